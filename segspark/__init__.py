@@ -1,0 +1,1 @@
+"""Segment-based clustering of long, multi-topic documents."""

@@ -1,0 +1,1 @@
+"""What flows through an engine: the Blocks protocol, block types and table schemas."""

@@ -1,0 +1,61 @@
+"""Array idioms for ragged rows, hashes and exact arithmetic."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Csr = sp.csr_matrix
+
+
+def offsets(sizes: Any) -> Array:
+    """[2, 3] -> [0, 2, 5]"""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def owners(bounds: Array) -> Array:
+    """[0, 2, 5] -> [0, 0, 1, 1, 1]"""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """[10, 20], [2, 3] -> [10, 11, 20, 21, 22]"""
+    bounds = offsets(sizes)
+    return np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
+
+
+def reduce_runs(ufunc: np.ufunc, values: Array, bounds: Array, empty: float = 0) -> Array:
+    """Reduce each values[bounds[i]:bounds[i + 1]]. Unlike `reduceat`, an empty run gives `empty`."""
+    out = np.full((len(bounds) - 1, *values.shape[1:]), empty, values.dtype)
+    filled = np.flatnonzero(np.diff(bounds))
+    if len(filled):
+        out[filled] = ufunc.reduceat(values[: bounds[-1]], bounds[filled], axis=0)
+    return out
+
+
+def sum_rows(matrix: Csr, bounds: Array) -> Csr:
+    """Add up each run of rows matrix[bounds[i]:bounds[i + 1]]. The result has sorted indices."""
+    runs = Csr((matrix.data, matrix.indices, matrix.indptr[bounds]), shape=(len(bounds) - 1, matrix.shape[1]))
+    return canonical(runs)
+
+
+def canonical(matrix: Csr) -> Csr:
+    """A copy with sorted, distinct indices. Two transposes are linear, where sorting each row is not."""
+    matrix = matrix.tocsc().tocsr()
+    matrix.sum_duplicates()
+    return matrix
+
+
+def mix(values: Any, salt: int = 0) -> Array:
+    """Scramble 64-bit integers (the SplitMix64 finaliser), differently for each salt."""
+    x = np.array(values, np.uint64, ndmin=1) + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+def snap(values: Array, bits: int) -> Array:
+    """Round to multiples of 2**-bits. Sums of such numbers are exact, so their order cannot matter."""
+    return np.rint(values * 2.0**bits) * 2.0**-bits

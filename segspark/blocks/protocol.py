@@ -1,0 +1,73 @@
+"""What the pipeline asks of an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any, Generic, Protocol, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+V_co = TypeVar("V_co", covariant=True)
+
+
+class Shared(Protocol[V_co]):
+    """A read-only value that reaches each worker once."""
+
+    @property
+    def value(self) -> V_co: ...
+
+    def release(self) -> None: ...
+
+
+class Blocks(ABC, Generic[T]):
+    """A lazy, partitioned collection of picklable blocks, each of bounded size."""
+
+    engine: "Engine"
+
+    @abstractmethod
+    def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "Blocks[U]":
+        """Stream each partition through `function`."""
+
+    @abstractmethod
+    def fold(self, merge: Callable[[T, T], T]) -> T | None:
+        """Merge all blocks into one on the driver, or None if there are none. This is one job.
+
+        `merge` must give the same result in any order, and its result must not grow with the corpus.
+        """
+
+    @abstractmethod
+    def exchange(self: "Blocks[tuple[int, U]]", buckets: int) -> "Blocks[U]":
+        """Shuffle (bucket, block) pairs so that each bucket's blocks form a partition of their own."""
+
+    @abstractmethod
+    def keep(self) -> "Blocks[T]":
+        """Cache the blocks when they are first computed, until `release` or the engine's `close`."""
+
+    @abstractmethod
+    def release(self) -> None: ...
+
+    def map(self, function: Callable[[T], U]) -> "Blocks[U]":
+        return self.pipe(partial(map, function))
+
+
+class Engine(ABC):
+    """Runs the jobs of one result, and owns its caches and shared values."""
+
+    name: str
+    partitions: int
+
+    @abstractmethod
+    def distribute(self, items: Sequence[T]) -> Blocks[T]:
+        """Blocks from a list on the driver."""
+
+    @abstractmethod
+    def share(self, value: T) -> Shared[T]: ...
+
+    @abstractmethod
+    def stage(self, name: str) -> AbstractContextManager[Any]:
+        """Name the jobs that run inside, show progress, and record their number and time."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release every cache and shared value."""

@@ -1,0 +1,22 @@
+"""Arrow string arrays as numpy sees them."""
+
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.arrays import Array, mix, ranges, reduce_runs
+
+
+def buffers(strings: pa.Array) -> tuple[Array, Array]:
+    """The offsets, from 0, and the bytes of a string or binary array."""
+    if len(strings) == 0:
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, index, data = strings.buffers()
+    bounds = np.frombuffer(index, np.int32)[strings.offset : strings.offset + len(strings) + 1]
+    return bounds - bounds[0], np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+
+
+def hash_strings(strings: pa.Array) -> Array:
+    """A 64-bit hash of each string, the same in every process."""
+    bounds, data = buffers(strings)
+    position = ranges(np.zeros(len(strings), np.int64), np.diff(bounds))
+    return mix(reduce_runs(np.add, mix(position * 256 + data), bounds))

@@ -1,0 +1,102 @@
+"""Sums by key across a collection, of which only the largest reach the driver."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array, offsets
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.strings import hash_strings
+
+_PENDING_KEYS = 1 << 21
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A count for each key. Keys are strings or 64-bit hashes."""
+
+    keys: pa.Array
+    counts: Array
+
+    @classmethod
+    def total(cls, parts: Iterable["Tally"]) -> "Tally":
+        """Add up the counts of equal keys."""
+        parts = list(parts)
+        coded = pa.concat_arrays([part.keys for part in parts]).dictionary_encode()
+        counts = np.concatenate([part.counts for part in parts])
+        return cls(coded.dictionary, np.bincount(coded.indices.to_numpy(), counts).astype(np.int64))
+
+    def take(self, rows: Array) -> "Tally":
+        return Tally(self.keys.take(rows), self.counts[rows])
+
+    def top(self, limit: int, least: int = 1) -> "Tally":
+        """The `limit` largest counts of at least `least`, largest first, with ties broken by key."""
+        if len(self.counts) > limit:
+            least = max(least, int(np.partition(self.counts, -limit)[-limit]))
+        kept = self.take(np.flatnonzero(self.counts >= least))
+        kept = kept.take(pc.array_sort_indices(kept.keys).to_numpy())
+        return kept.take(np.argsort(-kept.counts, kind="stable")[:limit])
+
+    def to_dict(self) -> dict:
+        return dict(zip(self.keys.to_pylist(), self.counts.tolist(), strict=True))
+
+
+Tallies = dict[str, Tally]
+
+
+def top_by_key(tallies: Blocks[Tallies], wanted: Mapping[str, tuple[int, int]]) -> Tallies:
+    """Sum several named tallies in one shuffle; `wanted` gives each name's (limit, least) for `Tally.top`."""
+    buckets = tallies.engine.partitions
+
+    def top(parts: Iterable[Tallies]) -> list[Tallies]:
+        return [
+            {name: tally.top(*wanted[name]) for name, tally in summed.items()} for summed in _sums(parts, whole=True)
+        ]
+
+    exchanged = tallies.pipe(partial(_scatter, buckets=buckets)).exchange(buckets)
+    return exchanged.pipe(top).fold(lambda a, b: top([a, b])[0]) or {}
+
+
+def _sums(parts: Iterable[Tallies], whole: bool) -> Iterator[Tallies]:
+    """Add parts up a batch at a time. Unless the `whole` sum is needed, hand a big one on to bound memory."""
+    pending: list[Tallies] = []
+    held = fresh = 0
+    for part in parts:
+        pending.append(part)
+        fresh += _size(part)
+        if fresh > max(_PENDING_KEYS, held):
+            pending, fresh = [_add(pending)], 0
+            held = _size(pending[0])
+            if not whole and held > _PENDING_KEYS:
+                yield pending.pop()
+                held = 0
+    if pending:
+        yield _add(pending)
+
+
+def _add(parts: list[Tallies]) -> Tallies:
+    return {name: Tally.total(part[name] for part in parts) for name in parts[0]}
+
+
+def _size(part: Tallies) -> int:
+    return sum(len(tally.counts) for tally in part.values())
+
+
+def _scatter(parts: Iterator[Tallies], buckets: int) -> Iterator[tuple[int, Tallies]]:
+    for summed in _sums(parts, whole=False):
+        pieces = {name: _split(tally, buckets) for name, tally in summed.items()}
+        for bucket in range(buckets):
+            yield bucket, {name: pieces[name][bucket] for name in pieces}
+
+
+def _split(tally: Tally, buckets: int) -> list[Tally]:
+    if buckets == 1:
+        return [tally]
+    hashes = hash_strings(tally.keys) if pa.types.is_string(tally.keys.type) else tally.keys.to_numpy()
+    bucket = (hashes % np.uint64(buckets)).astype(np.int64)
+    cuts = offsets(np.bincount(bucket, minlength=buckets))[1:-1]
+    return [tally.take(rows) for rows in np.split(np.argsort(bucket, kind="stable"), cuts)]

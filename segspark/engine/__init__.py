@@ -1,0 +1,1 @@
+"""The Blocks protocol, implemented in process, on RDDs and on Spark Connect."""

@@ -1,0 +1,21 @@
+"""Errors that the user can mend. Each is one line that names the cause and the fix; the exit status is 2."""
+
+
+class SegsparkError(Exception):
+    """Something is wrong with the input, the settings or the place of the output."""
+
+
+class SettingsError(SegsparkError, ValueError):
+    """A setting is unknown or has a value that it cannot take."""
+
+
+class InputError(SegsparkError, ValueError):
+    """The documents cannot be read, or cannot give what was asked of them."""
+
+
+class OutputError(SegsparkError):
+    """The result cannot be written where it was asked for."""
+
+
+class ModelError(SegsparkError):
+    """A stored model is missing, damaged or from a newer release."""

@@ -1,0 +1,1 @@
+"""Documents in; tables and models out."""

@@ -1,0 +1,1 @@
+"""Spherical k-means: within documents, and bisecting across the collection."""

@@ -1,0 +1,1 @@
+"""Measures of topics and of boundaries."""

@@ -1,0 +1,1 @@
+"""The stages of each job, written once for every engine."""

@@ -1,0 +1,1 @@
+"""Linear text segmentation over sentence-by-term counts."""

@@ -1,0 +1,1 @@
+"""From characters to spans, words and terms."""

@@ -1,0 +1,1 @@
+"""From term counts to vectors: the vocabulary, the weightings and LSA."""
