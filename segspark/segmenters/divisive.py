@@ -1,0 +1,65 @@
+"""Choi's divisive clustering: cut wherever the density within segments rises most, and decide when to stop."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from segspark.blocks.arrays import Array
+
+Stopping = Callable[[Array], int]
+
+_SMOOTHING = np.array([1.0, 2, 4, 8, 4, 2, 1])
+_DEVIATIONS = 1.2
+
+
+def divide(sums: Array, stopping: Stopping, count: int | None = None) -> Array:
+    """The cuts into `count` segments, or as many as `stopping` keeps. `sums` is a table of block sums."""
+    cuts, densities = splits(sums, (count or len(sums) - 1) - 1)
+    return np.sort(cuts if count else cuts[: stopping(densities)])
+
+
+def splits(sums: Array, steps: int) -> tuple[Array, Array]:
+    """The first `steps` cuts in the order made, and the density before the first and after each.
+
+    Density is the sum of the cells within segments over their number. Each segment proposes the cut that is best
+    for its own density, and the proposal that is best for the whole is taken.
+    """
+    n = len(sums) - 1
+    squares = np.arange(n + 1.0) ** 2
+    # Indexed by a segment's start. One that cannot be cut offers -inf.
+    proposals, gained, shed = [(0, 0)] * n, np.full(n, -np.inf), np.zeros(n)
+
+    def propose(start: int, end: int) -> None:
+        if end - start < 2:
+            gained[start], shed[start] = -np.inf, 0
+            return
+        inside = sums[start, start + 1 : end] + sums[start + 1 : end, end]
+        areas = squares[1 : end - start] + squares[end - start - 1 : 0 : -1]
+        best = int((inside / areas).argmax())
+        proposals[start] = start + 1 + best, end
+        gained[start], shed[start] = inside[best] - sums[start, end], squares[end - start] - areas[best]
+
+    propose(0, n)
+    total, area = sums[0, n], squares[n]
+    cuts, densities = [], [total / area]
+    for _ in range(steps):
+        start = int(((total + gained) / (area - shed)).argmax())
+        total, area = total + gained[start], area - shed[start]
+        cut, end = proposals[start]
+        cuts.append(cut)
+        densities.append(total / area)
+        propose(start, cut)
+        propose(cut, end)
+    return np.array(cuts, np.int64), np.array(densities)
+
+
+def gradient(densities: Array) -> int:
+    """The published rule: keep the leading cuts whose smoothed gain in density is unusually high."""
+    gains, half = np.diff(densities), len(_SMOOTHING) // 2
+    smooth = (np.convolve(gains, _SMOOTHING) / np.convolve(np.ones(len(gains)), _SMOOTHING))[half:-half]
+    return int(np.argmin(smooth > smooth.mean() + _DEVIATIONS * smooth.std()))
+
+
+def knee(densities: Array) -> int:
+    """Keep the cuts up to where the density is furthest above the line from its first value to its last."""
+    return int(np.argmax(densities - np.linspace(densities[0], densities[-1], len(densities))))

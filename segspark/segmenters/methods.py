@@ -1,0 +1,53 @@
+"""Each method by name: a measure of spans put together with a search."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from segspark.blocks.arrays import Array, Csr
+from segspark.segmenters import baselines, costs, divisive, similarity
+from segspark.segmenters.optimal import cheapest
+from segspark.segmenters.texttiling import tile
+from segspark.segmenters.windows import in_windows
+from segspark.settings.segmenting import Segmenting
+
+NEEDS_LSA = frozenset({"cwm", "optimal-lsa"})
+
+
+def boundaries(counts: Csr, settings: Segmenting, count: int | None = None, basis: Array | None = None) -> Array:
+    """The sorted numbers of the sentences that start a new segment, from (sentences, terms) `counts`.
+
+    There are `count` segments (by default `settings.segments`), or one a sentence if there are fewer sentences.
+    `basis` holds the (terms, d) word vectors for the methods in NEEDS_LSA.
+    """
+    n, method = counts.shape[0], settings.method
+    if method in NEEDS_LSA and basis is None:
+        raise ValueError(f"method '{method}' needs the word vectors of an LSA space")
+    count = count or settings.segments
+    if n < 2 or method == "none":
+        return np.zeros(0, np.int64)
+    if method == "all" or (count is not None and count >= n):
+        return np.arange(1, n)
+    if method == "even":
+        return baselines.even_cuts(n, count)
+    if method == "random":
+        return baselines.random_cuts(counts, count, settings.seed)
+    return in_windows(partial(_segment, settings, basis if method in NEEDS_LSA else None), counts, count)
+
+
+def _segment(settings: Segmenting, basis: Array | None, counts: Csr, count: int | None) -> Array:
+    used, columns = np.unique(counts.indices, return_inverse=True)
+    counts = Csr((counts.data.astype(np.int64), columns, counts.indptr), shape=(counts.shape[0], len(used)))
+    if settings.method == "texttiling":
+        return tile(counts, count)
+    if settings.method in ("auto", "optimal-words"):
+        penalty = math.log(max(counts.sum(), 2)) * (3 if settings.method == "auto" else 1)
+        return cheapest(costs.word_costs(counts), penalty, count)
+    cells = similarity.term_cosines(counts) if basis is None else similarity.lsa_cosines(counts, basis[used])
+    if settings.rank:
+        cells = similarity.local_ranks(cells)
+    if settings.method == "optimal-lsa":
+        return cheapest(costs.scatter_costs(cells), 1.0, count)
+    knee = settings.stopping == "knee" or (settings.stopping == "auto" and settings.rank and basis is not None)
+    return divisive.divide(costs.block_sums(cells), divisive.knee if knee else divisive.gradient, count)

@@ -1,0 +1,57 @@
+"""Long documents, segmented a window at a time so that no table grows with the square of their length."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from segspark.blocks.arrays import Array, Csr, sum_rows
+
+Segmenter = Callable[[Csr, int | None], Array]
+
+# Documents of up to this many sentences are segmented whole.
+WINDOW = 2000
+
+
+def in_windows(segment: Segmenter, counts: Csr, count: int | None, window: int = WINDOW) -> Array:
+    """Apply `segment`, which never sees more than `window` rows, to a document of any length."""
+    if count == 1:
+        return np.zeros(0, np.int64)
+    if counts.shape[0] <= window:
+        return segment(counts, count)
+    cuts = _overlapping(segment, counts, window)
+    return cuts if count is None else _to_count(segment, counts, cuts, count, window)
+
+
+def _overlapping(segment: Segmenter, counts: Csr, window: int) -> Array:
+    """Trust each window up to its last quarter, and start the next at the last cut if that is far enough on."""
+    n, margin = counts.shape[0], window // 4
+    found, start, settled = [], 0, 0
+    while settled < n:
+        start = min(start, n - window)
+        cuts = start + segment(counts[start : start + window], None)
+        trusted = n if start + window == n else start + window - margin
+        found.append(cuts := cuts[(cuts > settled) & (cuts <= trusted)])
+        start = settled = int(cuts.max(initial=0))
+        if trusted == n or start < trusted - margin:
+            start, settled = trusted - margin, trusted
+    return np.concatenate(found)
+
+
+def _to_count(segment: Segmenter, counts: Csr, cuts: Array, count: int, window: int) -> Array:
+    """Choose among too many cuts by taking their segments as sentences; with too few, cut the segments further."""
+    n = counts.shape[0]
+    if len(cuts) == 0:
+        middle = (n - window) // 2
+        cuts = middle + segment(counts[middle : middle + window], 2)
+    # Thinning them makes sure that the document shrinks.
+    bounds = np.concatenate([[0], cuts[::2] if 2 * len(cuts) > n else cuts, [n]])
+    parts = len(bounds) - 1
+    if parts >= count:
+        return bounds[in_windows(segment, sum_rows(counts, bounds), count, window)]
+    free_gaps = bounds - np.arange(parts + 1)
+    shares = 1 + np.diff(free_gaps * (count - parts) // free_gaps[-1])
+    inner = [
+        start + in_windows(segment, counts[start:end], int(share), window)
+        for start, end, share in zip(bounds[:-1], bounds[1:], shares, strict=True)
+    ]
+    return np.sort(np.concatenate([bounds[1:-1], *inner]))

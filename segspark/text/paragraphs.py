@@ -1,0 +1,70 @@
+"""Paragraph spans. A blank line always parts paragraphs; what a plain line end means is decided per document."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from segspark.text.sentences import Span, is_closed, sentence_spans
+
+# Text is not wrapped wider than this.
+_WIDEST_WRAP = 200
+# About as many lines as this, spread over the document, show whether lines are paragraphs.
+_LINES_JUDGED = 200
+
+
+class _Line(NamedTuple):
+    start: int
+    end: int
+    indent: int
+    after_blank: bool
+
+
+def paragraph_spans(text: str) -> list[Span]:
+    """The paragraphs, as trimmed, half-open offsets. Text without paragraph marks is one paragraph."""
+    raw = text.splitlines(keepends=True)
+    # Most text has each paragraph on a line between blank ones, and leaves nothing to decide.
+    if all(map(str.isspace, raw[1::2])):
+        return [(start, end) for start, end, _, _ in _lines(raw)]
+    lines = [_Line(*line) for line in _lines(raw)]
+    if _one_a_line(text, lines):
+        return [(line.start, line.end) for line in lines]
+    indented = _indented(text, lines)
+    firsts = [i for i, line in enumerate(lines) if line.after_blank or i in indented]
+    return [(lines[first].start, lines[stop - 1].end) for first, stop in pairwise([*firsts, len(lines)])]
+
+
+def _lines(raw: list[str]) -> list[tuple[int, int, int, bool]]:
+    """The fields of a _Line for each non-blank line; plain tuples are quicker to make."""
+    lines, position, after_blank = [], 0, True
+    for line in raw:
+        size = len(line)
+        if line.isspace():
+            after_blank = True
+        else:
+            indent = size - len(line.lstrip())
+            lines.append((position + indent, position + len(line.rstrip()), indent, after_blank))
+            after_blank = False
+        position += size
+    return lines
+
+
+def _one_a_line(text: str, lines: list[_Line]) -> bool:
+    """Whether lines that run on into another often hold several whole sentences, as no wrapped line does."""
+    joined = [text[line.start : line.end] for line, below in pairwise(lines) if not below.after_blank]
+    # A heading says nothing about the line under it, so the last line has a say too.
+    joined += [text[line.start : line.end] for line in lines[-1:] if not line.after_blank]
+    judged = joined[:: 1 + len(joined) // _LINES_JUDGED]
+    whole = (line for line in judged if len(line) > _WIDEST_WRAP or is_closed(line))
+    return 3 * sum(len(line) for line in whole if len(sentence_spans(line)) > 1) > sum(map(len, judged))
+
+
+def _indented(text: str, lines: list[_Line]) -> set[int]:
+    """The lines that start a paragraph by their indent: none, unless most indents follow the end of a sentence."""
+    indents = Counter(line.indent for line in lines)
+    margin = min((indent for indent, count in indents.items() if 5 * count >= len(lines)), default=0)
+    deeper = [i for i, line in enumerate(lines) if line.indent > margin and not line.after_blank]
+    closed = {i for i in deeper if is_closed(text[lines[i - 1].start : lines[i - 1].end])}
+    if 2 * len(closed) < len(deeper):
+        return set()
+    # The later lines of an indented quotation do not start paragraphs.
+    return closed | {i for i in deeper if lines[i - 1].indent != lines[i].indent}

@@ -1,0 +1,129 @@
+"""Sentence spans, by rules that need no data files and look at no more than a few words around each mark."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+Span = tuple[int, int]
+
+# A "sentence" longer than MAX_WORDS has lost its punctuation, and becomes windows of about WINDOW_WORDS.
+MAX_WORDS = 120
+WINDOW_WORDS = 20
+
+_BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+_SPACED_MARKS = ".!?…‼⁇⁈⁉\u037e։؟۔।॥።፧။។"
+_UNSPACED_MARKS = "。｡！？．"
+_MARKS = _SPACED_MARKS + _UNSPACED_MARKS
+_CLOSERS = "\"'’”»›)]}」』）】》*_"
+_OPENERS = "\"'`‘“„«»‹([{「『（¿¡*_"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+
+# Marks with what closes them (German closes with “, French after a space, and citations follow), or a blank line.
+_CANDIDATE = re.compile(
+    rf"[{_MARKS}{_BREAKS}](?:"
+    rf"(?<=[{_MARKS}])[{_MARKS}{re.escape(_CLOSERS)}]*(?:[“«](?=\s)|\s»(?=\s)|(?:\[[\d,–-]{{1,12}}\])+)?"
+    rf"|(?:(?<=\r)\n|(?<!\r)|(?!\n))[^\S{_BREAKS}]*[{_BREAKS}]\s*)"
+)
+_LINE = re.compile(rf"[^{_BREAKS}]+")
+_NEXT_WORD = re.compile(rf"\s+[{re.escape(_OPENERS)}]{{0,4}}(\S\w{{0,20}}\.?)")
+# Two characters of an unspaced script count as a word, and so does each stretch of an endless one.
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]{{1,100}}")
+_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}")
+_LOOK_BACK = 24
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# These never end a sentence.
+_TITLES = _set(
+    "Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Gen Col Maj Capt Lt Sgt Cmdr Adm Gov Sen Rep Pres Supt Mt Ft Ste Mme Mlle "
+    "Sra Srta Dra Dott Hr Fr Atty cf Cf vs v viz e.g i.e E.g I.e z.B d.h bzw vgl ca approx т.е им ул проф"
+)
+# These end one unless a number follows.
+_NUMBERED = _set(
+    "no nos nr fig figs eq eqs eqn ref refs vol vols ch chap sec sect art para p pp tab op abs ext est c suppl "
+    "jan feb mar apr jun jul aug sep sept oct nov dec стр рис"
+)
+# These, like initials, end one only before a word that commonly starts one.
+_SHORTENED = _set(
+    "al etc inc ltd co corp bros jr sr st ave blvd rd dept univ assn ed eds sp spp var cir ct supp app stat usw др"
+)
+_STARTERS = _set(
+    "A An The This That These Those There It Its He She They We I You His Her Their Our My In On At As If But And "
+    "For To By With When While After Before Although However Thus Then Therefore Since Some Many Most All Each One "
+    "What Why How Yet So Here Such Both Der Die Das Er Sie Es Ein Eine Il Elle Les Los Las"
+)
+
+
+def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: bool = False) -> list[Span]:
+    """The sentences of text[start:end], as trimmed, half-open offsets into `text`.
+
+    Every character that is not white space is in exactly one. With `lines`, each non-blank line is a sentence.
+    """
+    part = text[start:end]
+    if lines:
+        spans = [span for line in _LINE.finditer(part) for span in _trimmed(part, *line.span())]
+    else:
+        pieces = pairwise([0, *_ends(part), len(part)])
+        spans = [window for piece in pieces for span in _trimmed(part, *piece) for window in _windows(part, *span)]
+    return [(start + a, start + b) for a, b in spans] if start else spans
+
+
+def is_closed(line: str) -> bool:
+    """Whether a trimmed line stops at a sentence mark."""
+    return line.rstrip(_CLOSERS).endswith(tuple(_MARKS))
+
+
+def _trimmed(text: str, start: int, end: int) -> tuple[Span, ...]:
+    rest = text[start:end].lstrip()
+    start = end - len(rest)
+    return ((start, start + len(rest.rstrip())),) if rest else ()
+
+
+def _ends(text: str) -> Iterator[int]:
+    uncased, last = text.islower(), 0
+    for match in _CANDIDATE.finditer(text):
+        at, end = match.span()
+        if text[at] in _SPACED_MARKS:
+            following = _NEXT_WORD.match(text, end)
+            if not following or not _separates(text, last, at, match[0], following[1], uncased):
+                continue
+        elif text[at] == "．" and text[end : end + 1].isdigit():
+            continue
+        yield (last := end)
+
+
+def _separates(text: str, start: int, at: int, mark: str, following: str, uncased: bool) -> bool:
+    """Whether the `mark` at `at` ends the sentence that began at `start`, given the word `following` it."""
+    if following[0] in ",;:" + _MARKS:
+        return False
+    # Names such as mRNA and p53 start sentences in lower case.
+    if following.islower() and following[0].islower() and not (uncased or following.rstrip(".")[-1].isdigit()):
+        return False
+    if mark != "." or at == start or text[at - 1].isspace():
+        return True
+    before = text[max(start, at - _LOOK_BACK) : at].split()
+    word = before[-1].lstrip(_OPENERS)
+    if word in _TITLES or (uncased and word.capitalize() in _TITLES):
+        return False
+    if len(before) == 1 and at - start < _LOOK_BACK and word.replace(".", "").isdigit():
+        return False  # the number of an item in a list
+    if word.lower() in _NUMBERED and following[0].isdigit():
+        return False
+    initial = len(word) == 1 and word.lower() != word.upper()
+    if initial or word.lower() in _SHORTENED or _DOTTED.fullmatch(word):
+        return following in _STARTERS
+    return True
+
+
+def _windows(text: str, start: int, end: int) -> list[Span]:
+    if end - start <= 2 * MAX_WORDS:
+        return [(start, end)]
+    words = [word.span() for word in _WORD.finditer(text, start, end)]
+    if len(words) <= MAX_WORDS:
+        return [(start, end)]
+    count = len(words) // WINDOW_WORDS
+    bounds = (len(words) * i // count for i in range(count + 1))
+    return [(words[first][0], words[stop - 1][1]) for first, stop in pairwise(bounds)]
