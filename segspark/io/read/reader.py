@@ -1,0 +1,113 @@
+"""Files to blocks, on the executors. Whatever goes wrong in a file becomes a rejected row."""
+
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+
+from segspark.blocks.documents import DOCUMENTS, Documents
+from segspark.errors import InputError
+from segspark.io.read import limits
+from segspark.io.read.columns import document_schema
+from segspark.io.read.encodings import check_encoding
+from segspark.io.read.files import File, Share
+from segspark.io.read.formats import archive, format_of, jsonl, parse, unsupported
+from segspark.io.read.packing import block, pack
+from segspark.io.read.records import Refused, Row, brief
+from segspark.io.read.splits import Part, Split
+from segspark.io.read.validator import Rejected, Validator
+from segspark.settings.reading import Reading
+
+# Each file's name and rows, archives unpacked. A file's rows must be read before the next file is asked for.
+Sources = Iterator[tuple[str, Iterable[Row]]]
+
+
+def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Iterator[Documents]:
+    """With `share=(i, n)`, the i-th of n readers that together give what one reader would."""
+    parts = (part_rows(part, reading, Share(*share).turned(n)) for n, part in enumerate(split.parts))
+    return _blocks(chain.from_iterable(parts), reading)
+
+
+def read_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Documents]:
+    """A whole file of any format, which `source` names."""
+    return _blocks(_file_rows(File(source, io.BytesIO(data), limits.Budget(len(data)), Share()), reading), reading)
+
+
+def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
+    """A run of JSON Lines, in UTF-8 unless `reading` names another encoding."""
+    encoding = "utf-8" if reading.encoding == "auto" else reading.encoding
+    return _blocks(iter([(source, jsonl.parse_lines(enumerate(lines, first_line), encoding))]), reading)
+
+
+def refusal(source: str, reason: str, reading: Reading | None = None) -> Documents:
+    """A block that rejects a whole file. Given `reading`, it has the kept columns and heeds `strict`."""
+    if reading is None:
+        return block([], [Rejected(source, None, None, reason)], DOCUMENTS)
+    return next(_blocks(iter([(source, [(None, Refused(reason))])]), reading))
+
+
+def part_rows(part: Part, reading: Reading, share: Share) -> Sources:
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(part.open(share))
+        except (OSError, Refused) as error:
+            yield part.source, _failure(error, share)
+        else:
+            yield from _file_rows(file, reading)
+
+
+def _blocks(sources: Sources, reading: Reading) -> Iterator[Documents]:
+    check_encoding(reading.encoding)
+    validator = Validator(reading)
+    records = chain.from_iterable(validator.check(source, rows) for source, rows in sources)
+    return pack(records, document_schema(reading))
+
+
+def _file_rows(file: File, reading: Reading, depth: int = 0) -> Sources:
+    name = format_of(file.source, reading)
+    if name != "zip":
+        yield file.source, _parsed(name, file, reading)
+        return
+    try:
+        if depth == limits.ARCHIVE_DEPTH:
+            raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
+        opened = archive.open_zip(file)
+        members = archive.members(opened)
+    except Exception as error:
+        yield file.source, _failure(error, file.share)
+        return
+    for number, (path, member) in enumerate(members):
+        yield from _member_rows(opened, member, file, path, number, reading, depth)
+
+
+def _member_rows(
+    opened: zipfile.ZipFile, member: zipfile.ZipInfo, file: File, path: str, number: int, reading: Reading, depth: int
+) -> Sources:
+    source, share = f"{file.source}/{path}", file.share.turned(number)
+    try:
+        stream = archive.open_member(opened, member)
+    except Exception as error:
+        yield source, _failure(error, share)
+        return
+    with stream:
+        yield from _file_rows(File(source, stream, file.budget, share), reading, depth + 1)
+
+
+def _parsed(name: str | None, file: File, reading: Reading) -> Iterator[Row]:
+    try:
+        if name is None:
+            raise unsupported(file.source)
+        yield from parse(name, file, reading)
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # the libraries raise every kind of error on damaged files
+        yield from _failure(error, file.share)
+
+
+def _failure(error: Exception, share: Share) -> list[Row]:
+    """The rejection of a file, or of the rest of it. Every reader meets it, and one reports it."""
+    if not isinstance(error, Refused):
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        error = Refused(f"unreadable file: {brief(cause, 120)}")
+    return [] if share.reader else [(None, error)]

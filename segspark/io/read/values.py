@@ -1,0 +1,49 @@
+"""Cells of any type, as the strings that are stored."""
+
+import datetime
+import json
+from typing import Any
+
+
+class Spelled(float):
+    """A number from JSON that remembers how it was written: the id 1.10 is not 1.1."""
+
+    __slots__ = ("spelling",)
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+def as_text(value: Any) -> str | None:
+    """Lists and objects become JSON; null and NaN become None."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, Spelled):
+        return value.spelling
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=plain)
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, float):
+        # Whole numbers turn into floats in spreadsheets, and in pandas beside a missing value.
+        return None if value != value else str(int(value)) if value.is_integer() else str(value)
+    return as_text(plain(value))
+
+
+def plain(value: Any) -> Any:
+    """A value that JSON has no type for, as one that it has."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def utf8(text: str) -> bytes:
+    """A lone surrogate cannot be stored. U+FFFD takes its place, which leaves the offsets as they were."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.translate(dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)).encode()
