@@ -1,7 +1,6 @@
 """From bytes to text: byte-order marks, UTF-16, UTF-8, and last the older code pages."""
 
 import codecs
-import re
 from collections.abc import Iterator
 
 from segspark.errors import InputError
@@ -17,7 +16,6 @@ _MARKS = (
 )
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"]
 _CODE_PAGES += ["cp932", "gb18030", "cp949", "cp950", "euc_jp"]
-_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _FIX = "name the file's encoding with --encoding"
 
 
@@ -68,6 +66,27 @@ def as_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
         yield (text if number else text.removeprefix("\ufeff")).encode().replace("\ufffd".encode(), b"\xff")
     if decoder.decode(b"", final=True):
         yield b"\xff"
+
+
+def decode_lines(lines: Iterator[bytes], encoding: str) -> Iterator[str]:
+    """Lines of `as_utf8`, with invalid bytes as surrogates. A file may show a code page only after much ASCII."""
+    name, settled = "utf-8", encoding != "auto"
+    for line in lines:
+        if settled or line.isascii():
+            yield line.decode(name, "surrogateescape")
+            continue
+        ahead, size, damage = [line], len(line), None
+        try:
+            while size < HEAD_BYTES and (line := next(lines, b"")):
+                ahead.append(line)
+                size += len(line)
+        except Refused as error:
+            damage = error
+        sample, settled = b"".join(ahead), True
+        name = "utf-8" if _mostly_utf8(sample.replace(b"\xff", b"")) else guess(sample)
+        yield from (line.decode(name, "surrogateescape") for line in ahead)
+        if damage:
+            raise damage
 
 
 def wrong_encoding(name: str = "the file's encoding") -> Refused:

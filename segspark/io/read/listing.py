@@ -35,10 +35,11 @@ def list_inputs(inputs: Sequence[str]) -> list[list[Entry]]:
     seen: set[str] = set()
     groups = []
     for name in inputs:
-        entries = _list(os.fspath(name))
+        entries = {entry.path: entry for entry in _list(os.fspath(name))}
         if not entries:
             raise InputError(f"no files in '{name}', apart from hidden ones; check the path")
-        groups.append([entry for entry in entries if not (entry.path in seen or seen.add(entry.path))])  # type: ignore[func-returns-value]
+        groups.append([entry for path, entry in entries.items() if path not in seen])
+        seen.update(entries)
     if len({entry.source for group in groups for entry in group}) == len(seen):
         return groups
     root = os.path.commonpath(list(seen))
@@ -64,7 +65,8 @@ def _glob(name: str, path: str) -> tuple[str, list[str]]:
     """The last folder before the pattern, and the files that match or lie in folders that do."""
     parts = Path(path).parts
     fixed = len(list(takewhile(lambda n: os.path.isdir(os.path.join(*parts[:n])), range(1, len(parts)))))
-    root, paths = os.path.join(*parts[:fixed]), []
+    root = os.path.join(*parts[:fixed])
+    paths: list[str] = []
     for match in sorted(glob.glob(os.path.join(*parts[fixed:]), root_dir=root, recursive=True)):
         if not is_hidden(match.replace(os.sep, "/")):
             found = os.path.normpath(os.path.join(root, match))

@@ -1,7 +1,6 @@
 """Files to blocks, on the executors. Whatever goes wrong in a file becomes a rejected row."""
 
 import io
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -14,13 +13,10 @@ from segspark.io.read.encodings import check_encoding
 from segspark.io.read.files import File, Share
 from segspark.io.read.formats import archive, format_of, jsonl, parse, unsupported
 from segspark.io.read.packing import block, pack
-from segspark.io.read.records import Refused, Row, brief
+from segspark.io.read.records import Refused, Row, Sources, brief
 from segspark.io.read.splits import Part, Split
 from segspark.io.read.validator import Rejected, Validator
 from segspark.settings.reading import Reading
-
-# Each file's name and rows, archives unpacked. A file's rows must be read before the next file is asked for.
-Sources = Iterator[tuple[str, Iterable[Row]]]
 
 
 def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Iterator[Documents]:
@@ -66,47 +62,41 @@ def _blocks(sources: Sources, reading: Reading) -> Iterator[Documents]:
 
 def _file_rows(file: File, reading: Reading, depth: int = 0) -> Sources:
     name = format_of(file.source, reading)
-    if name != "zip":
-        yield file.source, _parsed(name, file, reading)
-        return
-    try:
-        if depth == limits.ARCHIVE_DEPTH:
-            raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
-        opened = archive.open_zip(file)
-        members = archive.members(opened)
-    except Exception as error:
-        yield file.source, _failure(error, file.share)
-        return
-    for number, (path, member) in enumerate(members):
-        yield from _member_rows(opened, member, file, path, number, reading, depth)
-
-
-def _member_rows(
-    opened: zipfile.ZipFile, member: zipfile.ZipInfo, file: File, path: str, number: int, reading: Reading, depth: int
-) -> Sources:
-    source, share = f"{file.source}/{path}", file.share.turned(number)
-    try:
-        stream = archive.open_member(opened, member)
-    except Exception as error:
-        yield source, _failure(error, share)
-        return
-    with stream:
-        yield from _file_rows(File(source, stream, file.budget, share), reading, depth + 1)
-
-
-def _parsed(name: str | None, file: File, reading: Reading) -> Iterator[Row]:
     try:
         if name is None:
             raise unsupported(file.source)
-        yield from parse(name, file, reading)
-    except (InputError, MemoryError, ImportError):
-        raise
+        for source, rows in _members(file, reading, depth) if name == "zip" else parse(name, file, reading):
+            yield source, rows if name == "zip" else _guarded(rows, file.share)
+    except Exception as error:
+        yield file.source, _failure(error, file.share)
+
+
+def _members(file: File, reading: Reading, depth: int) -> Sources:
+    if depth == limits.ARCHIVE_DEPTH:
+        raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
+    opened = archive.open_zip(file)
+    for number, (path, member) in enumerate(archive.members(opened)):
+        source, share = f"{file.source}/{path}", file.share.turned(number)
+        try:
+            stream = archive.open_member(opened, member)
+        except Exception as error:
+            yield source, _failure(error, share)
+        else:
+            with stream:
+                yield from _file_rows(File(source, stream, file.budget, share), reading, depth + 1)
+
+
+def _guarded(rows: Iterable[Row], share: Share) -> Iterator[Row]:
+    try:
+        yield from rows
     except Exception as error:  # the libraries raise every kind of error on damaged files
-        yield from _failure(error, file.share)
+        yield from _failure(error, share)
 
 
 def _failure(error: Exception, share: Share) -> list[Row]:
     """The rejection of a file, or of the rest of it. Every reader meets it, and one reports it."""
+    if isinstance(error, InputError | ImportError | MemoryError):  # no fault of the file's
+        raise error
     if not isinstance(error, Refused):
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         error = Refused(f"unreadable file: {brief(cause, 120)}")

@@ -1,6 +1,6 @@
 """What the parsers hand to the validator."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 
@@ -17,6 +17,8 @@ class Article(NamedTuple):
 
 # A line or row number, and what was found there.
 Row = tuple[int | None, Mapping[str, Any] | Article | Refused]
+# The name and rows of each file, member of an archive, or sheet. One's rows must be read before the next is asked for.
+Sources = Iterator[tuple[str, Iterable[Row]]]
 
 
 def brief(value: object, limit: int = 60) -> str:

@@ -2,18 +2,17 @@
 
 import importlib
 import importlib.util
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from segspark.errors import InputError
 from segspark.io.read.files import COMPRESSED, File
-from segspark.io.read.records import Refused, Row, brief
+from segspark.io.read.records import Refused, Sources, brief
 from segspark.settings.reading import Reading
 
 
 class Format(NamedTuple):
-    """A table's module has `rows(file, reading)`, which heeds the file's share; any other has `article`."""
+    """A table's module has `rows(file, reading)` or `sheets`, which heed the file's share; any other has `article`."""
 
     module: str
     suffixes: tuple[str, ...]
@@ -61,13 +60,15 @@ def require_libraries(name: str) -> None:
         raise InputError(f"reading {name} files needs {known.library}; run: pip install 'segspark[{known.extra}]'")
 
 
-def parse(name: str, file: File, reading: Reading) -> Iterator[Row]:
+def parse(name: str, file: File, reading: Reading) -> Sources:
     require_libraries(name)
     module = importlib.import_module(f"{__name__}.{FORMATS[name].module}")
-    if FORMATS[name].table:
-        yield from module.rows(file, reading)
+    if name == "xlsx":
+        yield from module.sheets(file, reading)
+    elif FORMATS[name].table:
+        yield file.source, module.rows(file, reading)
     elif file.share.reader == 0:
-        yield None, module.article(file, reading)
+        yield file.source, [(None, module.article(file, reading))]
 
 
 def _suffix(name: str) -> str:

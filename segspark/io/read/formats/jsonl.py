@@ -142,7 +142,9 @@ def _inner_records(value: Any, reading: Reading) -> list[Any] | None:
             if isinstance(items, list) and items and isinstance(items[0], dict) and find_columns(items[0], reading).text
         ]
         return list(chain.from_iterable(lists))
-    if all(isinstance(column, dict) and column.keys() == value[text].keys() for column in (value[text], *value.values())):
+    if all(
+        isinstance(column, dict) and column.keys() == value[text].keys() for column in (value[text], *value.values())
+    ):
         return [{name: column[row] for name, column in value.items()} for row in value[text]]
     return None
 
@@ -158,6 +160,10 @@ def _record(value: Any) -> dict[str, Any] | Refused:
 
 def _invalid(error: Exception) -> Refused:
     if isinstance(error, json.JSONDecodeError):
-        where = f"line {error.lineno}, column {error.colno}" if "\n" in error.doc.rstrip() else f"column {error.pos + 1}"
+        where = (
+            f"line {error.lineno}, column {error.colno}" if "\n" in error.doc.rstrip() else f"column {error.pos + 1}"
+        )
         return Refused(f"invalid JSON: {error.msg.removesuffix(' at')} at {where}")
-    return Refused("invalid JSON: nested too deeply" if isinstance(error, RecursionError) else "invalid JSON: huge number")
+    return Refused(
+        "invalid JSON: nested too deeply" if isinstance(error, RecursionError) else "invalid JSON: huge number"
+    )
