@@ -3,12 +3,17 @@
 Each function gives an (n + 1, n + 1) table whose cell [i, j], for i < j, is about sentences i to j - 1.
 """
 
+import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from scipy.special import gammaln
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, snap
 
+PRIOR_WORDS = 300
+_LEAST_VARIANCE = 1e-3
 _BITS = 20
 _PAIRS_AT_ONCE = 1 << 19
 
@@ -32,11 +37,39 @@ def scatter_costs(similarity: Array) -> Array:
     return -block_sums(similarity) / np.maximum(span_sizes(np.ones(len(similarity), np.int64)), 1)
 
 
+def scatter_penalty(similarity: Array) -> float:
+    """The price of a cut under `scatter_costs`: half the log of the sentences, times their variance."""
+    variance = similarity.diagonal().mean() - similarity.mean()
+    return max(float(variance), _LEAST_VARIANCE) * math.log(len(similarity)) / 2
+
+
 def word_costs(counts: Csr) -> Array:
     """Utiyama and Isahara's code length: -Σ log((f + 1) / (words in the span + terms in the document))."""
     terms = max(counts.shape[1], 1)
     sizes = np.arange(int(counts.sum()) + 1)
     return (sizes * np.log(sizes + terms))[span_sizes(lengths(counts))] - term_sums(counts, lambda f: f * np.log1p(f))
+
+
+def bayesian_costs(counts: Csr) -> Array:
+    """-log of the chance of the span's words, if it draws a word distribution of its own from a Dirichlet prior.
+
+    The prior is Jeffreys's, a half for each term, but weighs no more than PRIOR_WORDS in all: a heavier one would
+    drown the short segments of a document with many terms.
+    """
+    terms = max(counts.shape[1], 1)
+    prior = min(0.5, PRIOR_WORDS / terms)
+    totals = _log_rising(prior * terms, np.arange(int(counts.sum()) + 1))
+    return totals[span_sizes(lengths(counts))] - term_sums(counts, partial(_log_rising, prior))
+
+
+def word_penalty(counts: Csr) -> float:
+    """The price of a cut under the costs of words: the length of a code for its place."""
+    return math.log(max(counts.sum(), 2))
+
+
+def _log_rising(start: float, factors: Array) -> Array:
+    """log(start * (start + 1) * ...), of so many factors."""
+    return gammaln(start + factors) - gammaln(start)
 
 
 def lengths(counts: Csr) -> Array:

@@ -1,21 +1,13 @@
 """Choi's divisive clustering: cut wherever the density within segments rises most, and decide when to stop."""
 
-from collections.abc import Callable
+from bisect import bisect
 
 import numpy as np
 
 from segspark.blocks.arrays import Array
 
-Stopping = Callable[[Array], int]
-
 _SMOOTHING = np.array([1.0, 2, 4, 8, 4, 2, 1])
 _DEVIATIONS = 1.2
-
-
-def divide(sums: Array, stopping: Stopping, count: int | None = None) -> Array:
-    """The cuts into `count` segments, or as many as `stopping` keeps. `sums` is a table of block sums."""
-    cuts, densities = splits(sums, (count or len(sums) - 1) - 1)
-    return np.sort(cuts if count else cuts[: stopping(densities)])
 
 
 def splits(sums: Array, steps: int) -> tuple[Array, Array]:
@@ -60,6 +52,12 @@ def gradient(densities: Array) -> int:
     return int(np.argmin(smooth > smooth.mean() + _DEVIATIONS * smooth.std()))
 
 
-def knee(densities: Array) -> int:
-    """Keep the cuts up to where the density is furthest above the line from its first value to its last."""
-    return int(np.argmax(densities - np.linspace(densities[0], densities[-1], len(densities))))
+def penalised(cuts: Array, costs: Array, penalty: float) -> int:
+    """Keep as many leading `cuts` as give the lowest sum of span `costs`, with a `penalty` for each cut."""
+    bounds, changes = [0, len(costs) - 1], [0.0]
+    for cut in cuts.tolist():
+        at = bisect(bounds, cut)
+        start, end = bounds[at - 1 : at + 1]
+        changes.append(costs[start, cut] + costs[cut, end] - costs[start, end] + penalty)
+        bounds.insert(at, cut)
+    return int(np.cumsum(changes).argmin())

@@ -1,18 +1,21 @@
 """Each method by name: a measure of spans put together with a search."""
 
-import math
 from functools import partial
 
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
 from segspark.segmenters import baselines, costs, divisive, similarity
+from segspark.segmenters.openings import opening_scores
 from segspark.segmenters.optimal import cheapest
 from segspark.segmenters.texttiling import tile
 from segspark.segmenters.windows import in_windows
 from segspark.settings.segmenting import Segmenting
 
 NEEDS_LSA = frozenset({"cwm", "optimal-lsa"})
+
+_CUT_WEIGHT = 2
+_OPENING_WEIGHT = 2
 
 
 def boundaries(counts: Csr, settings: Segmenting, count: int | None = None, basis: Array | None = None) -> Array:
@@ -39,15 +42,26 @@ def boundaries(counts: Csr, settings: Segmenting, count: int | None = None, basi
 def _segment(settings: Segmenting, basis: Array | None, counts: Csr, count: int | None) -> Array:
     used, columns = np.unique(counts.indices, return_inverse=True)
     counts = Csr((counts.data.astype(np.int64), columns, counts.indptr), shape=(counts.shape[0], len(used)))
+    if settings.method == "auto":
+        bonus = _OPENING_WEIGHT * np.append(opening_scores(counts), 0)
+        return cheapest(costs.bayesian_costs(counts) - bonus[:, None], _CUT_WEIGHT * costs.word_penalty(counts), count)
+    if settings.method == "optimal-words":
+        return cheapest(costs.word_costs(counts), costs.word_penalty(counts), count)
     if settings.method == "texttiling":
         return tile(counts, count)
-    if settings.method in ("auto", "optimal-words"):
-        penalty = math.log(max(counts.sum(), 2)) * (3 if settings.method == "auto" else 1)
-        return cheapest(costs.word_costs(counts), penalty, count)
     cells = similarity.term_cosines(counts) if basis is None else similarity.lsa_cosines(counts, basis[used])
     if settings.rank:
         cells = similarity.local_ranks(cells)
     if settings.method == "optimal-lsa":
-        return cheapest(costs.scatter_costs(cells), 1.0, count)
-    knee = settings.stopping == "knee" or (settings.stopping == "auto" and settings.rank and basis is not None)
-    return divisive.divide(costs.block_sums(cells), divisive.knee if knee else divisive.gradient, count)
+        return cheapest(costs.scatter_costs(cells), costs.scatter_penalty(cells), count)
+    return _divide(settings, cells, count)
+
+
+def _divide(settings: Segmenting, cells: Array, count: int | None) -> Array:
+    cuts, densities = divisive.splits(costs.block_sums(cells), (count or len(cells)) - 1)
+    if count is not None:
+        return np.sort(cuts)
+    ranked_lsa = settings.method == "cwm" and settings.rank
+    if settings.stopping == "penalty" or (settings.stopping == "auto" and ranked_lsa):
+        return np.sort(cuts[: divisive.penalised(cuts, costs.scatter_costs(cells), costs.scatter_penalty(cells))])
+    return np.sort(cuts[: divisive.gradient(densities)])

@@ -18,8 +18,8 @@ class Segmenting(Analysis):
     stem: bool | None = setting(None, "stem words before segmenting (default: yes, unless the method uses LSA)")
     stopping: str = setting(
         "auto",
-        "c99 and cwm: the rule that decides the number of segments (auto: knee for ranked LSA, else gradient)",
-        choices=("auto", "gradient", "knee"),
+        "c99 and cwm: the rule that decides the number of segments (auto: penalty for ranked LSA, else gradient)",
+        choices=("auto", "gradient", "penalty"),
     )
     lsa_corpus: str | None = setting(None, "documents to fit the segmenter's LSA space on (default: the input)")
     lsa_dimensions: int = setting(500, "dimensions of the segmenter's LSA space", low=1)

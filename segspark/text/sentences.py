@@ -9,6 +9,7 @@ Span = tuple[int, int]
 # A "sentence" longer than MAX_WORDS has lost its punctuation, and becomes windows of about WINDOW_WORDS.
 MAX_WORDS = 120
 WINDOW_WORDS = 20
+_LINE_WORDS = 5
 
 _BREAKS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _SPACED_MARKS = ".!?…‼⁇⁈⁉\u037e։؟۔।॥።፧။។"
@@ -64,7 +65,7 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: boo
     """
     part = text[start:end]
     if lines:
-        spans = [span for line in _LINE.finditer(part) for span in _trimmed(part, *line.span())]
+        spans = _lines(part, 0, len(part))
     else:
         pieces = pairwise([0, *_ends(part), len(part)])
         spans = [window for piece in pieces for span in _trimmed(part, *piece) for window in _windows(part, *span)]
@@ -74,6 +75,10 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: boo
 def is_closed(line: str) -> bool:
     """Whether a trimmed line stops at a sentence mark."""
     return line.rstrip(_CLOSERS).endswith(tuple(_MARKS))
+
+
+def _lines(text: str, start: int, end: int) -> list[Span]:
+    return [span for line in _LINE.finditer(text, start, end) for span in _trimmed(text, *line.span())]
 
 
 def _trimmed(text: str, start: int, end: int) -> tuple[Span, ...]:
@@ -124,6 +129,10 @@ def _windows(text: str, start: int, end: int) -> list[Span]:
     words = [word.span() for word in _WORD.finditer(text, start, end)]
     if len(words) <= MAX_WORDS:
         return [(start, end)]
+    # Lines of captions or of a transcript are better units than windows, unless they hold just a word or two.
+    lines = _lines(text, start, end)
+    if 1 < len(lines) <= len(words) / _LINE_WORDS:
+        return [window for line in lines for window in _windows(text, *line)]
     count = len(words) // WINDOW_WORDS
     bounds = (len(words) * i // count for i in range(count + 1))
     return [(words[first][0], words[stop - 1][1]) for first, stop in pairwise(bounds)]
