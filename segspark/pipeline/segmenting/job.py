@@ -57,7 +57,7 @@ def segment_documents(
             raise InputError("the LSA corpus has too few words to fit a space on; give one with many paragraphs")
         facts["lsa"] = {"texts": space.texts, "terms": len(space.terms), "dimensions": space.basis.shape[1]}
         shared = engine.share(space)
-    return documents.map(partial(_segment_block, settings=settings, space=shared)), facts
+    return documents.map(partial(segment_block, settings=settings, space=shared)), facts
 
 
 def _language(documents: Blocks[Documents]) -> str:
@@ -74,7 +74,8 @@ def _sample_heads(documents: Documents) -> Sample:
     return Sample.of(mix(hash_strings(heads)), np.array([len(text) + 1 for text in texts], np.int64), _HEADS, heads)
 
 
-def _segment_block(documents: Documents, settings: Segmenting, space: Shared[Space] | None) -> Segmented:
+def segment_block(documents: Documents, settings: Segmenting, space: Shared[Space] | None) -> Segmented:
+    """The segments of one block, in `settings.language`, which must no longer be `auto`."""
     documents, wanted = _with_counts(documents, settings.segments_col)
     texts = documents.texts()
     sentences = split_sentences(texts, settings)
