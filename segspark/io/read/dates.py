@@ -25,7 +25,7 @@ _ZONES = {name: hours * 3600 for name, hours in _HOURS_EAST.items()}
 
 class AmbiguousDate(Refused):
     def __init__(self, text: str) -> None:
-        super().__init__(f"ambiguous date: '{text}' can be read in two ways; give --date-order dmy or mdy")
+        super().__init__(f"ambiguous date: '{text}' can be read in several ways; give --date-order dmy, mdy or ymd")
 
 
 def microseconds(value: Any, order: str) -> int | None:
@@ -87,7 +87,9 @@ def _from_digits(match: re.Match[str], order: str) -> date:
     if len(match[1]) == 4 or (order == "ymd" and len(match[4]) < 4):
         return date(_year(match[1]), second, third)
     if order not in ("dmy", "mdy"):
-        if match[2] != "." and first != second and max(first, second) <= 12:
+        day_or_month = match[2] != "." and first != second and max(first, second) <= 12
+        day_or_year = match[2] == "-" and len(match[4]) < 4 and third <= 31
+        if day_or_month or day_or_year:
             raise AmbiguousDate(match[0])
         order = "mdy" if second > 12 else "dmy"
     return date(_year(match[4]), *((second, first) if order == "dmy" else (first, second)))
@@ -101,6 +103,9 @@ def _year(digits: str) -> int:
 def _from_words(text: str) -> datetime:
     from dateutil import parser
 
+    if not re.search(r"[A-Za-z]|\d{4}-\d\d-\d\d", text):
+        raise ValueError("bare numbers, whose order dateutil would guess")
+    text = re.sub(r" \(.*\)$", "", text)  # JavaScript adds the zone's full name
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # dateutil only warns of a zone that it does not know
         time = parser.parse(text, default=datetime(4, 1, 1), tzinfos={**_ZONES, "UT": timezone.utc})

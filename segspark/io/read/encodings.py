@@ -2,9 +2,10 @@
 
 import codecs
 from collections.abc import Iterator
+from itertools import chain
 
 from segspark.errors import InputError
-from segspark.io.read.files import HEAD_BYTES, peek
+from segspark.io.read.files import HEAD_BYTES, lines, peek
 from segspark.io.read.records import Refused
 
 _MARKS = (
@@ -15,7 +16,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"]
-_CODE_PAGES += ["cp932", "gb18030", "cp949", "cp950", "euc_jp"]
+_CODE_PAGES += ["cp932", "gb18030", "cp949", "cp950", "euc_jis_2004", "mac_roman"]
+# The Windows code pages agree on these, so text with nothing else beyond ASCII needs no statistics.
+_SIGNS = "‘’“”„–—…•€\xa0©®°§«»".encode("cp1252")
 _FIX = "name the file's encoding with --encoding"
 
 
@@ -47,46 +50,40 @@ def decode(data: bytes, encoding: str, declared: str | None = None) -> str:
         raise wrong_encoding(name) from None
     # Old DOS and Windows programs end a file with Ctrl-Z or pad it with NULs.
     text = text.removeprefix("\ufeff").rstrip("\0\x1a")
-    if text.count("\0") * 1000 > len(text):
+    if text.count("\0") > 1 + len(text) // 1000:
         raise Refused(f"not text: the file holds binary data; check --format, or {_FIX}")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def as_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    """A stream in UTF-8. Bytes that cannot be decoded stay invalid, so that only their record is rejected."""
+    """A stream of records in UTF-8. What cannot be decoded stays invalid, so that only its record is rejected."""
     head, pieces = peek(pieces)
     name = detect(head, encoding)
     if name == "utf-8":
         yield next(pieces, b"").removeprefix(codecs.BOM_UTF8)
         yield from pieces
-        return
-    decoder = codecs.getincrementaldecoder(name)("replace")
-    for number, piece in enumerate(pieces):
-        text = decoder.decode(piece)
-        yield (text if number else text.removeprefix("\ufeff")).encode().replace("\ufffd".encode(), b"\xff")
-    if decoder.decode(b"", final=True):
-        yield b"\xff"
+    elif encoding == "auto" and not name.startswith("utf"):
+        yield from (_recode(line, name) for line in lines(pieces))
+    else:
+        decoder = codecs.getincrementaldecoder(name)("replace")
+        for number, piece in enumerate(pieces):
+            text = decoder.decode(piece)
+            yield _marked(text if number else text.removeprefix("\ufeff"))
+        yield _marked(decoder.decode(b"", final=True))
 
 
-def decode_lines(lines: Iterator[bytes], encoding: str) -> Iterator[str]:
+def decode_lines(found: Iterator[bytes], encoding: str) -> Iterator[str]:
     """Lines of `as_utf8`, with invalid bytes as surrogates. A file may show a code page only after much ASCII."""
-    name, settled = "utf-8", encoding != "auto"
-    for line in lines:
-        if settled or line.isascii():
-            yield line.decode(name, "surrogateescape")
-            continue
-        ahead, size, damage = [line], len(line), None
-        try:
-            while size < HEAD_BYTES and (line := next(lines, b"")):
-                ahead.append(line)
-                size += len(line)
-        except Refused as error:
-            damage = error
-        sample, settled = b"".join(ahead), True
-        name = "utf-8" if _mostly_utf8(sample.replace(b"\xff", b"")) else guess(sample)
-        yield from (line.decode(name, "surrogateescape") for line in ahead)
-        if damage:
-            raise damage
+    name = "utf-8"
+    if encoding == "auto":
+        for line in found:
+            if not line.isascii():
+                head, rest = peek(chain([line], found))
+                name, found = "utf-8" if _mostly_utf8(head.replace(b"\xff", b"")) else guess(head), rest
+                break
+            yield line.decode()
+    for line in found:
+        yield (line if name == "utf-8" else _recode(line, name)).decode(errors="surrogateescape")
 
 
 def wrong_encoding(name: str = "the file's encoding") -> Refused:
@@ -95,13 +92,26 @@ def wrong_encoding(name: str = "the file's encoding") -> Refused:
 
 def guess(data: bytes) -> str:
     """The code page of bytes that are not UTF-8."""
-    from charset_normalizer import from_bytes
+    if data.translate(None, _SIGNS).isascii():
+        return "cp1252"
+    import chardet
 
     sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:HEAD_BYTES]
-    best = from_bytes(sample, cp_isolation=_CODE_PAGES, preemptive_behaviour=False).best()
-    if best is None:
-        raise Refused(f"unknown encoding: the file is not UTF-8; {_FIX}")
-    return best.encoding
+    name = chardet.detect(sample, include_encodings=_CODE_PAGES, compat_names=False)["encoding"]
+    return name or "cp1252"
+
+
+def _recode(line: bytes, guessed: str) -> bytes:
+    """A guess never spoils a line that is valid UTF-8: files get joined, and one bad byte can mislead."""
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return _marked(line.decode(guessed, "replace"))
+    return line
+
+
+def _marked(text: str) -> bytes:
+    return text.encode().replace("\ufffd".encode(), b"\xff")
 
 
 def _wide(head: bytes) -> str | None:

@@ -1,12 +1,15 @@
 """An open file as the parsers see it: decompressed, in pieces, and perhaps shared among readers."""
 
+import importlib
 import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple, TypeVar
+from types import ModuleType
+from typing import IO, NamedTuple, TypeVar
 
 from segspark.io.read import limits
 from segspark.io.read.records import Refused, brief
@@ -92,10 +95,12 @@ def join(pieces: Iterable[bytes], what: str = "the file") -> bytes:
 def peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     """The first HEAD_BYTES, and all the pieces again."""
     held: list[bytes] = []
+    size = 0
     try:
         for piece in pieces:
             held.append(piece)
-            if sum(map(len, held)) >= HEAD_BYTES:
+            size += len(piece)
+            if size >= HEAD_BYTES:
                 break
     except Refused as damage:
         pieces = _raising(damage)
@@ -130,11 +135,27 @@ def _raising(error: Exception) -> Iterator[bytes]:
 
 
 def _expand(stream: IO[bytes], compression: str) -> Iterator[bytes]:
-    opener: Any = __import__("lzma" if compression == "xz" else compression)
+    done = 0
+    if compression == "gzip":
+        # ISA-L, if it is installed, is three times as fast. At damage it drops its last piece, so zlib takes over.
+        with suppress(Exception):
+            for piece in _expanded(stream, importlib.import_module("isal.igzip")):
+                done += len(piece)
+                yield piece
+            return
+    module = importlib.import_module("lzma" if compression == "xz" else compression)
     try:
-        with opener.open(stream) as expanded:
-            yield from iter(lambda: expanded.read1(PIECE_BYTES), b"")
+        for piece in _expanded(stream, module):
+            if done < len(piece):
+                yield piece[done:]
+            done = max(0, done - len(piece))
     except EOFError:
         raise Refused(f"damaged {compression} file: it is cut short; copy or download it again") from None
-    except (OSError, zlib.error, getattr(opener, "LZMAError", OSError)) as error:
+    except (OSError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
         raise Refused(f"damaged {compression} file: {brief(error)}; copy or download it again") from None
+
+
+def _expanded(stream: IO[bytes], module: ModuleType) -> Iterator[bytes]:
+    stream.seek(0)
+    with module.open(stream) as expanded:
+        yield from iter(lambda: expanded.read1(PIECE_BYTES), b"")

@@ -9,6 +9,7 @@ WHOLE_BYTES = 256 * MB  # whatever is parsed in one piece: a line, a cell, a JSO
 EXPANSION_RATIO = 200
 ARCHIVE_DEPTH = 3
 MARKUP_DEPTH = 256
+MARKDOWN_DEPTH = 100
 
 
 def too_large(what: str, limit: int) -> Refused:

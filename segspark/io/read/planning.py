@@ -1,24 +1,27 @@
 """The driver's look at local input: what is there, whether it can be read, and how to share it out."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 from segspark.errors import InputError
-from segspark.io.read.columns import MissingColumn, document_schema, require_columns
+from segspark.io.read.columns import MissingColumn, document_schema, find_columns, require_columns
 from segspark.io.read.dates import AmbiguousDate, microseconds
 from segspark.io.read.encodings import check_encoding
 from segspark.io.read.files import Share
 from segspark.io.read.formats import FORMATS, format_of, require_libraries, unsupported
 from segspark.io.read.listing import Entry, list_inputs
 from segspark.io.read.reader import part_rows
-from segspark.io.read.records import Article, Refused, Row
+from segspark.io.read.records import Article, Refused
 from segspark.io.read.splits import SPLIT_BYTES, Part, Split, make_splits
 from segspark.io.read.validator import located
 from segspark.settings.reading import Reading
 
 _PEEK_FILES = 5
 _PEEK_ROWS = 100
+_SPARSE_ROWS = 5000  # before a column counts as missing: JSON may leave out its nulls
 
 
 @dataclass(frozen=True)
@@ -64,32 +67,47 @@ def _check_tables(entries: list[Entry], reading: Reading) -> bool:
             articles = True
     errors, usable = [], False
     for entry in tables[:_PEEK_FILES]:
-        found = ((source, row) for source, rows in part_rows(Part(*entry), reading, Share()) for row in rows)
-        head = list(islice(found, _PEEK_ROWS))
-        articles = articles or any(isinstance(record, Article) for _, (_, record) in head)
         try:
-            usable = _check_head(head, reading) or usable
+            found = _check_table(entry, reading)
+            usable, articles = usable or found, articles or not found
         except Refused as reason:
-            errors.append(located(head[0][0], None, reason))
+            errors.append(located(entry.source, None, reason))
     if errors and not usable and not articles:
         raise errors[0]
     return usable or len(tables) > _PEEK_FILES or not articles
 
 
-def _check_head(head: list[tuple[str, Row]], reading: Reading) -> bool:
-    """Whether the first rows of a file show the columns. Records of JSON need not each have them all."""
-    records = [(source, line, record) for source, (line, record) in head if isinstance(record, Mapping)]
-    if not records:
-        for _, (_, record) in head:
-            if isinstance(record, MissingColumn):
-                raise record
-        return False
-    time = require_columns(dict.fromkeys(name for _, _, record in records for name in record), reading).time
-    for source, line, record in records if time else ():
-        try:
-            microseconds(record.get(str(time)), reading.date_order)
-        except AmbiguousDate as reason:
-            raise located(source, line, reason) from None
-        except Refused:
-            continue
+def _check_table(entry: Entry, reading: Reading) -> bool:
+    """False for an archive that starts with documents. Refused if the first rows do not show the columns."""
+    names: dict[str, None] = {}
+    missing: Refused | None = None
+    usable = False
+    rows = ((source, *row) for source, rows in part_rows(Part(*entry), reading, Share()) for row in rows)
+    for number, (source, line, record) in enumerate(islice(rows, _SPARSE_ROWS)):
+        if isinstance(record, Article):
+            return usable
+        if isinstance(record, MissingColumn):
+            missing = missing or record
+        elif isinstance(record, Mapping):
+            _check_date(record, source, line, reading)
+            if not usable and not names.keys() >= record.keys():
+                names |= dict.fromkeys(record)
+                try:
+                    usable = bool(require_columns(names, reading))
+                except Refused as reason:
+                    missing = reason
+        if usable and number >= (_PEEK_ROWS if reading.time_col else 0):
+            break
+    if missing and not usable:
+        raise missing
     return True
+
+
+def _check_date(record: Mapping[str, Any], source: str, line: int | None, reading: Reading) -> None:
+    """An ambiguous date is a matter of settings, and would otherwise cost a third of the rows."""
+    if column := find_columns(record, reading).time:
+        with suppress(Refused):
+            try:
+                microseconds(record[column], reading.date_order)
+            except AmbiguousDate as reason:
+                raise located(source, line, reason) from None

@@ -48,7 +48,7 @@ class Validator:
                     raise record
                 if isinstance(record, Article):
                     doc_id, kept = source, (None,) * len(self._reading.keep)
-                    yield Valid(doc_id, _text(record.text), record.title, None, source, line, kept)
+                    yield Valid(doc_id, _text(record.text), _title(record.title), None, source, line, kept)
                 else:
                     columns = self._columns_of(record)
                     doc_id = _cell(record, columns.id)
@@ -70,7 +70,7 @@ class Validator:
         reading = self._reading
         if columns.text is None:
             raise MissingColumn(text_name(reading), "--text-col", list(record))
-        text, title = _text(record[columns.text]), _cell(record, columns.title)
+        text, title = _text(record[columns.text]), _title(_cell(record, columns.title))
         time = None if columns.time is None else microseconds(record[columns.time], reading.date_order)
         if doc_id is None:
             if reading.id_col:
@@ -96,6 +96,10 @@ def _cell(record: Mapping[str, Any], name: str | None) -> str | None:
     except (TypeError, ValueError, RecursionError):
         raise Refused(f"invalid value: '{name}' cannot be written as text") from None
     return None if not text or text.isspace() else text
+
+
+def _title(title: str | None) -> str | None:
+    return " ".join((title or "").replace("\0", " ").split()) or None
 
 
 def _text(value: Any) -> bytes:

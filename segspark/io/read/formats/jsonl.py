@@ -17,8 +17,9 @@ from segspark.settings.reading import Reading
 
 # Not strict: a raw tab in a string is common, and means what it says.
 _DECODER = json.JSONDecoder(parse_float=Spelled, strict=False)
-_GAP = re.compile(r"[\s,\ufeff]*")
-_PADDING = " \t\r\n\ufeff\xa0\x1a\x1e\0,"
+# What may stand between records: blanks, commas, comments, and the fences of code copied from Markdown.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]+|(?://|#|```).*)*")
+_REMARKS = (b"//", b"#", b"```")
 
 
 def rows(file: File, reading: Reading) -> Iterator[Row]:
@@ -37,18 +38,17 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
             if len(line) > limits.WHOLE_BYTES:
                 raise limits.too_large("the line", limits.WHOLE_BYTES)
             text = str(line, encoding)
-            start = _skip(text, 0)
-            value, end = _DECODER.raw_decode(text, start)
-            if text[end:].strip(_PADDING):
-                raise json.JSONDecodeError("Extra data", text, end)
-            yield number, _record(value)
+            if (start := _skip(text, 0)) < len(text):
+                value, end = _DECODER.raw_decode(text, start)
+                if _skip(text, end) < len(text):
+                    raise json.JSONDecodeError("Extra data", text, end)
+                yield number, _record(value)
         except UnicodeError:
             yield number, wrong_encoding(encoding)
         except Refused as reason:
             yield number, reason
         except (ValueError, RecursionError) as error:
-            if text.strip(_PADDING):
-                yield number, _invalid(error)
+            yield number, _invalid(error)
 
 
 def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Span, int]]:
@@ -86,7 +86,7 @@ def _count_lines(pieces: Iterable[bytes]) -> int:
 
 def _one_a_line(head: bytes) -> bool:
     """False for an array, or for objects that spread over lines."""
-    first = list(islice(filter(None, map(bytes.strip, head.splitlines())), 9))
+    first = [line for line in map(bytes.strip, head.splitlines()) if line and not line.startswith(_REMARKS)][:9]
     if 2 * sum(line.startswith(b"{") and line.endswith(b"}") for line in first) >= len(first):
         return True
     return not first[0].startswith(b"[") and not (len(first) > 1 and first[0].endswith((b"{", b"[", b",")))

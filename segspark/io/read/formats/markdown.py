@@ -4,13 +4,14 @@ import re
 
 from markdown_it import MarkdownIt
 
+from segspark.io.read import limits
 from segspark.io.read.encodings import decode
 from segspark.io.read.files import File
 from segspark.io.read.formats import html
-from segspark.io.read.records import Article
+from segspark.io.read.records import Article, Refused
 from segspark.settings.reading import Reading
 
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": limits.MARKDOWN_DEPTH}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n([\w-]+ *[:=].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title *[:=](.*)", re.MULTILINE | re.IGNORECASE)
 
@@ -21,5 +22,8 @@ def article(file: File, reading: Reading) -> Article:
         text = text[front.end() :]
         if named := _TITLE.search(front[2]):
             title = named[1].strip().strip("\"'")
-    page = html.parse(_MARKDOWN.render(text))
+    tokens = _MARKDOWN.parse(text)
+    if any(token.level >= limits.MARKDOWN_DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
+        raise Refused(f"nested too deeply: {limits.MARKDOWN_DEPTH} levels of Markdown quotes or lists")
+    page = html.parse(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
     return Article(page.text, title or page.title)

@@ -18,7 +18,7 @@ _LOCK = threading.Lock()  # PDFium is not thread-safe
 # PDFium marks a hyphen at a line's end with U+FFFE or U+0002, and gives no line end after it.
 _LINE = re.compile(r"[^\s\ufffe\x02][^\r\n\ufffe\x02]*[\ufffe\x02]?")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
-_SPELLING = str.maketrans({**_LIGATURES, "\ufffe": "-", "\x02": "-"})
+_SPELLING = str.maketrans({**dict.fromkeys(map(chr, range(32)), " "), **_LIGATURES, "\ufffe": "-", "\x02": "-"})
 _NO_TITLE = re.compile(r"\(?(untitled|anonymous|unknown)\)?|Microsoft Word - .*|.*\.(docx?|dvi|pdf|tex|indd)", re.I)
 
 
@@ -57,7 +57,8 @@ def _lines(characters: Any) -> Iterator[Line]:
         bottom = sorted(box[1] for box in boxes)[1]
         height = sorted(box[3] - box[1] for box in boxes)[1]
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").translate(_SPELLING)
-        yield Line(" ".join(text.split()), min(box[0] for box in boxes), max(box[2] for box in boxes), bottom, height)
+        if words := text.split():
+            yield Line(" ".join(words), min(box[0] for box in boxes), max(box[2] for box in boxes), bottom, height)
 
 
 def _text(characters: Any) -> str:
