@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from operator import add
 from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -49,6 +50,17 @@ class Blocks(ABC, Generic[T]):
 
     def map(self, function: Callable[[T], U]) -> "Blocks[U]":
         return self.pipe(partial(map, function))
+
+    def map_with(self, function: Callable[..., U], *arguments: Any) -> "Blocks[U]":
+        """`function(block, *arguments)` for each block, with the arguments shared."""
+        shared = self.engine.share(arguments)
+        return self.map(lambda block: function(block, *shared.value))
+
+    def total(self, merge: Callable[[T, T], T] = add) -> T:
+        """`fold`, where there is sure to be a block."""
+        merged = self.fold(merge)
+        assert merged is not None
+        return merged
 
 
 class Engine(ABC):

@@ -39,6 +39,8 @@ class Sample:
         ceilings = [each.ceiling for each in (self, other) if each.ceiling is not None]
         return Sample(keys, costs, tuple(columns), self.budget, min(ceilings, default=None))._trimmed()
 
+    __add__ = merge
+
     def _trimmed(self) -> "Sample":
         order = np.argsort(self.keys, kind="stable")
         if self.ceiling is not None:

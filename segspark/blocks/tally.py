@@ -1,8 +1,9 @@
 """Sums by key across a collection, of which only the largest reach the driver."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 from segspark.blocks.arrays import Array, offsets
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import hash_strings
+
+T = TypeVar("T")
 
 _PENDING_KEYS = 1 << 21
 
@@ -48,17 +51,41 @@ class Tally:
 Tallies = dict[str, Tally]
 
 
-def top_by_key(tallies: Blocks[Tallies], wanted: Mapping[str, tuple[int, int]]) -> Tallies:
-    """Sum several named tallies in one shuffle; `wanted` gives each name's (limit, least) for `Tally.top`."""
+def top_by_key(
+    tallies: Blocks[tuple[Tallies, T]], wanted: Mapping[str, tuple[int, int]], merge: Callable[[T, T], T]
+) -> tuple[Tallies, T | None]:
+    """Sum several named tallies in one shuffle; `wanted` gives each name's (limit, least) for `Tally.top`.
+
+    A small value rides along with each block's tallies and is merged too, which saves a job.
+    """
     buckets = tallies.engine.partitions
 
-    def top(parts: Iterable[Tallies]) -> list[Tallies]:
-        return [
-            {name: tally.top(*wanted[name]) for name, tally in summed.items()} for summed in _sums(parts, whole=True)
-        ]
+    def top(pairs: Iterable[tuple[Tallies, T | None]]) -> list[tuple[Tallies, T | None]]:
+        riders: list[T] = []
+        summed = next(_sums(_unloaded(pairs, riders), whole=True), {})
+        return [({name: tally.top(*wanted[name]) for name, tally in summed.items()}, _merged(riders, merge))]
 
-    exchanged = tallies.pipe(partial(_scatter, buckets=buckets)).exchange(buckets)
-    return exchanged.pipe(top).fold(lambda a, b: top([a, b])[0]) or {}
+    def scatter(pairs: Iterator[tuple[Tallies, T]]) -> Iterator[tuple[int, tuple[Tallies, T | None]]]:
+        riders: list[T] = []
+        for summed in _sums(_unloaded(pairs, riders), whole=False):
+            pieces = {name: _split(tally, buckets) for name, tally in summed.items()}
+            for bucket in range(buckets):
+                yield bucket, ({name: pieces[name][bucket] for name in pieces}, None)
+        yield 0, ({}, _merged(riders, merge))
+
+    return tallies.pipe(scatter).exchange(buckets).pipe(top).fold(lambda a, b: top([a, b])[0]) or ({}, None)
+
+
+def _unloaded(pairs: Iterable[tuple[Tallies, T | None]], riders: list[T]) -> Iterator[Tallies]:
+    for tallies, rider in pairs:
+        if rider is not None:
+            riders.append(rider)
+        if tallies:
+            yield tallies
+
+
+def _merged(riders: list[T], merge: Callable[[T, T], T]) -> T | None:
+    return reduce(merge, riders) if riders else None
 
 
 def _sums(parts: Iterable[Tallies], whole: bool) -> Iterator[Tallies]:
@@ -84,13 +111,6 @@ def _add(parts: list[Tallies]) -> Tallies:
 
 def _size(part: Tallies) -> int:
     return sum(len(tally.counts) for tally in part.values())
-
-
-def _scatter(parts: Iterator[Tallies], buckets: int) -> Iterator[tuple[int, Tallies]]:
-    for summed in _sums(parts, whole=False):
-        pieces = {name: _split(tally, buckets) for name, tally in summed.items()}
-        for bucket in range(buckets):
-            yield bucket, {name: pieces[name][bucket] for name in pieces}
 
 
 def _split(tally: Tally, buckets: int) -> list[Tally]:

@@ -1,0 +1,32 @@
+"""The schemas of the output tables that clustering makes."""
+
+import pyarrow as pa
+
+Tables = dict[str, pa.Table]
+
+MEMBERSHIPS = pa.schema(
+    [("doc_id", pa.string()), ("topic", pa.int32()), ("share", pa.float64()), ("time", pa.timestamp("us"))]
+)
+PASSAGES = pa.schema(
+    [
+        ("doc_id", pa.string()),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("segment_set", pa.int32()),
+        ("topic", pa.int32()),
+        ("score", pa.float64()),
+    ]
+)
+EXAMPLE = pa.struct([("doc_id", pa.string()), ("start", pa.int64()), ("end", pa.int64()), ("text", pa.string())])
+TOPICS = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("label", pa.string()),
+        ("terms", pa.list_(pa.string())),
+        ("documents", pa.int64()),
+        ("passages", pa.int64()),
+        ("share", pa.float64()),
+        ("examples", pa.list_(EXAMPLE)),
+        ("path", pa.string()),
+    ]
+)

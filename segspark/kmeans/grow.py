@@ -1,0 +1,134 @@
+"""Proposing bisections from a bounded sample, with several trials each."""
+
+import heapq
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from segspark.blocks.arrays import Array, Csr, snap
+from segspark.kmeans.points import Points, one_hot
+from segspark.kmeans.tree import Tree
+from segspark.vectors.unit import SPARSE_BITS, Matrix, dense, inverse
+
+# Halves are distinct if parting them raises the mean cosine of their points by this much.
+DISTINCT = 0.03
+_TRIAL_ROWS = 4000
+_ITERATIONS = 12
+_SAME = 1 - 2e-3
+
+
+@dataclass(frozen=True)
+class Growth:
+    trials: int
+    distinct: bool
+    seed: int
+
+
+@dataclass(frozen=True)
+class Split:
+    """Of a cluster of `weight`, the points in `right` part from the rest. The sum of cosines rises by `gain`."""
+
+    right: Array
+    weight: float
+    gain: float
+
+
+def root(sample: Points) -> Tree:
+    return Tree(("",), sample.sums(one_hot(np.zeros(len(sample), np.int64), 1)))
+
+
+def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree, list[Split]]:
+    """Bisect leaves, largest first, until there are `leaves` or none can be split."""
+    labels = tree.router().route(sample.vectors)
+    rows = {path: np.flatnonzero(labels == leaf) for leaf, path in enumerate(tree.paths)}
+    queue = [(-sample.weights[own].sum(), path) for path, own in rows.items()]
+    heapq.heapify(queue)
+    proposed: dict[str, Split] = {}
+    made: list[Split] = []
+    while queue and len(rows) < leaves:
+        path = heapq.heappop(queue)[1]
+        if path in proposed:
+            made.append(split := proposed.pop(path))
+            own = rows.pop(path)
+            for child, half in ((path + "0", own[~split.right]), (path + "1", own[split.right])):
+                rows[child] = half
+                heapq.heappush(queue, (-sample.weights[half].sum(), child))
+            continue
+        random = np.random.default_rng([growth.seed, zlib.crc32(path.encode())])
+        if found := bisect(sample.take(rows[path]), growth.trials, random):
+            proposed[path] = found
+            # A big cluster on one subject waits behind a smaller one on two.
+            urgency = min(1, found.gain / found.weight / DISTINCT) ** 2 if growth.distinct else 1
+            heapq.heappush(queue, (-found.weight * urgency, path))
+    paths = tuple(sorted(rows))
+    for leaf, path in enumerate(paths):
+        labels[rows[path]] = leaf
+    return tree_of(paths, sample, labels), made
+
+
+def tree_of(paths: tuple[str, ...], points: Points, labels: Array) -> Tree:
+    sums = points.sums(one_hot(labels, len(paths)))
+    return Tree(paths, sums).with_sums(sums)
+
+
+def bisect(points: Points, trials: int, random: np.random.Generator) -> Split | None:
+    """The best of several runs of 2-means, or None if all points are alike."""
+    if len(points) < 2:
+        return None
+    vectors, weights = _compact(points.vectors), points.weights
+    # The sample is in the order of its hashes, so its head is a sample too.
+    for size in sorted({min(len(points), _TRIAL_ROWS), len(points)}):
+        head = vectors[:size] if size < len(points) else vectors
+        if (starts := _starts(head, trials, random)) is not None:
+            direction, _, _ = _two_means(head, weights[:size], starts, _ITERATIONS)
+            _, right, gain = _two_means(vectors, weights, direction, 1)
+            return Split(right, float(weights.sum()), gain) if 0 < right.sum() < len(right) else None
+    return None
+
+
+def _compact(vectors: Matrix) -> Matrix:
+    """Without the columns that none of these rows uses."""
+    if not sp.issparse(vectors):
+        return vectors.astype(np.float64)
+    matrix: Csr = vectors
+    used = np.zeros(matrix.shape[1], bool)
+    used[matrix.indices] = True
+    number = np.cumsum(used, dtype=np.int32) - 1
+    return Csr(
+        (matrix.data.astype(np.float64), number[matrix.indices], matrix.indptr), (matrix.shape[0], number[-1] + 1)
+    )
+
+
+def _starts(vectors: Matrix, trials: int, random: np.random.Generator) -> Array | None:
+    """(dimensions, trials) directions, each from a random row to another that is unlike it."""
+    first = dense(vectors[random.integers(vectors.shape[0], size=trials)])
+    cosines = vectors @ first.T
+    chances = np.where(cosines < _SAME, 1 - cosines, 0) * random.random(cosines.shape)
+    return (dense(vectors[chances.argmax(axis=0)]) - first).T if chances.any() else None
+
+
+def _two_means(vectors: Matrix, weights: Array, directions: Array, iterations: int) -> tuple[Array, Array, float]:
+    """Run a trial for each column of `directions`. The best one's direction, right half and gain."""
+    columns = vectors.T
+    total = (columns @ weights)[:, None]
+    right = np.zeros((len(weights), 1), bool)
+    for _ in range(iterations):
+        right, previous = vectors @ directions > 0, right
+        sums = columns @ (right * weights[:, None])
+        (left_unit, left_length), (right_unit, right_length) = _unit_columns(total - sums), _unit_columns(sums)
+        directions = snap(right_unit - left_unit, SPARSE_BITS)
+        if (right != previous).mean() < 0.002:
+            break
+    best = int((left_length + right_length).argmax())
+    return directions[:, [best]], right[:, best], float(left_length[best] + right_length[best] - _lengths(total)[0])
+
+
+def _lengths(columns: Array) -> Array:
+    return np.sqrt(np.einsum("ij,ij->j", columns, columns))
+
+
+def _unit_columns(columns: Array) -> tuple[Array, Array]:
+    lengths = _lengths(columns)
+    return columns * inverse(lengths), lengths

@@ -1,0 +1,100 @@
+"""Spherical k-means within each document of a block, all documents at once.
+
+No centroid is ever built. The cosines to a document's centroids are its Gram matrix times its memberships, and
+the Gram matrices of all documents are one block-diagonal operator.
+"""
+
+import numpy as np
+
+from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, reduce_runs
+from segspark.kmeans.rules import Rule, members
+from segspark.vectors.unit import inverse
+
+ITERATIONS = 10
+_CELLS = 1 << 23
+_SAME = 1 - 1e-4
+
+
+def cluster_within(vectors: Csr, bounds: Array, wanted: Array, rule: Rule) -> tuple[Csr, Array]:
+    """Group the non-zero unit rows `bounds[d]:bounds[d + 1]` of each document d into up to `wanted[d]` sets.
+
+    Returns (sets, rows) ones, and the bounds of each document's sets, which are in the order of their first rows.
+    """
+    sizes = np.diff(bounds)
+    wanted = np.minimum(wanted, np.minimum(sizes, np.maximum(_CELLS // np.maximum(sizes, 1), 1)))
+    # Documents are worked in groups of like width. A document's width is its own, so its block cannot matter.
+    widths = np.where(wanted > 8, -(-wanted // 8) * 8, np.where(wanted > 4, 8, np.where(wanted > 2, 4, wanted)))
+    rows, numbers = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    for width in np.unique(widths[widths > 0]):
+        group = np.flatnonzero(widths == width)
+        own = ranges(bounds[group], sizes[group])
+        held = np.ones((len(own), 1), bool)
+        if width > 1:
+            held = _k_means(_Gram(vectors[own], offsets(sizes[group])), wanted[group], width, rule)
+        row, number = np.nonzero(held)
+        rows.append(own[row])
+        numbers.append(number)
+    return _as_sets(np.concatenate(rows), np.concatenate(numbers), bounds)
+
+
+class _Gram:
+    """Multiplies by the cosines between rows of the same document, in time linear in the non-zeros."""
+
+    def __init__(self, vectors: Csr, bounds: Array) -> None:
+        self.bounds, self.owner, size = bounds, owners(bounds), vectors.shape[0]
+        by_term = vectors.tocsc()
+        # A term of each document becomes a feature of its own. One that a single row has links nothing.
+        opens = np.ones(by_term.nnz + 1, bool)
+        opens[1:-1] = np.diff(self.owner[by_term.indices]) != 0
+        opens[by_term.indptr] = True
+        alone = opens[:-1] & opens[1:]
+        self.diagonal = np.bincount(by_term.indices[alone], np.square(by_term.data[alone]), size).astype(np.float32)
+        cells = by_term.data[~alone], by_term.indices[~alone], np.flatnonzero(np.append(opens[:-1][~alone], True))
+        self.features = Csr(cells, shape=(len(cells[2]) - 1, size))
+        self.rows = self.features.T
+        self.documents = Csr((np.ones(size, np.float32), np.arange(size), bounds), shape=(len(bounds) - 1, size))
+
+    def times(self, columns: Array) -> Array:
+        return self.rows @ (self.features @ columns) + self.diagonal[:, None] * columns
+
+    def first_best(self, values: Array) -> Array:
+        """The first row of each document that has the document's largest value."""
+        best = values == reduce_runs(np.maximum, values, self.bounds)[self.owner]
+        return reduce_runs(np.minimum, np.where(best, np.arange(len(values)), len(values)), self.bounds)
+
+
+def _k_means(gram: _Gram, wanted: Array, width: int, rule: Rule) -> Array:
+    degrees = rule(_seed_cosines(gram, wanted, width))
+    for _ in range(ITERATIONS):
+        dots = gram.times(degrees)
+        lengths = np.sqrt(np.maximum(gram.documents @ (dots * degrees), 0))
+        cosines = dots * inverse(lengths).astype(np.float32)[gram.owner] - (lengths == 0)[gram.owner]
+        degrees, previous = rule(cosines), degrees
+        if np.array_equal(degrees, previous):
+            break
+    return members(degrees)
+
+
+def _seed_cosines(gram: _Gram, wanted: Array, width: int) -> Array:
+    """Start at the most central row, then take the row farthest from all seeds. A spare cluster has cosine -1."""
+    size = len(gram.owner)
+    cosines, closest = np.full((size, width), -1, np.float32), np.zeros(size, np.float32)
+    centrality = gram.times(np.ones((size, 1), np.float32))[:, 0]
+    seeds = gram.first_best(centrality)
+    for number in range(wanted.max()):
+        active = (number < wanted) & (closest[seeds] < _SAME)
+        chosen = np.zeros((size, 1), np.float32)
+        chosen[seeds] = 1
+        cosines[:, number] = np.where(active[gram.owner], gram.times(chosen)[:, 0], -1)
+        closest = np.maximum(closest, cosines[:, number])
+        # Weighing by centrality keeps lone outliers from becoming seeds.
+        seeds = gram.first_best(np.where(closest < _SAME, centrality / (closest + 0.02), -1))
+    return cosines
+
+
+def _as_sets(rows: Array, numbers: Array, bounds: Array) -> tuple[Csr, Array]:
+    owner, width = owners(bounds), numbers.max(initial=0) + 1
+    _, first, sets = np.unique(owner[rows] * width + numbers, return_index=True, return_inverse=True)
+    order = np.argsort(rows[first], kind="stable")
+    held = Csr((np.ones(len(rows), np.int32), (np.argsort(order)[sets], rows)), shape=(len(first), bounds[-1]))
+    return held, np.searchsorted(rows[first][order], bounds)

@@ -1,0 +1,67 @@
+"""Topics for people: labels, terms and example passages."""
+
+from collections import defaultdict
+from dataclasses import replace
+from operator import or_
+
+import pyarrow as pa
+
+from segspark.blocks.documents import Documents
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import TOPICS
+from segspark.model import ModelData
+from segspark.pipeline.summary import Summary, Totals
+from segspark.text.labels import distinct_labels, distinctive_terms, with_phrases
+
+EXAMPLES = 5
+_EXAMPLE_CHARACTERS = 2000
+
+
+def describe(model: ModelData, summary: Summary, documents: Blocks[Documents]) -> tuple[ModelData, list[list[dict]]]:
+    """The model with its topics labelled, and each topic's examples."""
+    vocabulary, passages = model.cutter.vocabulary, _with_text(summary.best, documents, len(model.topics))
+    readable = vocabulary.readable()
+    parts = [
+        with_phrases(terms, readable, [passage["text"] for passage in own], vocabulary.lookup)
+        for terms, own in zip(distinctive_terms(summary.holding, model.space.weights > 0), passages, strict=True)
+    ]
+    topics = tuple(
+        replace(topic, label=label, terms=tuple(text for text, _ in own))
+        for topic, label, own in zip(model.topics, distinct_labels(parts), parts, strict=True)
+    )
+    return replace(model, topics=topics, fit=summary.totals.fit()), [own[:EXAMPLES] for own in passages]
+
+
+def topic_table(model: ModelData, totals: Totals, examples: list[list[dict]] | None = None) -> pa.Table:
+    columns = [
+        [topic.id for topic in model.topics],
+        [topic.title for topic in model.topics],
+        [list(topic.terms) for topic in model.topics],
+        totals.documents,
+        totals.passages,
+        totals.shares(),
+        examples or [[] for _ in model.topics],
+        list(model.tree.paths),
+    ]
+    return pa.table(columns, schema=TOPICS).sort_by("topic")
+
+
+def _with_text(best: pa.Table, documents: Blocks[Documents], k: int) -> list[list[dict]]:
+    """Each topic's best passages with their text, cut short if very long, and without copies."""
+    rows = best.select(["leaf", "doc_id", "start", "end"]).to_pylist()
+    wanted = defaultdict(list)
+    for row in rows:
+        row["end"] = min(row["end"], row["start"] + _EXAMPLE_CHARACTERS)
+        wanted[row["doc_id"]].append((row["start"], row["end"]))
+
+    def fetch(block: Documents) -> dict[tuple[str, int], str]:
+        ids = block.table["doc_id"].to_pylist()
+        texts = ((doc_id, block.table["text"][i].as_py()) for i, doc_id in enumerate(ids) if doc_id in wanted)
+        return {(doc_id, start): text[start:end] for doc_id, text in texts for start, end in wanted[doc_id]}
+
+    found = documents.map(fetch).total(or_)
+    by_topic: list[dict[str, dict]] = [{} for _ in range(k)]
+    for row in rows:
+        text = found[row["doc_id"], row["start"]]
+        by_topic[row.pop("leaf")].setdefault(text, row | {"text": text})
+    return [list(own.values()) for own in by_topic]

@@ -1,0 +1,61 @@
+"""Rows of unit length, dense or sparse, rounded so that sums and products of them are exact."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from segspark.blocks.arrays import Array, Csr, reduce_runs, snap
+
+Matrix = Array | Csr
+
+# Two unit vectors on this grid have a dot product that float32 holds exactly, whatever order BLAS adds in.
+DENSE_BITS = 11
+SPARSE_BITS = 16
+WEIGHT_BITS = 12
+
+
+def norms(rows: Matrix) -> Array:
+    if sp.issparse(rows):
+        return np.sqrt(reduce_runs(np.add, np.square(rows.data, dtype=np.float64), rows.indptr))  # type: ignore[union-attr]
+    return np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1))
+
+
+def with_values(pattern: Csr, values: Array) -> Csr:
+    return Csr((values, pattern.indices, pattern.indptr), shape=pattern.shape)
+
+
+def scale_rows(rows: Csr, factors: Array) -> Csr:
+    return with_values(rows, rows.data * np.repeat(factors, np.diff(rows.indptr)))
+
+
+def inverse(values: Array) -> Array:
+    """1 / values, and 0 for 0."""
+    return np.divide(1.0, values, out=np.zeros(values.shape), where=values != 0)
+
+
+def unit(rows: Matrix) -> Matrix:
+    """float32 rows of length 1. A zero row stays zero."""
+    factors = inverse(norms(rows))
+    if not sp.issparse(rows):
+        return snap(rows * factors[:, None], DENSE_BITS).astype(np.float32)
+    scaled = scale_rows(rows, factors)
+    return with_values(scaled, snap(scaled.data, SPARSE_BITS).astype(np.float32))
+
+
+def stack(parts: list[Matrix]) -> Matrix:
+    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
+
+
+def dense(rows: Matrix) -> Array:
+    return rows.toarray() if sp.issparse(rows) else rows  # type: ignore[union-attr]
+
+
+def row_dots(a: Matrix, b: Matrix) -> Array:
+    """a[i] . b[i] for each i."""
+    return np.asarray(a.multiply(b).sum(axis=1)).ravel() if sp.issparse(a) else (a * b).sum(axis=1)  # type: ignore[union-attr]
+
+
+def sparse(rows: Array) -> Csr:
+    """`Csr(rows)`, several times faster."""
+    flat = np.flatnonzero(rows != 0)
+    bounds = np.searchsorted(flat, np.arange(len(rows) + 1) * rows.shape[1])
+    return Csr((rows.ravel()[flat], flat % rows.shape[1], bounds), shape=rows.shape)
