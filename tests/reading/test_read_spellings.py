@@ -13,7 +13,8 @@ RUSSIAN = "Вчера я читал книгу о реках и городах �
     ("encoding", "text"),
     [
         *[(name, FRENCH) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")],
-        ("cp1252", "It’s “fine” – really…"),
+        ("cp1252", "It’s “fine” – £5 for ½ a cup…"),
+        ("cp1252", "La città è più bella perché c'è il sole, però così."),
         ("cp1252", "Não há razão para a população ter preocupações com o país."),
         ("cp1250", "Wczoraj poszedłem do księgarni, żeby kupić książkę o źródłach rzek."),
         ("cp1251", RUSSIAN),

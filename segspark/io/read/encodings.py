@@ -1,6 +1,7 @@
 """From bytes to text: byte-order marks, UTF-16, UTF-8, and last the older code pages."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -15,10 +16,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"]
-_CODE_PAGES += ["cp932", "gb18030", "cp949", "cp950", "euc_jis_2004", "mac_roman"]
-# The Windows code pages agree on these, so text with nothing else beyond ASCII needs no statistics.
-_SIGNS = "‘’“”„–—…•€\xa0©®°§«»".encode("cp1252")
+_LATIN = ["cp1252", "cp1250", "cp1254", "cp1257", "mac_roman"]
+_OTHER = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "koi8_r", "cp932", "gb18030", "cp949", "cp950"]
+_OTHER += ["euc_jis_2004"]
+# Punctuation on which the Windows code pages agree, and Western signs that are letters elsewhere only within words.
+_SIGNS = re.compile(r"[‘’“”„–—…•€\xa0©®°§«»]|(?<![^\W\d])[£¥¼½¾×±](?![^\W\d])")
+_RUN = re.compile(rb"[\x80-\xff]{2}")
 _FIX = "name the file's encoding with --encoding"
 
 
@@ -92,12 +95,14 @@ def wrong_encoding(name: str = "the file's encoding") -> Refused:
 
 def guess(data: bytes) -> str:
     """The code page of bytes that are not UTF-8."""
-    if data.translate(None, _SIGNS).isascii():
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:HEAD_BYTES]
+    if _SIGNS.sub("", sample.decode("cp1252", "replace")).isascii():
         return "cp1252"
     import chardet
 
-    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:HEAD_BYTES]
-    name = chardet.detect(sample, include_encodings=_CODE_PAGES, compat_names=False)["encoding"]
+    # Accented letters stand among plain ones, where other scripts come in runs.
+    pages = _LATIN + _OTHER if _RUN.search(sample) else _LATIN
+    name = chardet.detect(sample, include_encodings=pages, compat_names=False)["encoding"]
     return name or "cp1252"
 
 

@@ -64,7 +64,7 @@ def _lines(characters: Any) -> Iterator[Line]:
 def _text(characters: Any) -> str:
     """One code for each of PDFium's characters, so that a position in the text finds its box."""
     count = characters.count_chars()
-    text = characters.get_text_range()
+    text = characters.get_text_range(0, count)
     if len(text) == count:
         return text
     return "".join(chr(min(pdfium.raw.FPDFText_GetUnicode(characters, i), 0x10FFFF) or 32) for i in range(count))
