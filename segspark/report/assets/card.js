@@ -1,0 +1,46 @@
+// Above the strips: the chosen topic in detail, or else all topics over time.
+
+function topicCard() {
+  const card = h("section.panel.card");
+  watch(["topic"], () => {
+    card.hidden = !state.topic && !data.timeline;
+    if (state.topic) fill(card, topicDetails(state.topic));
+    else fill(card, data.timeline && [h("div.heading", null, h("h2", null, "Over time"), note(stackCaption())), stackedChart()]);
+  });
+  return card;
+}
+
+function topicDetails(topic) {
+  const partners = topic.partners.slice(0, 3).map(([id, both]) =>
+    h("li", null, topicLink(data.topic.get(id), h("span.note", null, `in ${percent(both / topic.documents)}`))));
+  const clear = () => {
+    const row = document.querySelector('.topic[aria-pressed="true"]');
+    go({ topic: undefined });
+    row?.focus();
+  };
+  return [
+    h("div.heading", null, h("h2", { tabindex: -1 }, topicName(topic)), h("button.plain", { onclick: clear }, "All topics")),
+    note(`${percent(topic.share)} of the text · ${plural(topic.documents, "document")} · ${plural(topic.passages, "passage")}`),
+    h("ul.terms", { "aria-label": "Distinctive words" }, topic.terms.map((term) => h("li", { dir: "auto" }, term))),
+    h("div.facets", null,
+      topic.examples.length > 0 && bestPassages(topic),
+      h("div", null,
+        topic.trend && [h("h3", null, "Over time"), trendChart(topic)],
+        partners.length > 0 && [h("h3", null, "Also in its documents"), h("ul.partners", null, partners)])),
+  ];
+}
+
+function bestPassages(topic) {
+  const quote = h("div", { "aria-live": "polite" });
+  const pages = topic.examples.map((_, i) => h("button.plain", { "aria-label": `Passage ${i + 1}`, onclick: () => show(i) }, i + 1));
+  function show(page) {
+    const { doc_id, start, text } = topic.examples[page];
+    const doc = data.document.get(doc_id);
+    pages.forEach((button, i) => button.setAttribute("aria-pressed", i === page));
+    fill(quote,
+      h("blockquote", { dir: "auto", tabindex: 0, style: { "--c": topic.colour } }, text),
+      doc ? h("button.source", { onclick: () => go({ doc, at: start }) }, "Read in ", h("bdi", null, doc.name)) : note("From ", h("bdi", null, doc_id)));
+  }
+  show(0);
+  return h("div", null, h("div.heading", null, h("h3", null, "Best passages"), h("div.pages", null, pages)), quote);
+}

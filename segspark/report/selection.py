@@ -1,0 +1,132 @@
+"""The documents to show, most needed first, and how much of each one's text there is room for."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.arrays import Array, offsets
+from segspark.report.digest import Digest
+from segspark.report.shortlist import OPENING_PASSAGES, Shortlist, number_documents, scores, topic_ids
+
+_MOST_SAMPLED = 2000
+_MOST_PICKED = 800
+_MOST_A_TOPIC = 5
+# Sizes of text. A collection that can be shown whole is worth more room than a sample of one that cannot.
+_WHOLE = 14_000_000
+_SAMPLED = 3_000_000
+_PICKED = 3_000_000
+_LONGEST = 250_000
+
+Span = tuple[int, int]
+
+
+@dataclass
+class Choice:
+    """A document's passages and memberships, and the (topic, start) of each passage that it was picked for."""
+
+    doc_id: str
+    order: int
+    starts: Array
+    ends: Array
+    topics: Array
+    scores: Array
+    memberships: list[tuple[int, float]]
+    picked_for: list[tuple[int, int]] = field(default_factory=list)
+    sampled: bool = False
+
+    @property
+    def size(self) -> int:
+        return min(int(self.ends[-1]), _LONGEST)
+
+    def spans(self, room: int) -> list[Span]:
+        """The whole text if it fits; else the passages of the topics that it was picked for, and its opening."""
+        if self.ends[-1] <= room and len(self.ends) <= OPENING_PASSAGES:
+            return [(0, _LONGEST)]
+        wanted = np.flatnonzero(np.isin(self.topics, [topic for topic, _ in self.picked_for]))
+        named = np.isin(self.starts[wanted], [start for _, start in self.picked_for])
+        most, spans = room // (len(self.picked_for) + 1), []
+        for place, i in enumerate(wanted[np.lexsort((-self.scores[wanted], ~named))]):
+            length = min(self.ends[i] - self.starts[i], most)
+            if place >= len(self.picked_for) and room - length < most:
+                break
+            spans.append((int(self.starts[i]), int(self.starts[i] + length)))
+            room -= int(length)
+        whole = self.ends[:OPENING_PASSAGES][self.ends[:OPENING_PASSAGES] <= room]
+        return _joined([(0, int(whole[-1]) if len(whole) else room), *spans])
+
+
+def shortlist_for(topics: list[dict], counts: dict) -> Shortlist:
+    documents, size = counts.get("documents") or 0, counts.get("text_bytes") or 0
+    sampled = _MOST_SAMPLED
+    if documents and size > _WHOLE:
+        sampled = min(sampled, int(_SAMPLED // min(size / documents, _LONGEST)))
+    a_topic = int(np.clip(_MOST_PICKED // max(len(topics), 1), 1, _MOST_A_TOPIC))
+    examples = [example for topic in topics for example in topic["examples"][:a_topic]]
+    ids = pa.array([example["doc_id"] for example in examples], pa.string())
+    return Shortlist(sampled, a_topic, ids, np.array([example["start"] for example in examples], np.int64))
+
+
+def select(digest: Digest, topics: list[dict]) -> list[tuple[Choice, list[Span]]]:
+    """One document for each topic, then a second and so on, then the random sample; each with its spans of text."""
+    choices = _choices(digest)
+    sample = list(choices.values())[: digest.shortlist.sampled]
+    for choice, total in zip(sample, np.cumsum([choice.size for choice in sample]), strict=True):
+        choice.sampled = bool(total <= _WHOLE)
+    picked = _pick(choices, topics, digest.shortlist.a_topic)
+    room = _even_room([choice.size for choice in picked if not choice.sampled], _PICKED)
+    chosen = picked + [choice for choice in sample if choice.sampled and not choice.picked_for]
+    return [(choice, choice.spans(_LONGEST if choice.sampled else room)) for choice in chosen]
+
+
+def _choices(digest: Digest) -> dict[str, Choice]:
+    """The shortlisted documents, in the order of their hashes."""
+    members = defaultdict(list)
+    for doc_id, topic, share in zip(*digest.memberships.select([0, 1, 2]).to_pydict().values(), strict=True):
+        members[doc_id].append((topic, round(share, 3)))
+    passages = digest.passages
+    ids, document = number_documents(passages)
+    columns = passages["start"].to_numpy(), passages["end"].to_numpy(), topic_ids(passages), scores(passages)
+    bounds, choices = offsets(np.bincount(document)), {}
+    for doc_id, first, last in zip(ids.to_pylist(), bounds[:-1], bounds[1:], strict=True):
+        starts, ends, topics, fits = (column[first:last] for column in columns)
+        choices[doc_id] = Choice(doc_id, len(choices), starts, ends, topics, fits, sorted(members[doc_id]))
+    return choices
+
+
+def _pick(choices: dict[str, Choice], topics: list[dict], a_topic: int) -> list[Choice]:
+    """Each topic takes the documents of its examples, or else others with its passages."""
+    holders = defaultdict(list)
+    for choice in sorted(choices.values(), key=lambda choice: not choice.memberships):
+        for topic in set(choice.topics.tolist()):
+            holders[topic].append(choice.doc_id)
+    wishes = []
+    for topic in topics:
+        starts = {each["doc_id"]: each["start"] for each in topic["examples"] if each["doc_id"] in choices}
+        ids = list(dict.fromkeys([*starts, *holders[topic["topic"]][:a_topic]]))[:a_topic]
+        for doc_id in ids:
+            choices[doc_id].picked_for.append((topic["topic"], starts.get(doc_id, -1)))
+        wishes.append(ids)
+    in_turn = dict.fromkeys(doc_id for turn in zip_longest(*wishes) for doc_id in turn if doc_id is not None)
+    return [choices[doc_id] for doc_id in in_turn]
+
+
+def _even_room(sizes: list[int], budget: int) -> int:
+    """The most that any one text may take, if shorter ones are whole and all together fit the budget."""
+    for done, size in enumerate(sorted(sizes)):
+        if size * (len(sizes) - done) > budget:
+            return budget // (len(sizes) - done)
+        budget -= size
+    return _LONGEST
+
+
+def _joined(spans: list[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            start, reached = joined.pop()
+            end = max(end, reached)
+        joined.append((start, end))
+    return joined

@@ -1,0 +1,86 @@
+"""Which documents the report may show: a random sample, and a few for each topic.
+
+Passages and memberships can arrive in different blocks, so each table is thinned by itself, under one rule.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array, offsets, owners
+from segspark.blocks.strings import hash_strings
+
+# A document with more passages keeps this many from its start, and only some of the rest.
+OPENING_PASSAGES = 1000
+_LATER_PASSAGES = 200
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Keeps the `sampled` documents of lowest hash, the `a_topic` lowest of each topic, and the examples'."""
+
+    sampled: int
+    a_topic: int
+    example_ids: pa.Array
+    example_starts: Array
+
+    def thin(self, table: pa.Table) -> pa.Table:
+        """The rows of the documents to keep, by document in the order of their hashes."""
+        ids, document = number_documents(table)
+        kept = np.array(pc.is_in(ids, self.example_ids))
+        kept[: self.sampled] = True
+        topic, holder = np.divmod(np.unique(topic_ids(table) * len(ids) + document), max(len(ids), 1))
+        kept[holder[(_places(topic) < self.a_topic) & (topic >= 0)]] = True
+        rows = np.flatnonzero(kept[document])
+        return table.take(rows[np.argsort(document[rows], kind="stable")])
+
+    def bounded(self, passages: pa.Table) -> pa.Table:
+        """Each span once and in order, and of a huge document only as many as a reader and its strip need."""
+        passages = best_of_each_span(passages)
+        document, topic, score = number_documents(passages)[1], topic_ids(passages), scores(passages)
+        place = _places(document)
+        stride = np.bincount(document)[document] // _LATER_PASSAGES + 1
+        kept = (place < OPENING_PASSAGES) | (place % stride == 0)
+        if not kept.all():
+            by_topic = np.lexsort((-score, topic, document))
+            kept[by_topic[_changes(document[by_topic], topic[by_topic])]] = True
+            kept |= np.isin(passages["start"].to_numpy(), self.example_starts)
+        return passages.filter(kept)
+
+
+def number_documents(table: pa.Table) -> tuple[pa.Array, Array]:
+    """The distinct ids by hash and then by id, and each row's place among them."""
+    coded = pa.concat_arrays([pa.array([], pa.string()), *table["doc_id"].chunks]).dictionary_encode()
+    keyed = pa.table({"hash": hash_strings(coded.dictionary), "id": coded.dictionary})
+    order = pc.sort_indices(keyed, [("hash", "ascending"), ("id", "ascending")]).to_numpy()
+    return coded.dictionary.take(order), np.argsort(order)[coded.indices.to_numpy()]
+
+
+def best_of_each_span(passages: pa.Table) -> pa.Table:
+    """Overlapping segment-sets give a span several rows. Keep the best, by document and then by position."""
+    document, start = number_documents(passages)[1], passages["start"].to_numpy()
+    order = np.lexsort((passages["end"].to_numpy(), topic_ids(passages), -scores(passages), start, document))
+    return passages.take(order[_changes(document[order], start[order])])
+
+
+def topic_ids(table: pa.Table) -> Array:
+    """-1 where there is none."""
+    return table["topic"].fill_null(-1).to_numpy().astype(np.int64)
+
+
+def scores(passages: pa.Table) -> Array:
+    """Less than any cosine where there is none."""
+    return passages["score"].fill_null(-2).to_numpy()
+
+
+def _changes(*columns: Array) -> Array:
+    """The rows that differ from the row before."""
+    return np.flatnonzero(np.any([np.diff(column, prepend=-2) for column in columns], axis=0))
+
+
+def _places(values: Array) -> Array:
+    """[7, 7, 9, 9, 9] -> [0, 1, 0, 1, 2]"""
+    bounds = offsets(np.diff(_changes(values), append=len(values)))
+    return np.arange(len(values)) - bounds[owners(bounds)]

@@ -1,0 +1,39 @@
+"""The topics as the report and the notebook views show them."""
+
+from colorsys import hls_to_rgb
+
+import pyarrow as pa
+
+from segspark.report.values import clip
+
+# All are light enough to carry a dark number, and bright enough for a dark page.
+_PALETTE = (
+    *("#6aa5e8", "#f2a35e", "#62bf9c", "#e8808a", "#ab94e0", "#e9cf5f", "#63c5da", "#e59bd0", "#a3c65f", "#bd9a7c"),
+    *("#b9d3f5", "#f9d3ae", "#b2e3cf", "#f6c2c4", "#d8cbf3", "#b3a345", "#4d9fa8", "#c47aae", "#6fa863", "#e07f57"),
+)
+_GOLDEN_TURN = 0.381966
+_EXAMPLES = 5
+_ALL_EXAMPLES = 4000
+_EXAMPLE_CHARACTERS = 900
+_ALL_EXAMPLE_CHARACTERS = 800_000
+_TERMS = 15
+
+
+def topic_rows(topics: pa.Table) -> list[dict]:
+    """The rows, largest topic first, each with a colour and with text of bounded length."""
+    rows = sorted(topics.to_pylist(), key=lambda row: (-row["share"], row["topic"]))
+    examples = max(1, min(_EXAMPLES, _ALL_EXAMPLES // max(len(rows), 1)))
+    length = min(_EXAMPLE_CHARACTERS, _ALL_EXAMPLE_CHARACTERS // max(examples * len(rows), 1))
+    for rank, row in enumerate(rows):
+        row["colour"] = _colour(rank)
+        row["label"] = clip(row["label"] or f"Topic {row['topic']}", 120)
+        row["terms"] = [clip(term, 40) for term in (row["terms"] or [])[:_TERMS]]
+        row["examples"] = [each | {"text": clip(each["text"], length)} for each in (row["examples"] or [])[:examples]]
+    return rows
+
+
+def _colour(rank: int) -> str:
+    if rank < len(_PALETTE):
+        return _PALETTE[rank]
+    channels = hls_to_rgb(rank * _GOLDEN_TURN % 1, (0.66, 0.74, 0.82)[rank % 3], 0.5)
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
