@@ -39,8 +39,8 @@ def _set(words: str) -> frozenset[str]:
 
 # These never end a sentence.
 _TITLES = _set(
-    "Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Gen Col Maj Capt Lt Sgt Cmdr Adm Gov Sen Rep Pres Supt Mt Ft Ste Mme Mlle "
-    "Sra Srta Dra Dott Hr Fr Atty cf Cf vs v viz e.g i.e E.g I.e z.B d.h bzw vgl ca approx т.е им ул проф"
+    "Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Gen Col Maj Capt Lt Sgt Cmdr Adm Gov Sen Sens Rep Reps Pres Supt Mt Ft Ste Mme Mlle "
+    "Sra Srta Dra Dott Hr Fr Wm Atty cf Cf vs v viz e.g i.e E.g I.e z.B d.h bzw vgl ca approx т.е им ул проф"
 )
 # These end one unless a number follows.
 _NUMBERED = _set(

@@ -21,9 +21,11 @@ from segspark.settings.segmenting import Segmenting
 from segspark.vectors.lsa import fit_lsa
 
 SAMPLE_WORDS = 1_200_000
-MAX_TERMS = 50_000
+MAX_TERMS = 30_000
 # A short text costs this much of the sample, which bounds the rows of the dense factors too.
 _LEAST_COST = 16
+# An enormous line is left out, as it would end the sample wherever it fell.
+_MOST_COST = 10_000
 # A "paragraph" of more sentences than this is taken as runs of _RUN, so that unbroken text gives a space too.
 _LONGEST_PARAGRAPH = 20
 _RUN = 5
@@ -66,8 +68,7 @@ def _sample_units(documents: Documents, settings: Segmenting) -> Sample:
     if settings.lsa_unit == "paragraphs":
         counts = sum_rows(counts, _shortened(sentences.paragraph_bounds))
     sizes = lengths(counts)
-    # One enormous line would end the sample wherever it fell.
-    counts = counts[np.flatnonzero((sizes > 0) & (sizes <= SAMPLE_WORDS // 100))]
+    counts = counts[np.flatnonzero((sizes > 0) & (sizes <= _MOST_COST))]
     ids, bounds = np.repeat(counts.indices, counts.data), offsets(lengths(counts))
     keys = mix(reduce_runs(np.add, hash_strings(sentences.terms)[ids], bounds), settings.seed)
     units = pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), sentences.terms.take(ids))

@@ -1,16 +1,19 @@
 """Learning, from a sample on the driver, the topics that most documents pass through, if there are any."""
 
+from operator import itemgetter
+
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, mix, owners, reduce_runs, sum_rows
-from segspark.segmenters.topical import damped, score_words, topic_counts, viterbi
+from segspark.segmenters.topical import SWITCH_COST, damped, run_bounds, score_words, topic_counts, viterbi
 
 # A term can mark a shared topic only if this share of the documents, and this many, hold it.
 COMMON_SHARE = 0.1
 COMMON_DOCUMENTS = 10
 # Nats a word that switching topics has to gain on documents that the topics were not learnt from.
 LEAST_GAIN = 0.15
-_TRIALS = 8
+_TRIALS = 16
+_TRIAL_ROUNDS = 3
 _ROUNDS = 10
 
 
@@ -35,29 +38,36 @@ def learn_topical(
     everything = damped(counts, document_bounds)
     weights = everything[:, common]
     if segment_topics is None:
-        segment_topics = _group(sum_rows(weights, segment_bounds), topics, seed)
-    labels = segment_topics[owners(segment_bounds)]
-    for _ in range(_ROUNDS):
-        scores = score_words(topic_counts(weights, labels, topics))
-        labels = viterbi(weights @ scores, document_bounds)[0]
+        segments = sum_rows(weights, segment_bounds)
+        guesses = [_group(segments, topics, seed * _TRIALS + trial) for trial in range(_TRIALS)]
+    else:
+        guesses = [segment_topics]
+    segment = owners(segment_bounds)
+    trials = (_refine(weights, document_bounds, guess[segment], topics, _TRIAL_ROUNDS) for guess in guesses)
+    labels = _refine(weights, document_bounds, max(trials, key=itemgetter(1))[0], topics, _ROUNDS)[0]
     if _held_out_gain(weights, document_bounds, labels, topics) < LEAST_GAIN * everything.sum():
         return None
     word_scores = np.zeros((counts.shape[1], topics), np.float32)
-    word_scores[common] = scores
+    word_scores[common] = score_words(topic_counts(weights, labels, topics))
     return word_scores
 
 
 def _group(segments: Csr, topics: int, seed: int) -> Array:
-    """A topic for each segment: the likeliest of several groupings, each grown from a few segments."""
-    trials = []
-    for trial in range(_TRIALS):
-        seeds = np.argsort(mix(mix(np.arange(segments.shape[0]), seed), trial))[:topics]
-        counts = topic_counts(segments[seeds], np.arange(len(seeds)), topics)
-        for _ in range(_ROUNDS):
-            fit = segments @ score_words(counts)
-            counts = topic_counts(segments, fit.argmax(axis=1), topics)
-        trials.append(fit)
-    return max(trials, key=lambda fit: fit.max(axis=1).sum()).argmax(axis=1)
+    """A topic for each segment, each topic grown from one segment chosen at random."""
+    firsts = np.argsort(mix(np.arange(segments.shape[0]), seed))[:topics]
+    counts = topic_counts(segments[firsts], np.arange(len(firsts)), topics)
+    for _ in range(_ROUNDS):
+        labels = (segments @ score_words(counts)).argmax(axis=1)
+        counts = topic_counts(segments, labels, topics)
+    return labels
+
+
+def _refine(weights: Csr, bounds: Array, labels: Array, topics: int, rounds: int) -> tuple[Array, float]:
+    """Learn words from the labels and labels from the words, in turn. Gives the last labels and their merit."""
+    for _ in range(rounds):
+        labels, fit = viterbi(weights @ score_words(topic_counts(weights, labels, topics)), bounds)
+    # Switches count three times, or the best fit would be a topic for each sentence of a formulaic section.
+    return labels, fit - 2 * SWITCH_COST * len(run_bounds(labels, bounds))
 
 
 def _held_out_gain(weights: Csr, bounds: Array, labels: Array, topics: int) -> float:

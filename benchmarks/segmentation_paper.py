@@ -1,0 +1,103 @@
+"""Tables 2 to 5 of Choi, Wiemer-Hastings and Moore (2001): Pk over tokens, with the paper's figures in brackets."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from segmentation_data import Corpus, Starts, blocks, collect, load, score, segment, table
+
+from segspark.pipeline.segmenting.job import segment_block
+from segspark.pipeline.segmenting.space import Space, fit_space
+from segspark.segmenters import NEEDS_LSA
+from segspark.settings.segmenting import Segmenting
+
+SUBSETS = ("3-11", "3-5", "6-8", "9-11")
+# Each row is its settings, and the paper's figures for the subsets and for all samples. ? is illegible in our copy.
+BASELINES = [
+    ({"method": "even", "segments": 10}, "45 38 39 36 42"),
+    ({"method": "none"}, "46 47 47 47 47"),
+    ({"method": "all"}, "54 53 53 53 53"),
+    ({"method": "random", "segments": 10}, "46 47 47 47 47"),
+    ({"method": "random"}, "54 53 53 53 53"),
+]
+C99 = [
+    ({"method": "c99", "segments": 10}, "12 11 9 9 11"),
+    ({"method": "c99"}, "13 17 10 10 12"),
+    ({"method": "c99", "stem": False, "segments": 10}, "13 10 10 10 12"),
+    ({"method": "c99", "stem": False}, "13 18 10 12 13"),
+    ({"method": "c99", "rank": False, "segments": 10}, "21 18 19 18 20"),
+    ({"method": "c99", "rank": False, "stem": False, "segments": 10}, "23 19 21 20 22"),
+]
+COMPARISON = [
+    ({"method": "cwm", "segments": 10}, "9 10 7 ? 8"),
+    ({"method": "optimal-words", "segments": 10}, "10 9 7 ? 9"),
+    ({"method": "cwm", "rank": False, "lsa_dimensions": 100, "segments": 10}, "12 10 9 8 11"),
+    C99[0],
+    ({"method": "optimal-words"}, "12 9 10 11 11"),
+    C99[1],
+    ({"method": "cwm", "rank": False, "segments": 10}, "14 10 11 12 13"),
+    C99[5],
+]
+BEYOND = [
+    ({"method": "cwm"}, ""),
+    ({"method": "optimal-lsa", "segments": 10}, ""),
+    ({"method": "optimal-lsa"}, ""),
+    ({"method": "auto", "segments": 10}, ""),
+    ({"method": "auto"}, ""),
+    ({"method": "texttiling"}, ""),
+]
+# For 100 to 500 dimensions: raw and ranked without the count, then raw and ranked with it.
+SPACES = {
+    "sentences": ["16 35 15 15", "17 40 15 13", "17 42 16 12", "18 43 16 11", "18 44 16 10"],
+    "paragraphs": ["12 34 11 10", "13 40 11 10", "13 41 12 9", "14 42 12 8", "14 43 13 8"],
+}
+_LSA = Segmenting(method="cwm", language="en", sentences="lines")
+
+
+def paper(folder: Path) -> None:
+    choi, brown = load(folder, "choi"), load(folder, "brown")
+    spaces = {unit: fit_space(blocks(brown), replace(_LSA, lsa_unit=unit)) for unit in SPACES}
+    sources = {name for document in choi for name in document["segment_labels"]}
+    unseen = fit_space(blocks([document for document in brown if document["id"] not in sources]), _LSA)
+
+    def by_subset(title: str, rows: list[tuple[dict, str]], space: Space = spaces["paragraphs"]) -> None:
+        table(title, ["Settings", *SUBSETS, "All"], (_row(choi, space, *row) for row in rows))
+
+    by_subset("Table 2: baselines", BASELINES)
+    by_subset("Table 3: variants of C99", C99)
+    header = ["Space", "Raw", "Ranked", "Raw, 10 given", "Ranked, 10 given", "Ranked, our stopping rule"]
+    table("Table 4: CWM and its LSA space", header, _space_rows(choi, spaces))
+    by_subset("Table 5: methods compared", COMPARISON)
+    by_subset("Methods that the paper does not test", BEYOND)
+    rows = [({"method": method, "segments": 10}, "") for method in ("cwm", "optimal-lsa")]
+    by_subset(f"With the {len(sources)} source texts of the test left out of Brown", rows, unseen)
+
+
+def _row(choi: Corpus, space: Space, settings: dict[str, Any], published: str) -> list[str]:
+    starts = _in_space(choi, space, **settings) if settings["method"] in NEEDS_LSA else segment(choi, **settings)
+    parts = [*([d for d in choi if d["subset"] == subset] for subset in SUBSETS), choi]
+    name = ", ".join(value if key == "method" else f"{key}={str(value).lower()}" for key, value in settings.items())
+    return [f"`{name}`", *_cells([score(part, starts) for part in parts], published)]
+
+
+def _space_rows(choi: Corpus, spaces: dict[str, Space]) -> Iterator[list[str]]:
+    columns = [{"rank": rank, "segments": n, "stopping": "gradient"} for n in (None, 10) for rank in (False, True)]
+    for unit, rows in SPACES.items():
+        for d, published in zip(range(100, 501, 100), rows, strict=True):
+            runs = (_in_space(choi, spaces[unit], lsa_dimensions=d, **column) for column in [*columns, {}])
+            yield [f"{unit}, {d}", *_cells([score(choi, starts) for starts in runs], published)]
+
+
+def _in_space(corpus: Corpus, space: Space, **changes: Any) -> Starts:
+    """The job's last stage alone, with the leading dimensions of a space that is fitted only once."""
+    documents, settings = blocks(corpus), replace(_LSA, **changes)
+    shared = documents.engine.share(replace(space, basis=space.basis[:, : settings.lsa_dimensions]))
+    return collect(documents.map(partial(segment_block, settings=settings, space=shared)))
+
+
+def _cells(scores: list[dict[str, float]], published: str) -> list[str]:
+    pairs = zip_longest(scores, published.split())
+    return [f"{ours['pk_tokens']:.1f}" + (f" ({theirs})" if theirs else "") for ours, theirs in pairs]
