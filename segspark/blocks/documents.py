@@ -1,11 +1,13 @@
 """The block that every reader yields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array
 
 BLOCK_BYTES = 4 << 20
 _ROW_BYTES = 200
@@ -37,8 +39,37 @@ class Documents:
     def texts(self) -> list[str]:
         return self.table["text"].to_pylist()
 
-    def bounded(self) -> Iterator["Documents"]:
+    def cut(self, rows: Sequence[int]) -> list["Documents"]:
+        """Blocks that start at 0 and at each of `rows`. Rows are copied, as a slice would pickle its whole table."""
+        parts = enumerate(np.split(np.arange(len(self)), rows))
+        return [Documents(self.table.take(own), REJECTED.empty_table() if i else self.rejected) for i, own in parts]
+
+    def bounded(self) -> list["Documents"]:
         """The same, in blocks of the usual size."""
         number = np.cumsum(pc.binary_length(self.table["text"]).to_numpy() + _ROW_BYTES) // BLOCK_BYTES
-        for i, rows in enumerate(np.split(np.arange(len(self)), np.flatnonzero(np.diff(number)) + 1)):
-            yield Documents(self.table.take(rows), REJECTED.empty_table() if i else self.rejected)
+        return self.cut((np.flatnonzero(np.diff(number)) + 1).tolist())
+
+    @classmethod
+    def gathered(cls, blocks: Iterable["Documents"]) -> Iterator["Documents"]:
+        """Small blocks joined up to the usual size."""
+        pending: list[Documents] = []
+        size = 0
+        for block in blocks:
+            pending.append(block)
+            size += block.table.nbytes + _ROW_BYTES
+            if size >= BLOCK_BYTES:
+                yield cls.joined(pending)
+                pending, size = [], 0
+        if pending:
+            yield cls.joined(pending)
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Documents"]) -> "Documents":
+        table, rejected = pa.concat_tables(b.table for b in blocks), pa.concat_tables(b.rejected for b in blocks)
+        return cls(table.combine_chunks(), rejected.combine_chunks())
+
+    def rejecting(self, bad: Array, reasons: list[str]) -> "Documents":
+        """With the rows where `bad` is true moved to the rejected, each with its reason."""
+        rows = self.table.filter(bad)
+        rejected = pa.table([rows["source"], rows["line"], rows["doc_id"], reasons], schema=REJECTED)
+        return Documents(self.table.filter(~bad), pa.concat_tables([self.rejected, rejected]))

@@ -39,7 +39,10 @@ class Blocks(ABC, Generic[T]):
 
     @abstractmethod
     def exchange(self: "Blocks[tuple[int, U]]", buckets: int) -> "Blocks[U]":
-        """Shuffle (bucket, block) pairs so that each bucket's blocks form a partition of their own."""
+        """Shuffle (bucket, block) pairs so that all blocks of a bucket are in one partition."""
+
+    @abstractmethod
+    def union(self, other: "Blocks[T]") -> "Blocks[T]": ...
 
     @abstractmethod
     def keep(self) -> "Blocks[T]":
@@ -47,6 +50,10 @@ class Blocks(ABC, Generic[T]):
 
     @abstractmethod
     def release(self) -> None: ...
+
+    def partition_count(self) -> int | None:
+        """If the engine can tell without running a job."""
+        return None
 
     def map(self, function: Callable[[T], U]) -> "Blocks[U]":
         return self.pipe(partial(map, function))

@@ -15,6 +15,12 @@ def buffers(strings: pa.Array) -> tuple[Array, Array]:
     return bounds - bounds[0], np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
 
 
+def bucket_of(keys: pa.Array, buckets: int) -> Array:
+    """A bucket for each string or 64-bit hash."""
+    hashes = hash_strings(keys) if pa.types.is_string(keys.type) else keys.to_numpy()
+    return (hashes % np.uint64(buckets)).astype(np.int64)
+
+
 def hash_strings(strings: pa.Array) -> Array:
     """A 64-bit hash of each string, the same in every process."""
     bounds, data = buffers(strings)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, offsets
 from segspark.blocks.protocol import Blocks
-from segspark.blocks.strings import hash_strings
+from segspark.blocks.strings import bucket_of
 
 T = TypeVar("T")
 
@@ -116,7 +116,6 @@ def _size(part: Tallies) -> int:
 def _split(tally: Tally, buckets: int) -> list[Tally]:
     if buckets == 1:
         return [tally]
-    hashes = hash_strings(tally.keys) if pa.types.is_string(tally.keys.type) else tally.keys.to_numpy()
-    bucket = (hashes % np.uint64(buckets)).astype(np.int64)
+    bucket = bucket_of(tally.keys, buckets)
     cuts = offsets(np.bincount(bucket, minlength=buckets))[1:-1]
     return [tally.take(rows) for rows in np.split(np.argsort(bucket, kind="stable"), cuts)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import chain
 from typing import TypeVar
 
 from segspark.blocks.protocol import Blocks
@@ -45,6 +46,10 @@ class LocalBlocks(Blocks[T]):
             return gathered
 
         return LocalBlocks(self.engine, gather)
+
+    def union(self, other: Blocks[T]) -> "LocalBlocks[T]":
+        assert isinstance(other, LocalBlocks)
+        return LocalBlocks(self.engine, lambda: chain(self._partitions(), other._partitions()))
 
     def keep(self) -> "LocalBlocks[T]":
         self._keeping = True

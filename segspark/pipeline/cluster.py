@@ -2,17 +2,18 @@
 
 from operator import itemgetter
 
-import numpy as np
-
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import Tables
+from segspark.blocks.segments import SegmentSets
 from segspark.kmeans.points import coalesce
 from segspark.model import ModelData
-from segspark.pipeline import join
 from segspark.pipeline.cut import cut, with_lsa
 from segspark.pipeline.describe import describe
 from segspark.pipeline.group import group, points
+from segspark.pipeline.join import join, tables
 from segspark.pipeline.outcome import Outcome, clustering_outcome, topic_warnings
+from segspark.pipeline.previous import continue_topics
 from segspark.pipeline.summary import Summary
 from segspark.pipeline.survey import learn_cutter, survey
 from segspark.pipeline.topics import find_topics
@@ -48,7 +49,10 @@ def cluster_documents(
 
     with engine.stage("finding topics"):
         vectors = sets.map_with(points, settings, space).pipe(coalesce).keep()
-        found = find_topics(vectors, settings)
+        if previous is None:
+            found = find_topics(vectors, settings)
+        else:
+            found = continue_topics(vectors, settings, previous, cutter.vocabulary, space)
         vectors.release()
 
     with engine.stage("joining topics to documents"):
@@ -58,11 +62,11 @@ def cluster_documents(
         sets.release()
         model, examples = describe(model, summary, documents)
 
-    tables = joined.map(itemgetter(0))
+    results = joined.map(itemgetter(0))
     warnings = topic_warnings(model, summary.totals)
-    return clustering_outcome(documents, tables, read.intake, model, summary.totals, examples, found.facts, warnings)
+    return clustering_outcome(documents, results, read.intake, model, summary.totals, examples, found.facts, warnings)
 
 
-def _join(sets, model):
-    joined = join.join(sets, model)
-    return join.tables(joined, np.array([t.id for t in model.topics], np.int32)), Summary.of(joined)
+def _join(sets: SegmentSets, model: ModelData) -> tuple[Tables, Summary]:
+    joined = join(sets, model)
+    return tables(joined, model), Summary.of(joined)

@@ -4,9 +4,8 @@ import json
 import re
 
 import numpy as np
-import pyarrow as pa
 
-from segspark.blocks.documents import REJECTED, Documents
+from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 
 # Spreadsheets and data frames turn 10 into 10.0.
@@ -29,8 +28,7 @@ def reject_uncounted(documents: Documents, column: str, strict: bool) -> Documen
     ]
     if strict and reasons:
         raise InputError(f"{bad['source'][0]}, document '{bad['doc_id'][0]}': {reasons[0]}")
-    rejected = pa.table([bad["source"], bad["line"], bad["doc_id"], reasons], schema=REJECTED)
-    return Documents(documents.table.filter(valid), pa.concat_tables([documents.rejected, rejected]))
+    return documents.rejecting(~valid, reasons)
 
 
 def _count(value: str) -> int:

@@ -1,8 +1,7 @@
 """Topics for people: labels, terms and example passages."""
 
-from collections import defaultdict
 from dataclasses import replace
-from operator import or_
+from operator import attrgetter
 
 import pyarrow as pa
 
@@ -10,6 +9,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
 from segspark.model import ModelData
+from segspark.pipeline.lookup import texts_of
 from segspark.pipeline.summary import Summary, Totals
 from segspark.text.labels import distinct_labels, distinctive_terms, with_phrases
 
@@ -49,19 +49,9 @@ def topic_table(model: ModelData, totals: Totals, examples: list[list[dict]] | N
 def _with_text(best: pa.Table, documents: Blocks[Documents], k: int) -> list[list[dict]]:
     """Each topic's best passages with their text, cut short if very long, and without copies."""
     rows = best.select(["leaf", "doc_id", "start", "end"]).to_pylist()
-    wanted = defaultdict(list)
     for row in rows:
         row["end"] = min(row["end"], row["start"] + _EXAMPLE_CHARACTERS)
-        wanted[row["doc_id"]].append((row["start"], row["end"]))
-
-    def fetch(block: Documents) -> dict[tuple[str, int], str]:
-        ids = block.table["doc_id"].to_pylist()
-        texts = ((doc_id, block.table["text"][i].as_py()) for i, doc_id in enumerate(ids) if doc_id in wanted)
-        return {(doc_id, start): text[start:end] for doc_id, text in texts for start, end in wanted[doc_id]}
-
-    found = documents.map(fetch).total(or_)
     by_topic: list[dict[str, dict]] = [{} for _ in range(k)]
-    for row in rows:
-        text = found[row["doc_id"], row["start"]]
+    for row, text in zip(rows, texts_of(rows, documents.map(attrgetter("table"))), strict=True):
         by_topic[row.pop("leaf")].setdefault(text, row | {"text": text})
     return [list(own.values()) for own in by_topic]

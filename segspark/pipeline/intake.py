@@ -41,6 +41,9 @@ class Intake:
     def records(self) -> int:
         return self.documents + self.rejected
 
+    def commonest(self, limit: int | None = None) -> list[tuple[str, int]]:
+        return sorted(self.reasons.items(), key=lambda item: (-item[1], item[0]))[:limit]
+
     def check(self, max_rejected: float, need_documents: bool = True) -> None:
         if self.example is None:
             if need_documents and self.documents == 0:

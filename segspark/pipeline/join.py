@@ -88,8 +88,8 @@ def _memberships(amounts: Csr, model: ModelData) -> Csr:
     return shares
 
 
-def tables(joined: Joined, topic_ids: Array) -> Tables:
-    sets, shares = joined.sets, joined.shares
+def tables(joined: Joined, model: ModelData) -> Tables:
+    sets, shares, topic_ids = joined.sets, joined.shares, np.array([topic.id for topic in model.topics], np.int32)
     spans = sets.segments.spans
     member = owners(shares.indptr)
     memberships = [spans.ids.take(member), topic_ids[shares.indices], shares.data, spans.times.take(member)]

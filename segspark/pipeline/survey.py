@@ -12,7 +12,7 @@ from segspark.blocks.arrays import owners
 from segspark.blocks.documents import REJECTED, Documents
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.segments import Parsed
-from segspark.blocks.strings import hash_strings
+from segspark.blocks.strings import bucket_of
 from segspark.blocks.tally import Tallies, Tally, top_by_key
 from segspark.errors import InputError
 from segspark.model import Cutter
@@ -95,7 +95,7 @@ def learn_cutter(found: Survey, settings: Clustering) -> Cutter:
 
 def _scatter(blocks: Iterator[Documents], buckets: int) -> Iterator[tuple[int, Documents]]:
     for block in blocks:
-        bucket = hash_strings(block.table["doc_id"].combine_chunks()) % np.uint64(buckets)
+        bucket = bucket_of(block.table["doc_id"].combine_chunks(), buckets)
         for number in np.unique(bucket):
             yield int(number), Documents(block.table.filter(bucket == number), REJECTED.empty_table())
         yield 0, Documents(block.table.schema.empty_table(), block.rejected)
@@ -105,10 +105,8 @@ def _first_of_each_id(blocks: Iterator[Documents]) -> Iterator[Documents]:
     held = list(blocks)
     if not held:
         return
-    table = pa.concat_tables(block.table for block in held)
-    table = table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
+    whole = Documents.joined(held)
+    table = whole.table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
     later = np.diff(table["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy(), prepend=-1) == 0
-    copies = table.filter(later)
-    reasons = ["duplicate id: an earlier record has this id"] * len(copies)
-    rejected = pa.table([copies["source"], copies["line"], copies["doc_id"], reasons], schema=REJECTED)
-    yield from Documents(table.filter(~later), pa.concat_tables([rejected, *(b.rejected for b in held)])).bounded()
+    reasons = ["duplicate id: an earlier record has this id"] * int(later.sum())
+    yield from Documents(table, whole.rejected).rejecting(later, reasons).bounded()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -44,7 +45,7 @@ def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], loo
     for passage, run in runs:
         own = [next(ids) for _ in run]
         uses.update(own)
-        for i, pair in enumerate(zip(own, own[1:], strict=False)):
+        for i, pair in enumerate(pairwise(own)):
             if min(pair) >= 0 and pair[0] != pair[1] and not wanted.isdisjoint(pair):
                 spellings.setdefault(pair, Counter())[f"{run[i]} {run[i + 1]}"] += 1
                 seen.setdefault(pair, set()).add(passage)

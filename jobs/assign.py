@@ -1,0 +1,5 @@
+"""`segspark assign`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("assign")

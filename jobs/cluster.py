@@ -1,0 +1,5 @@
+"""`segspark cluster`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("cluster")

@@ -1,0 +1,5 @@
+"""`segspark demo`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("demo")

@@ -1,0 +1,5 @@
+"""`segspark evaluate`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("evaluate")

@@ -1,0 +1,5 @@
+"""`segspark name`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("name")

@@ -1,0 +1,5 @@
+"""`segspark report`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("report")

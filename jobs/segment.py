@@ -1,0 +1,5 @@
+"""`segspark segment`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("segment")

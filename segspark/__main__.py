@@ -1,0 +1,5 @@
+"""`python -m segspark`"""
+
+from segspark.cli import run
+
+run()

@@ -1,0 +1,1 @@
+"""The Python interface: the jobs, their results and the model."""

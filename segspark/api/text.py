@@ -1,0 +1,42 @@
+"""A result in plain text, for a terminal or a log."""
+
+import shutil
+from typing import Any
+
+import pyarrow as pa
+
+_ROWS = 60
+
+
+def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
+    counts = run["counts"]
+    read = f"{counts['records']:,} records: {counts['documents']:,} documents, {counts['rejected']:,} rejected"
+    made = f"{counts.get('segments', 0):,} segments"
+    if topics is None:
+        return f"{read}; {made}"
+    each = counts.get("memberships", 0) / max(counts["documents"], 1)
+    lines = [*_table(topics), "", f"{read}; {made}; {len(topics)} topics, {each:.1f} a document"]
+    if previous := run.get("previous"):
+        ended = ", ".join(f"{topic['topic']} ({printable(topic['label'])})" for topic in previous["ended"])
+        new = ", ".join(map(str, previous["new"]))
+        lines.append(f"{len(previous['continued'])} topics continue; new: {new or 'none'}; ended: {ended or 'none'}")
+    return "\n".join(lines)
+
+
+def printable(text: str) -> str:
+    """On one line, and without anything that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _table(topics: pa.Table) -> list[str]:
+    rows = sorted(topics.to_pylist(), key=lambda row: -row["share"])[:_ROWS]
+    width = min(max(len(row["label"]) for row in rows), 48)
+    columns = shutil.get_terminal_size((110, 24)).columns
+    lines = [f"topic  share  documents  {'label':{width}}  more terms"]
+    for row in rows:
+        line = f"{row['topic']:5}  {row['share']:5.1%}  {row['documents']:9,}  {printable(row['label']):{width}}  "
+        more = [term for term in row["terms"] if term not in row["label"].split(", ")]
+        while len(line) + len(", ".join(more)) > columns and more:
+            more.pop()
+        lines.append((line + ", ".join(more)).rstrip())
+    return lines + ([f"and {len(topics) - _ROWS} smaller topics"] if len(topics) > _ROWS else [])

@@ -1,0 +1,5 @@
+"""The `segspark` command."""
+
+from segspark.cli.main import main, run, submitted
+
+__all__ = ["main", "run", "submitted"]

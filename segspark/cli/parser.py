@@ -1,0 +1,109 @@
+"""The commands and their flags. The flags of settings follow from the settings' fields."""
+
+import argparse
+import dataclasses
+import difflib
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from segspark.errors import SettingsError
+from segspark.settings.clustering import Clustering
+from segspark.settings.fields import Settings, kinds
+from segspark.settings.layers import PRESETS
+from segspark.settings.reading import Reading
+from segspark.settings.running import Running, Writing
+from segspark.settings.segmenting import Segmenting
+from segspark.version import VERSION
+
+GROUPS: dict[str, tuple[type[Settings], ...]] = {
+    "demo": (Clustering, Running, Writing),
+    "cluster": (Clustering, Reading, Running, Writing),
+    "segment": (Segmenting, Reading, Running, Writing),
+    "assign": (Reading, Running, Writing),
+    "evaluate": (Reading, Running),
+    "report": (Running,),
+    "name": (Running,),
+}
+_PURPOSES = {
+    "demo": "cluster the State of the Union addresses",
+    "cluster": "find a collection's topics, and where each is in each document",
+    "segment": "cut documents where their subject changes",
+    "assign": "give documents the topics of a saved model",
+    "evaluate": "score a result, with or without true answers",
+    "report": "write a result's report.html again",
+    "name": "name a model's topics, or list them",
+}
+_INPUT = "a file, folder or glob, local or on any Spark file system, or table:NAME"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SettingsError(f"{message}; see {self.prog} --help")
+
+
+def parse(arguments: Sequence[str]) -> dict[str, Any]:
+    """The arguments that were given, by name, and the `command`."""
+    parser = _Parser(prog="segspark", description="Which topics documents hold, and where.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"segspark {VERSION}")
+    choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = {name: _command(choices, name) for name in GROUPS}
+    if not arguments or arguments[0] not in commands:
+        parser.parse_args(arguments)
+    command = commands[arguments[0]]
+    values, unknown = command.parse_known_intermixed_args(arguments[1:])
+    if unknown:
+        close = difflib.get_close_matches(unknown[0].partition("=")[0], list(command._option_string_actions), n=1)
+        command.error(f"unknown argument '{unknown[0]}'" + (f", did you mean {close[0]}" if close else ""))
+    return {name: value for name, value in vars(values).items() if value is not None} | {"command": arguments[0]}
+
+
+def _command(choices: Any, name: str) -> argparse.ArgumentParser:
+    parser = choices.add_parser(name, help=_PURPOSES[name], description=_PURPOSES[name], allow_abbrev=False)
+    add = parser.add_argument
+    if name in ("cluster", "segment", "assign"):
+        add("inputs", nargs="+", metavar="INPUT", help=_INPUT)
+        add("-o", "--out", required=True, metavar="OUT", help="folder for the result")
+    if name in ("evaluate", "report"):
+        add("out", metavar="OUT", help="folder of a finished result")
+    if name == "demo":
+        add("-o", "--out", metavar="OUT", help="folder for the result (default: demo-out, which is replaced)")
+    if name in ("demo", "cluster"):
+        add("--preset", metavar="NAME", help=f"settings to start from: {', '.join(PRESETS)}")
+    if name == "cluster":
+        add("--previous", metavar="MODEL", help="refit this model, keeping the ids and names of topics that continue")
+    if name == "assign":
+        add("--model", required=True, metavar="MODEL", help="a saved model, such as OUT/model")
+        add("--batch", metavar="ID", help="add this batch to OUT, or replace it there")
+    if name == "evaluate":
+        add("--truth", nargs="+", metavar="INPUT", help="the same documents with their true labels or boundaries")
+        add("--labels-col", metavar="COL", help="column with each document's list of labels (default: labels)")
+        add("--boundaries-col", metavar="COL", help="column with the lines that start a segment (default: boundaries)")
+    if name == "name":
+        add("model", metavar="MODEL", help="a saved model, such as OUT/model")
+        add("names", nargs="*", metavar="ID=NAME", help="a topic's id and its name; an empty name removes it")
+    add("--config", metavar="FILE", help="TOML file of settings; flags override it")
+    add("-q", "--quiet", action="store_true", help="show no progress")
+    for group in GROUPS[name]:
+        _add_settings(parser.add_argument_group(group.__name__.lower()), group)
+    parser.usage = _usage(parser)
+    return parser
+
+
+def _usage(parser: argparse.ArgumentParser) -> str:
+    needed = [action for action in parser._actions if action.required or not action.option_strings]
+    parts = (
+        " ".join([*action.option_strings[:1], f"{action.metavar}{'...' * bool(action.nargs)}"]) for action in needed
+    )
+    return " ".join(["%(prog)s", *parts, "[options]"])
+
+
+def _add_settings(flags: Any, group: type[Settings]) -> None:
+    for field in dataclasses.fields(group):
+        names = ["-k", "--k"] if field.name == "k" else ["--" + field.name.replace("_", "-")]
+        notes = [", ".join(field.metadata["choices"])] if len(field.metadata["choices"]) > 1 else []
+        notes += [] if field.default in (None, ()) else [f"default: {str(field.default).lower()}"]
+        text = (field.metadata["help"] + (f" [{'; '.join(notes)}]" if notes else "")).replace("%", "%%")
+        if bool in kinds(field):
+            flags.add_argument(*names, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            flags.add_argument(*names, metavar="N" if {int, float} & set(kinds(field)) else "TEXT", help=text)

@@ -1,0 +1,147 @@
+"""The engine for Spark Connect, which has no RDDs: blocks are pickled rows of a frame, worked by `mapInArrow`."""
+
+import pickle
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pyarrow as pa
+from pyspark import cloudpickle
+
+from segspark.blocks.protocol import Blocks
+from segspark.engine import spark as shared
+from segspark.engine.base import log
+from segspark.engine.spark import FAN_IN, PICKLED, SparkEngine
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+T = TypeVar("T")
+U = TypeVar("U")
+Step = Callable[[Iterator[Any]], Iterable[Any]]
+
+# A client cannot ask how many cores there are.
+DEFAULT_PARTITIONS = 8
+
+
+class ConnectBlocks(Blocks[T]):
+    """The rows of `frame`, put through `steps`. Steps pile up until a job needs them, and then run as one."""
+
+    engine: "ConnectEngine"
+
+    def __init__(self, engine: "ConnectEngine", frame: "DataFrame", steps: tuple[Step, ...] = (shared.decode,)) -> None:
+        self.engine, self._frame, self._steps = engine, frame, steps
+        self._undo: Callable[[], object] | None = None
+
+    def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "ConnectBlocks[U]":
+        return ConnectBlocks(self.engine, self._frame, (*self._steps, function))
+
+    def run(self, last: Step, schema: Any = PICKLED) -> "DataFrame":
+        # Pickled once, so that the plan is the same each time it is sent, and the server finds its cache.
+        return self._frame.mapInArrow(partial(_run, cloudpickle.dumps((*self._steps, last))), schema)
+
+    def fold(self, merge: Callable[[T, T], T]) -> T | None:
+        self.engine.jobs += 1
+        partly = partial(shared.merged, merge)
+        frame, count = self.pipe(partly).run(_pickled), self.engine.partitions
+        while count > FAN_IN:
+            count = -(-count // FAN_IN)
+            frame = ConnectBlocks[T](self.engine, frame.repartition(count)).pipe(partly).run(_pickled)
+        with shared.plain_errors():
+            # The frame may have more partitions than we know of, so their results come one at a time.
+            return next(iter(partly(pickle.loads(row.block) for row in frame.toLocalIterator())), None)
+
+    def exchange(self: "ConnectBlocks[tuple[int, U]]", buckets: int) -> "ConnectBlocks[U]":
+        return ConnectBlocks(self.engine, self.run(shared.encode).repartition(buckets, "bucket"))
+
+    def union(self, other: Blocks[T]) -> "ConnectBlocks[T]":
+        assert isinstance(other, ConnectBlocks)
+        return ConnectBlocks(self.engine, self.run(_pickled).union(other.run(_pickled)))
+
+    def keep(self) -> "ConnectBlocks[T]":
+        with shared.plain_errors():
+            self._frame, self._undo = self.engine.hold(self.run(_pickled))
+        self._steps = (shared.decode,)
+        self.engine.held.append(self)
+        return self
+
+    def release(self) -> None:
+        undo, self._undo = self._undo, None
+        if undo is not None:
+            undo()
+
+
+class ConnectEngine(SparkEngine):
+    name = "connect"
+
+    def __init__(self, spark: "SparkSession", partitions: int | None = None, scratch: str | None = None) -> None:
+        super().__init__(spark, partitions or DEFAULT_PARTITIONS)
+        self.scratch = scratch
+        self._may_cache = True
+
+    def distribute(self, items: Sequence[T]) -> ConnectBlocks[T]:
+        count = max(1, min(self.partitions, len(items)))
+        if sum(map(len, pickled := [pickle.dumps(item, 5) for item in items])) > 1 << 20:
+            rows = self.spark.createDataFrame([(0, item) for item in pickled], PICKLED)
+            return ConnectBlocks(self, rows.repartition(count))
+        # A short list travels in the plan, which needs no shuffle.
+        return ConnectBlocks(self, self.spark.range(0, len(items), 1, count), (partial(_numbered, pickled),))
+
+    def from_frame(
+        self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]
+    ) -> ConnectBlocks[T]:
+        return ConnectBlocks(self, frame, (function,))
+
+    def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame":
+        assert isinstance(tables, ConnectBlocks)
+        return tables.run(shared.rows_of, shared.spark_schema(schema))
+
+    def hold(self, frame: "DataFrame") -> tuple["DataFrame", Callable[[], object] | None]:
+        """A frame with the same rows that is computed once, and the way to let go of it."""
+        if self._may_cache:
+            try:
+                return frame.persist(), frame.unpersist
+            except Exception as refusal:  # each platform refuses with a class of its own
+                self._may_cache = False
+                remedy = f"using {self.scratch}" if self.scratch else "each pass starts over; set 'scratch' to a folder"
+                log.warning("this session does not cache (%s); %s", str(refusal).partition("\n")[0][:100], remedy)
+        if self.scratch is None:
+            return frame, None
+        self.jobs += 1
+        path = f"{self.scratch.rstrip('/')}/segspark-{uuid.uuid4().hex}"
+        self.held.append(folder := _Scratch(self.spark, path))
+        frame.write.parquet(path)
+        return self.spark.read.schema(PICKLED).parquet(path), folder.release
+
+
+class _Scratch:
+    def __init__(self, spark: "SparkSession", path: str) -> None:
+        self._spark, self._path, self._released = spark, path, False
+
+    def release(self) -> None:
+        if self._released:
+            return
+        self._released = True
+        try:
+            shutil.rmtree(self._path)
+        except OSError:
+            # A client cannot delete a folder that only the server sees, but it can have it emptied.
+            self._spark.range(0).write.mode("overwrite").parquet(self._path)
+
+
+def _run(steps: bytes, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    stream: Iterable[Any] = batches
+    for step in pickle.loads(steps):
+        stream = step(iter(stream))
+    yield from stream
+    shared.forget_zip_importers()
+
+
+def _pickled(blocks: Iterable[Any]) -> Iterator[pa.RecordBatch]:
+    return shared.encode((0, block) for block in blocks)
+
+
+def _numbered(pickled: list[bytes], batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
+    return (pickle.loads(pickled[number]) for batch in batches for number in batch.column(0).to_pylist())

@@ -1,0 +1,166 @@
+"""Finding a Spark session, or starting one. A session that was there first is never configured or stopped."""
+
+import atexit
+import importlib.util
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from segspark.engine.base import log
+from segspark.engine.package import PACKAGE, write_zip
+from segspark.engine.spark import SparkEngine
+from segspark.errors import SettingsError
+from segspark.settings.running import Running
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+JAVA_HINT = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+_started: list["SparkSession"] = []
+
+
+def is_frame(value: Any) -> bool:
+    return type(value).__module__.startswith("pyspark.sql") and hasattr(value, "mapInArrow")
+
+
+def is_connect(spark: "SparkSession") -> bool:
+    return ".connect." in type(spark).__module__
+
+
+def active_session() -> "SparkSession | None":
+    if "pyspark.sql" not in sys.modules:
+        return None
+    from pyspark.sql import SparkSession
+
+    try:
+        return SparkSession.active()
+    except Exception:
+        connect = sys.modules.get("pyspark.sql.connect.session")
+        return connect.SparkSession.getActiveSession() if connect else None
+
+
+def spark_is_at_hand() -> bool:
+    """Whether this process was started for Spark, or has a session."""
+    return _submitted() or _on_platform() or active_session() is not None
+
+
+def spark_can_start() -> bool:
+    return importlib.util.find_spec("pyspark") is not None and _has_java()
+
+
+def session(running: Running, catalog: bool = False) -> "SparkSession":
+    """With `catalog`, a new session uses the Hive metastore, so that its tables outlast it."""
+    if (spark := active_session()) is not None:
+        if (running.master or running.remote) and spark not in _started:
+            log.warning("using the active Spark session, and not %s", running.master or running.remote)
+        return spark
+    try:
+        from pyspark.sql import SparkSession
+    except ImportError:
+        extra = "connect" if running.remote else "spark"
+        raise SettingsError(f"this run needs pyspark; install segspark[{extra}], or use --engine local") from None
+    if _on_platform() and not (running.master or running.remote):
+        return SparkSession.builder.getOrCreate()
+    log.info("starting Spark")
+    spark = _connect(running.remote) if running.remote else _start(running.master, catalog)
+    _started.append(spark)
+    return spark
+
+
+def engine_on(spark: "SparkSession", running: Running) -> SparkEngine:
+    if is_connect(spark):
+        from segspark.engine.connect import ConnectEngine
+
+        return ConnectEngine(spark, running.partitions, running.scratch)
+    from segspark.engine.rdd import RddEngine
+
+    context = spark.sparkContext
+    if not context.master.startswith("local") and PACKAGE.is_dir() and not hasattr(context, "_segspark_shipped"):
+        context.addPyFile(_package_zip())
+        context._segspark_shipped = True  # type: ignore[attr-defined]
+    return RddEngine(spark, running.partitions)
+
+
+@contextmanager
+def stopping_started() -> Iterator[None]:
+    """Stop the sessions that are started inside."""
+    before = len(_started)
+    try:
+        yield
+    finally:
+        while len(_started) > before:
+            _started.pop().stop()
+
+
+def _submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _on_platform() -> bool:
+    return "DATABRICKS_RUNTIME_VERSION" in os.environ or "SPARK_REMOTE" in os.environ
+
+
+def _has_java() -> bool:
+    home = os.environ.get("JAVA_HOME")
+    return shutil.which("java", path=os.path.join(home, "bin") if home else None) is not None
+
+
+def _connect(remote: str) -> "SparkSession":
+    try:
+        from pyspark.sql.connect.session import SparkSession
+
+        spark: Any = SparkSession.builder.remote(remote).getOrCreate()
+    except ImportError:
+        raise SettingsError("--remote needs the Spark Connect client; install segspark[connect]") from None
+    except ValueError as error:
+        raise SettingsError(f"--remote takes a URL such as sc://host:15002 ({str(error).splitlines()[0]})") from None
+    if PACKAGE.is_dir():
+        spark.addArtifacts(_package_zip(), pyfile=True)
+    return spark
+
+
+def _start(master: str | None, catalog: bool) -> "SparkSession":
+    from pyspark.sql import SparkSession
+
+    # Long documents make wide rows, so fewer go in a batch.
+    builder = SparkSession.Builder().config("spark.sql.execution.arrow.maxRecordsPerBatch", "500")
+    if not _submitted():
+        if not _has_java():
+            raise SettingsError(f"Spark needs Java; {JAVA_HINT}, or use --engine local")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        logging = _temporary() / "log4j2.properties"
+        logging.write_bytes(resources.files("segspark.engine").joinpath("log4j2.properties").read_bytes())
+        builder = builder.appName("segspark").config("spark.ui.showConsoleProgress", "false")
+        builder = builder.config("spark.driver.defaultJavaOptions", f"-Dlog4j2.configurationFile={logging.as_uri()}")
+        if (master or "local").startswith("local"):
+            paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+            builder = builder.config("spark.executorEnv.PYTHONPATH", os.pathsep.join(paths))
+    if master:
+        builder = builder.master(master)
+    try:
+        return (builder.enableHiveSupport() if catalog else builder).getOrCreate()
+    except Exception as error:
+        if "Could not parse Master URL" in str(error) or "JAVA_GATEWAY_EXITED" in str(error):
+            raise SettingsError(f"Spark did not start with master '{master or 'local'}'; check it and Java") from None
+        raise
+
+
+@cache
+def _temporary() -> Path:
+    folder = tempfile.mkdtemp(prefix="segspark-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+@cache
+def _package_zip() -> str:
+    path = _temporary() / "segspark.zip"
+    write_zip(path)
+    return str(path)

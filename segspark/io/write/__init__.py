@@ -1,0 +1,1 @@
+"""Results out: all or nothing, on a local disk or an object store."""

@@ -1,0 +1,81 @@
+"""How well overlapping clusters match overlapping classes, from counts of documents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segspark.blocks.arrays import Array
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Of `n` documents, `classes[i]` are in class i, `clusters[j]` in cluster j, and `both[i, j]` in both."""
+
+    n: int
+    classes: Array
+    clusters: Array
+    both: Array
+
+    @classmethod
+    def of(cls, truth: Array, found: Array) -> "Overlap":
+        """From boolean (documents, classes) and (documents, clusters) matrices."""
+        return cls(len(truth), truth.sum(axis=0), found.sum(axis=0), truth.T.astype(float) @ found)
+
+    def f1(self) -> Array:
+        return 2 * self.both / np.maximum(self.classes[:, None] + self.clusters, 1)
+
+    def mcc(self) -> Array:
+        classes, clusters = self.classes[:, None].astype(float), self.clusters.astype(float)
+        spread = np.sqrt(classes * clusters * (self.n - classes) * (self.n - clusters))
+        return (self.n * self.both - classes * clusters) / np.maximum(spread, 1e-9)
+
+
+def paper_scores(overlap: Overlap) -> dict[str, float]:
+    """Precision and recall each take a class's best cluster, so macro F is easy to game."""
+    precision = (overlap.both / np.maximum(overlap.clusters, 1)).max(axis=1, initial=0).mean()
+    recall = (overlap.both / overlap.classes[:, None]).max(axis=1, initial=0).mean()
+    # The paper divides by the number of documents, which passes 1 when classes overlap.
+    micro = overlap.classes @ overlap.f1().max(axis=1, initial=0) / overlap.classes.sum()
+    macro = 2 * precision * recall / max(precision + recall, 1e-30)
+    return {"precision": precision, "recall": recall, "macro_f": macro, "micro_f": micro}
+
+
+def matched_scores(overlap: Overlap) -> dict[str, float]:
+    """Classes and clusters paired one to one, then the mean over classes. An unpaired class scores 0."""
+    from scipy.optimize import linear_sum_assignment
+
+    tables = {"mcc": overlap.mcc(), "f1": overlap.f1()}
+    return {name: table[linear_sum_assignment(-table)].sum() / len(table) for name, table in tables.items()}
+
+
+def all_scores(overlap: Overlap) -> dict[str, float]:
+    return matched_scores(overlap) | paper_scores(overlap)
+
+
+def trivial(overlap: Overlap) -> Overlap:
+    """As many clusters, knowing nothing of the text: one of everything, and single documents of the classes."""
+    h = len(overlap.classes)
+    singles = np.eye(h)[:, np.argsort(-overlap.classes, kind="stable")[: max(len(overlap.clusters) - 1, 0)]]
+    clusters = np.append(overlap.n, np.ones(singles.shape[1]))
+    return Overlap(overlap.n, overlap.classes, clusters, np.column_stack([overlap.classes, singles]))
+
+
+def super_clusters(truth: Array, found: Array) -> Array:
+    """The paper's Figure 3: group more clusters than classes into one for each class, as (documents, classes).
+
+    Line 9 is read as the gain in F over the class's last row of scores. Line 11 is read as the text describes it:
+    the first h searches take different classes, and from then on any class may take more.
+    """
+    grown, scores = truth.copy(), Overlap.of(truth, found).f1()
+    (h, k), merged = scores.shape, np.zeros_like(truth)
+    sizes, as_numbers = found.sum(axis=0), found.astype(np.float32)
+    free_classes, free_clusters = np.ones(h, bool), np.ones(k, bool)
+    for search in range(k):
+        free_classes |= search >= h
+        i, j = np.unravel_index(np.where(np.outer(free_classes, free_clusters), scores, -np.inf).argmax(), (h, k))
+        merged[:, i] |= found[:, j]
+        grown[:, i] |= found[:, j]
+        both = (grown[:, i].astype(np.float32) @ as_numbers)[None].astype(float)
+        scores[i] = Overlap(len(truth), grown[:, [i]].sum(axis=0), sizes, both).f1()[0] - scores[i]
+        free_classes[i] = free_clusters[j] = False
+    return merged

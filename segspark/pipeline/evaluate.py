@@ -1,0 +1,143 @@
+"""The `evaluate` job. Results meet the truth in a shuffle by id, and only counts reach the driver."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.sample import Sample
+from segspark.blocks.schemas import Tables
+from segspark.blocks.strings import bucket_of, hash_strings
+from segspark.errors import InputError
+from segspark.metrics import topics as measures
+from segspark.metrics.boundaries import boundary_counts, boundary_scores
+from segspark.metrics.coherence import diversity, npmi
+from segspark.text.paragraphs import paragraph_spans
+from segspark.text.words import tokenize, words
+
+TOP_WORDS = 10
+# Figure 3 needs sets of documents and not counts, so it runs on at most this many.
+_MAPPED_DOCUMENTS = 50_000
+_MOST_CLASSES = 5000
+_NO_MATCH = "no id of the truth is in the result; give the same input and --id-col as the run had"
+
+
+def topic_scores(truth: Blocks[Tables], found: Blocks[Tables], column: str) -> dict[str, Any]:
+    """`truth` has blocks of a "truth" table with `column`, and `found` blocks of "memberships"."""
+    counted = _by_document(truth, found, partial(_count_overlap, column)).fold(lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    counts, sample = counted or (Counter(), None)
+    classes = sorted(label for label, topic in counts if label is not None and topic is None)
+    topics = sorted(topic for label, topic in counts if label is None and topic is not None)
+    if not classes:
+        raise InputError(f"no document of the truth has a label in '{column}'; name the column with --labels-col")
+    if not topics:
+        raise InputError(_NO_MATCH)
+    table = np.array([[counts[label, topic] for topic in (None, *topics)] for label in (None, *classes)])
+    overlap = measures.Overlap(int(table[0, 0]), table[1:, 0], table[0, 1:], table[1:, 1:])
+    scores: dict[str, Any] = measures.all_scores(overlap)
+    scores |= {"documents": overlap.n, "classes": len(classes), "topics": len(topics)}
+    scores |= {"topics_per_document": overlap.clusters.sum() / overlap.n}
+    scores["trivial"] = measures.all_scores(measures.trivial(overlap))
+    if len(topics) > len(classes):
+        true, ours = (_indicator(own.to_pylist()) for own in sample.columns)
+        scores["mapped"] = measures.paper_scores(measures.Overlap.of(true, measures.super_clusters(true, ours)))
+    return scores
+
+
+def segment_scores(truth: Blocks[Tables], found: Blocks[Tables], column: str) -> dict[str, Any]:
+    """`truth` has the text too, and `found` has blocks of "segments"."""
+    total = _by_document(truth, found, partial(_count_boundaries, column)).fold(np.add)
+    if total is None:
+        raise InputError(_NO_MATCH)
+    return boundary_scores(total)
+
+
+def word_scores(documents: Blocks[Tables], topics: pa.Table) -> dict[str, float]:
+    """Coherence within the collection's own paragraphs, and diversity, of each topic's first words."""
+    top = [list(dict.fromkeys(words(" ".join(terms))))[:TOP_WORDS] for terms in topics["terms"].to_pylist()]
+    texts, together = documents.map(partial(_count_together, top)).total(lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    coherence = [npmi(table[: len(own), : len(own)], texts) for table, own in zip(together, top, strict=True)]
+    return {"npmi": float(np.mean(coherence)), "diversity": diversity(top)}
+
+
+def _by_document(truth: Blocks[Tables], found: Blocks[Tables], count: Callable[..., Iterator[Any]]) -> Blocks[Any]:
+    """`count(truth rows, result rows by id)` for each bucket of ids."""
+    buckets = truth.engine.partitions
+
+    def scatter(blocks: Iterator[Tables]) -> Iterator[tuple[int, tuple[str, pa.Table]]]:
+        for name, table in (item for block in blocks for item in block.items()):
+            bucket = bucket_of(table["doc_id"].combine_chunks(), buckets)
+            yield from ((int(number), (name, table.filter(bucket == number))) for number in np.unique(bucket))
+
+    def meet(parts: Iterator[tuple[str, pa.Table]]) -> Iterator[Any]:
+        true, ours = [], defaultdict(list)
+        for name, table in parts:
+            if name == "truth":
+                true += table.to_pylist()
+            else:
+                values = table["topic" if name == "memberships" else "start"].to_pylist()
+                for doc_id, value in zip(table["doc_id"].to_pylist(), values, strict=True):
+                    ours[doc_id].append(value)
+        return count(true, ours)
+
+    return truth.union(found).pipe(scatter).exchange(buckets).pipe(meet)
+
+
+def _count_overlap(column: str, truth: list[dict], found: dict[str, list]) -> Iterator[tuple[Counter, Sample]]:
+    """Documents by (class, topic), where None stands for any."""
+    labels, topics = [_items(row[column]) for row in truth], [sorted(set(found[row["doc_id"]])) for row in truth]
+    if len({label for own in labels for label in own}) > _MOST_CLASSES:
+        raise InputError(f"'{column}' has over {_MOST_CLASSES:,} different labels; name another with --labels-col")
+    pairs = (product((None, *own), (None, *ours)) for own, ours in zip(labels, topics, strict=True))
+    keys = hash_strings(pa.array([row["doc_id"] for row in truth], pa.string()))
+    lists = pa.array(labels, pa.list_(pa.string())), pa.array(topics, pa.list_(pa.int32()))
+    yield Counter(pair for own in pairs for pair in own), Sample.of(keys, np.ones(len(keys)), _MAPPED_DOCUMENTS, *lists)
+
+
+def _count_boundaries(column: str, truth: list[dict], found: dict[str, list]) -> Iterator[Array]:
+    for row in truth:
+        lines = _items(row[column])
+        if row[column] is None or not all(line.isdecimal() for line in lines):
+            raise InputError(f"'{column}' of '{row['doc_id']}' is no list of line numbers; check --boundaries-col")
+        if row["doc_id"] in found:
+            yield boundary_counts(row["text"], [int(line) for line in lines], found[row["doc_id"]])
+
+
+def _count_together(top: list[list[str]], block: Tables) -> tuple[int, Array]:
+    texts = block["documents"]["text"].to_pylist()
+    tokens = tokenize(text[start:end] for text in texts for start, end in paragraph_spans(text))
+    holding = tokens.counts().sign().tocsc()
+    together = np.zeros((len(top), TOP_WORDS, TOP_WORDS), np.int64)
+    listed = pa.array([word for own in top for word in (*own, *[""] * (TOP_WORDS - len(own)))], pa.string())
+    columns = pc.index_in(listed, value_set=tokens.lexicon).fill_null(-1).to_numpy().reshape(len(top), TOP_WORDS)
+    for table, own in zip(together, columns, strict=True):
+        present = holding[:, own[own >= 0]]
+        table[np.ix_(own >= 0, own >= 0)] = (present.T @ present).toarray()
+    return holding.shape[0], together
+
+
+def _items(cell: str | None) -> list[str]:
+    """A JSON list, or items with ; or | between them."""
+    try:
+        items = json.loads(cell or "[]")
+    except (ValueError, RecursionError):
+        items = None
+    items = items if isinstance(items, list) else re.split("[;|]", cell or "")
+    return sorted({str(item).strip() for item in items if item is not None} - {""})
+
+
+def _indicator(sets: Sequence[Sequence[Any]]) -> Array:
+    column = {value: j for j, value in enumerate(sorted({value for own in sets for value in own}))}
+    matrix = np.zeros((len(sets), len(column)), bool)
+    for row, own in zip(matrix, sets, strict=True):
+        row[[column[value] for value in own]] = True
+    return matrix

@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# Runs a segspark command through spark-submit, and first sets up .venv if that is needed.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+usage() {
+  cat <<'EOF'
+usage: ./submit.sh COMMAND [segspark options] [spark-submit options]
+
+  demo, cluster, segment, assign, evaluate, report, name    see ./submit.sh COMMAND --help
+  test [slow] [pytest options]                              run the tests
+
+  SEGSPARK_MASTER   the master, unless --master gives it (default: local[*])
+  SEGSPARK_PYTHON   a Python that has the dependencies; nothing is installed
+  SPARK_HOME        a Spark to use in place of the pyspark package
+EOF
+}
+
+fail() { echo "segspark: error: $*" >&2; exit 2; }
+
+has_java() { "${JAVA_HOME:+$JAVA_HOME/bin/}java" -version >/dev/null 2>&1; }
+
+# Sets $python to one that has these extras.
+set_up() {
+  python=${SEGSPARK_PYTHON:-}
+  [ -z "$python" ] || return 0
+  python=$root/.venv/bin/python
+  local stamp
+  stamp=$root/.venv/has-$(cksum <"$root/pyproject.toml" | cut -d' ' -f1)-$1
+  [ ! -e "$stamp" ] || return 0
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ||
+    fail "python3 must be 3.10 or newer; install one, or set SEGSPARK_PYTHON"
+  echo "segspark: installing into $root/.venv, once; this takes a minute or two" >&2
+  [ -x "$root/.venv/bin/pip" ] || python3 -m venv "$root/.venv" >&2 ||
+    fail "python3 cannot make a virtual environment; install python3-venv"
+  "$python" -m pip install --quiet --disable-pip-version-check --editable "${root}[$1]" >&2
+  touch "$stamp"
+}
+
+command='' master=${SEGSPARK_MASTER:-${MASTER:-}} direct='' py_files='' properties='' ours=() theirs=()
+while [ $# -gt 0 ]; do
+  if [ "$command" = test ]; then ours+=("$@"); break; fi
+  case $1 in --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;; esac
+  case $1 in
+    --master | --py-files | --properties-file | --deploy-mode | --name | --jars | --packages | --exclude-packages | \
+      --repositories | --files | --archives | --conf | -c | --driver-* | --executor-* | --total-executor-cores | \
+      --num-executors | --proxy-user | --principal | --keytab | --queue)
+      [ $# -gt 1 ] || fail "$1 needs a value"
+      case $1 in
+        --master) master=$2 ;;
+        --py-files) py_files=,$2 ;;
+        --properties-file) properties=$2 ;;
+        *) theirs+=("$1" "$2") ;;
+      esac
+      shift ;;
+    --verbose | --supervise) theirs+=("$1") ;;
+    *)
+      case "$1 ${2:-}" in '-h '* | '--help '* | '--remote '* | '--engine local') direct=1 ;; esac
+      if [ -z "$command" ]; then command=$1; else ours+=("$1"); fi ;;
+  esac
+  shift
+done
+set -- ${ours[@]+"${ours[@]}"}
+
+case $command in
+  '' | -h | --help) usage; [ -n "$command" ] || exit 2; exit 0 ;;
+  test)
+    has_java || fail "the tests need Java 17; install it (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+    if [ "${1:-}" = slow ]; then set_up slow; set -- -m slow "${@:2}"; else set_up test; fi
+    cd "$root"
+    exec "$python" -m pytest "$@" ;;
+esac
+[ -f "$root/jobs/$command.py" ] || fail "unknown command '$command'; see ./submit.sh --help"
+
+if [ -z "$direct" ] && ! has_java; then
+  hint="install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+  case $master in '' | local*) ;; *) fail "Spark needs Java; $hint" ;; esac
+  echo "segspark: there is no Java, so this runs in process; for Spark, $hint" >&2
+  direct=1
+fi
+extras=demo,formats
+case " $* " in
+  *' --remote '*) extras=$extras,connect ;;
+  *) [ -n "$direct" ] || [ -n "${SPARK_HOME:-}" ] || extras=$extras,spark ;;
+esac
+set_up "$extras"
+[ -z "$direct" ] || PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "$python" "$root/jobs/$command.py" "$@"
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+spark_home=$("$python" "$root/segspark/engine/package.py" "$work/segspark.zip")
+export SPARK_HOME=${SPARK_HOME:-$spark_home}
+[ -x "$SPARK_HOME/bin/spark-submit" ] || fail "there is no spark-submit; install segspark[spark], or set SPARK_HOME"
+export PYSPARK_DRIVER_PYTHON=$python PYSPARK_PYTHON=${PYSPARK_PYTHON:-$python}
+
+# As --conf, so that the site's own defaults still apply. A later one wins, so the user's come last.
+options=()
+for file in "$root/conf/spark.conf" ${properties:+"$properties"}; do
+  [ -r "$file" ] || fail "cannot read the properties file '$file'; check the path"
+  while IFS=$' \t\r=' read -r key value || [ -n "$key" ]; do
+    case $key in '' | '#'*) ;; spark.master) master=${master:-$value} ;; *) options+=(--conf "$key=$value") ;; esac
+  done <"$file"
+done
+case " ${theirs[*]-} " in
+  *' --deploy-mode cluster '*) unset PYSPARK_DRIVER_PYTHON; [ "$PYSPARK_PYTHON" != "$python" ] || unset PYSPARK_PYTHON ;;
+  *)
+    cp "$root/segspark/engine/log4j2.properties" "$work"
+    options=(--conf "spark.driver.defaultJavaOptions=-Dlog4j2.configurationFile=$work/log4j2.properties" "${options[@]}")
+    # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
+    if [ -t 2 ]; then
+      SEGSPARK_STDERR=$(tty <&2)
+    else
+      mkfifo "$work/stderr"
+      cat "$work/stderr" >&2 &
+      relay=$!
+      exec 3>"$work/stderr"
+      SEGSPARK_STDERR=$work/stderr
+    fi
+    export SEGSPARK_STDERR ;;
+esac
+
+"$SPARK_HOME/bin/spark-submit" --master "${master:-local[*]}" --name "segspark $command" "${options[@]}" \
+  --py-files "$work/segspark.zip$py_files" ${theirs[@]+"${theirs[@]}"} "$root/jobs/$command.py" "$@" 3>&- &
+spark=$!
+trap 'pkill -TERM -P "$spark" || kill "$spark"; wait "$spark"; exit 143' TERM INT
+status=0
+wait "$spark" || status=$?
+exec 3>&-
+[ -z "${relay:-}" ] || wait "$relay"
+exit "$status"
