@@ -39,15 +39,17 @@ def fetch(inputs: Blocks[Tables], wanted: dict[str, list[Span]]) -> Fetched:
 
 def _excerpt(row: dict, spans: list[Span]) -> dict:
     text = row["text"]
+    pieces = [(start, text[start:end]) for start, end in spans if start < min(end, len(text))]
     kept = [(name, value) for name, value in row.items() if name not in DOCUMENTS.names and value is not None]
     return {
-        "id": _short(row["doc_id"]),
+        "id": row["doc_id"],
         "title": _short(row.get("title")),
         "source": _short(row.get("source")),
         "time": row["time"].isoformat(timespec="seconds") if row.get("time") else None,
         "columns": [(_short(name), _short(value)) for name, value in kept[:_MOST_COLUMNS]],
         "length": len(text),
-        "pieces": [(start, text[start:end]) for start, end in spans if start < min(end, len(text))],
+        "held": sum(len(piece) for _, piece in pieces),
+        "pieces": pieces,
     }
 
 

@@ -14,6 +14,8 @@ _BOX = "max-height:640px;overflow:auto"
 _CELL = "padding:5px 10px;border-bottom:1px solid #8883"
 _QUIET = "opacity:.75;font-size:12px"
 _NO_TOPIC = "#999999"
+# Keeps Jupyter's MathJax from reading "$5 or $6" as a formula.
+_NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
 def topic_table_html(topics: pa.Table) -> str:
@@ -44,13 +46,13 @@ def document_html(document: dict, passages: list[dict], topics: pa.Table) -> str
     shown, strip, parts, reached = text[:_LONGEST], [], [], 0
     for passage in best_of_each_span(table).to_pylist():
         start, end = max(passage["start"], reached), passage["end"]
-        if start >= len(shown):
-            break
         topic = known.get(passage["topic"])
         colour, label = (topic["colour"], topic["label"]) if topic else (_NO_TOPIC, "No topic")
         heading = f"{_name(topic)} · score {passage['score']:.2f}" if topic else label
         strip.append(f'<span title="{escape(label)}" style="flex:{max(end - start, 0)};background:{colour}"></span>')
-        parts += [_text(shown[reached:start]), _passage(heading, shown[start:end], colour)]
+        parts.append(_text(shown[reached:start]))
+        if start < len(shown):
+            parts.append(_passage(heading, shown[start:end], colour))
         reached = max(reached, end)
     parts.append(_text(shown[reached:]))
     if len(shown) < len(text):
@@ -77,7 +79,7 @@ def _row(tag: str, *cells: str) -> str:
 
 def _name(topic: dict) -> str:
     style = f"padding:1px 6px;border-radius:4px;color:#14171c;background:{topic['colour']}"
-    return f'<b style="{style}">{topic["topic"]}</b> <bdi class="tex2jax_ignore">{escape(topic["label"])}</bdi>'
+    return f'<b style="{style}">{topic["topic"]}</b> <bdi class="{_NO_MATHS}">{escape(topic["label"])}</bdi>'
 
 
 def _passage(heading: str, text: str, colour: str) -> str:
@@ -86,6 +88,5 @@ def _passage(heading: str, text: str, colour: str) -> str:
 
 
 def _text(text: str) -> str:
-    # The classes keep Jupyter's MathJax from reading "$5 or $6" as a formula.
-    attributes = 'dir="auto" class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;overflow-wrap:anywhere"'
+    attributes = f'dir="auto" class="{_NO_MATHS}" style="white-space:pre-wrap;overflow-wrap:anywhere"'
     return f"<div {attributes}>{escape(text)}</div>" if text.strip() else ""

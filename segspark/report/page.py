@@ -20,20 +20,10 @@ from segspark.report.selection import Choice, select, shortlist_for
 from segspark.report.topics import topic_rows
 from segspark.report.values import plain
 
-_STYLES = ("base", "explore", "reader", "charts")
+_STYLES = ("base", "frame", "topics", "card", "documents", "reader", "charts", "run")
 _SCRIPTS = (
-    "dom",
-    "format",
-    "store",
-    "strip",
-    "time",
-    "topics",
-    "card",
-    "documents",
-    "reader",
-    "related",
-    "run",
-    "main",
+    *("dom", "format", "store", "strip"),
+    *("time", "topics", "card", "documents", "text", "reader", "related", "run", "main"),
 )
 _MOST_PACKED = 9_400_000
 _TOPICS_WITHOUT_SCRIPT = 50

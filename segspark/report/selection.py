@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array, offsets
 from segspark.report.digest import Digest
-from segspark.report.shortlist import OPENING_PASSAGES, Shortlist, number_documents, scores, topic_ids
+from segspark.report.shortlist import Shortlist, number_documents, scores, topic_ids
 
 _MOST_SAMPLED = 2000
 _MOST_PICKED = 800
 _MOST_A_TOPIC = 5
+_ALL_PASSAGES = 300_000
+_LONGEST_OPENING = 5000
 # Sizes of text. A collection that can be shown whole is worth more room than a sample of one that cannot.
 _WHOLE = 14_000_000
 _SAMPLED = 3_000_000
@@ -25,7 +27,10 @@ Span = tuple[int, int]
 
 @dataclass
 class Choice:
-    """A document's passages and memberships, and the (topic, start) of each passage that it was picked for."""
+    """A document's passages and memberships, and its `order` among the shortlisted documents.
+
+    `picked_for` has each topic that it is to show, with the start of that topic's example in it, or -1.
+    """
 
     doc_id: str
     order: int
@@ -41,9 +46,9 @@ class Choice:
     def size(self) -> int:
         return min(int(self.ends[-1]), _LONGEST)
 
-    def spans(self, room: int) -> list[Span]:
+    def spans(self, room: int, opening: int) -> list[Span]:
         """The whole text if it fits; else the passages of the topics that it was picked for, and its opening."""
-        if self.ends[-1] <= room and len(self.ends) <= OPENING_PASSAGES:
+        if self.ends[-1] <= room and len(self.ends) <= opening:
             return [(0, _LONGEST)]
         wanted = np.flatnonzero(np.isin(self.topics, [topic for topic, _ in self.picked_for]))
         named = np.isin(self.starts[wanted], [start for _, start in self.picked_for])
@@ -54,19 +59,20 @@ class Choice:
                 break
             spans.append((int(self.starts[i]), int(self.starts[i] + length)))
             room -= int(length)
-        whole = self.ends[:OPENING_PASSAGES][self.ends[:OPENING_PASSAGES] <= room]
+        whole = self.ends[:opening][self.ends[:opening] <= room]
         return _joined([(0, int(whole[-1]) if len(whole) else room), *spans])
 
 
 def shortlist_for(topics: list[dict], counts: dict) -> Shortlist:
     documents, size = counts.get("documents") or 0, counts.get("text_bytes") or 0
-    sampled = _MOST_SAMPLED
+    a_topic = int(np.clip(_MOST_PICKED // max(len(topics), 1), 1, _MOST_A_TOPIC))
+    sampled, opening = _MOST_SAMPLED, _LONGEST_OPENING
     if documents and size > _WHOLE:
         sampled = min(sampled, int(_SAMPLED // min(size / documents, _LONGEST)))
-    a_topic = int(np.clip(_MOST_PICKED // max(len(topics), 1), 1, _MOST_A_TOPIC))
+        opening = min(opening, _ALL_PASSAGES // (sampled + a_topic * len(topics)) + 1)
     examples = [example for topic in topics for example in topic["examples"][:a_topic]]
     ids = pa.array([example["doc_id"] for example in examples], pa.string())
-    return Shortlist(sampled, a_topic, ids, np.array([example["start"] for example in examples], np.int64))
+    return Shortlist(sampled, a_topic, opening, ids, np.array([example["start"] for example in examples], np.int64))
 
 
 def select(digest: Digest, topics: list[dict]) -> list[tuple[Choice, list[Span]]]:
@@ -78,7 +84,7 @@ def select(digest: Digest, topics: list[dict]) -> list[tuple[Choice, list[Span]]
     picked = _pick(choices, topics, digest.shortlist.a_topic)
     room = _even_room([choice.size for choice in picked if not choice.sampled], _PICKED)
     chosen = picked + [choice for choice in sample if choice.sampled and not choice.picked_for]
-    return [(choice, choice.spans(_LONGEST if choice.sampled else room)) for choice in chosen]
+    return [(each, each.spans(_LONGEST if each.sampled else room, digest.shortlist.opening)) for each in chosen]
 
 
 def _choices(digest: Digest) -> dict[str, Choice]:

@@ -12,17 +12,17 @@ import pyarrow.compute as pc
 from segspark.blocks.arrays import Array, offsets, owners
 from segspark.blocks.strings import hash_strings
 
-# A document with more passages keeps this many from its start, and only some of the rest.
-OPENING_PASSAGES = 1000
-_LATER_PASSAGES = 200
-
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Keeps the `sampled` documents of lowest hash, the `a_topic` lowest of each topic, and the examples'."""
+    """Keeps the `sampled` documents of lowest hash, the `a_topic` lowest of each topic, and the examples'.
+
+    A document keeps its first `opening` passages, and only some of the rest.
+    """
 
     sampled: int
     a_topic: int
+    opening: int
     example_ids: pa.Array
     example_starts: Array
 
@@ -41,8 +41,8 @@ class Shortlist:
         passages = best_of_each_span(passages)
         document, topic, score = number_documents(passages)[1], topic_ids(passages), scores(passages)
         place = _places(document)
-        stride = np.bincount(document)[document] // _LATER_PASSAGES + 1
-        kept = (place < OPENING_PASSAGES) | (place % stride == 0)
+        stride = np.bincount(document)[document] // self.opening + 1
+        kept = (place < self.opening) | (place % stride == 0)
         if not kept.all():
             by_topic = np.lexsort((-score, topic, document))
             kept[by_topic[_changes(document[by_topic], topic[by_topic])]] = True

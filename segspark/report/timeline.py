@@ -9,7 +9,7 @@ from segspark.blocks.arrays import Array
 Step = tuple[int, str]
 
 # Each step divides all later ones, so sums can move up the ladder in any order and come out the same.
-_LADDER: list[Step] = [(1, "s"), (1, "m"), (1, "h"), (1, "D"), (1, "M"), (1, "Y"), (10, "Y"), (1000, "Y")]
+_LADDER: list[Step] = [(1, "s"), (1, "m"), (15, "m"), (1, "h"), (1, "D"), (1, "M"), (1, "Y"), (10, "Y"), (1000, "Y")]
 _SHOWN: list[Step] = [
     *[(1, "s"), (5, "s"), (15, "s"), (1, "m"), (5, "m"), (15, "m"), (1, "h"), (3, "h"), (6, "h"), (1, "D"), (7, "D")],
     *[(1, "M"), (3, "M"), (1, "Y"), (2, "Y"), (5, "Y"), (10, "Y"), (20, "Y"), (50, "Y"), (200, "Y"), (1000, "Y")],
@@ -51,7 +51,7 @@ class Timeline:
         return Timeline(rung, starts, _regroup(times, np.vstack([self.sums, other.sums]), starts))
 
     def chart(self) -> dict | None:
-        """Evenly spaced periods with each topic's share in ten-thousandths; None if all is at one time."""
+        """Evenly spaced periods with each topic's mean share, in ten-thousandths; None if all is at one time."""
         if len(self.starts) < 2:
             return None
         usual = _without_strays(self.starts, self.sums[:, -1])
@@ -60,7 +60,7 @@ class Timeline:
         first, last = _period(times[[0, -1]], step)
         starts = _start(np.arange(first, last + 1), step)
         sums = _regroup(times, sums, starts)
-        shares = sums[:, :-1] / np.maximum(sums[:, :-1].sum(axis=1, keepdims=True), 1)
+        shares = sums[:, :-1] / np.maximum(sums[:, -1:], 1) / _SHARE_UNITS
         return {
             "step": step,
             "starts": np.datetime_as_string(starts, "s").tolist(),
@@ -107,6 +107,6 @@ def _step_for(times: Array, documents: float, finest: Step) -> Step:
     """The finest step that leaves few periods, and some documents in each."""
     most = np.clip(documents // _DOCUMENTS_A_PERIOD, _FEWEST_SHOWN, _MOST_SHOWN)
     steps = [step for step in _SHOWN[_SHOWN.index(finest) :] if np.ptp(_period(times, step)) < most] or _SHOWN[-1:]
-    # Times that are whole years need no months: widen the step while that merges nothing.
-    filled = [len(np.unique(_period(times, step))) for step in steps]
-    return [step for step, n in zip(steps, filled, strict=True) if n == filled[0]][-1]
+    # Times that are whole years need no months.
+    exact = [step for step in steps if (_start(_period(times, step), step) == times).all()]
+    return exact[-1] if exact else steps[0]

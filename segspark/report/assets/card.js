@@ -5,42 +5,61 @@ function topicCard() {
   watch(["topic"], () => {
     card.hidden = !state.topic && !data.timeline;
     if (state.topic) fill(card, topicDetails(state.topic));
-    else fill(card, data.timeline && [h("div.heading", null, h("h2", null, "Over time"), note(stackCaption())), stackedChart()]);
+    else fill(card, data.timeline && [h("div.heading", h("h2", "Over time"), note(stackCaption())), stackedChart()]);
   });
   return card;
 }
 
 function topicDetails(topic) {
-  const partners = topic.partners.slice(0, 3).map(([id, both]) =>
-    h("li", null, topicLink(data.topic.get(id), h("span.note", null, `in ${percent(both / topic.documents)}`))));
+  const partners = topic.partners
+    .slice(0, 3)
+    .map(([id, both]) =>
+      h("li", topicLink(data.topic.get(id), h("span.note", `in ${percent(both / topic.documents)}`))),
+    );
   const clear = () => {
     const row = document.querySelector('.topic[aria-pressed="true"]');
     go({ topic: undefined });
     row?.focus();
   };
   return [
-    h("div.heading", null, h("h2", { tabindex: -1 }, topicName(topic)), h("button.plain", { onclick: clear }, "All topics")),
-    note(`${percent(topic.share)} of the text · ${plural(topic.documents, "document")} · ${plural(topic.passages, "passage")}`),
-    h("ul.terms", { "aria-label": "Distinctive words" }, topic.terms.map((term) => h("li", { dir: "auto" }, term))),
-    h("div.facets", null,
+    h("div.heading", h("h2", { tabindex: -1 }, topicName(topic)), button("All topics", clear)),
+    note(
+      `${percent(topic.share)} of the text · ${plural(topic.documents, "document")} · ${plural(topic.passages, "passage")}`,
+    ),
+    h(
+      "ul.terms",
+      { "aria-label": "Distinctive words" },
+      topic.terms.map((term) => h("li", { dir: "auto" }, term)),
+    ),
+    h(
+      "div.facets",
       topic.examples.length > 0 && bestPassages(topic),
-      h("div", null,
-        topic.trend && [h("h3", null, "Over time"), trendChart(topic)],
-        partners.length > 0 && [h("h3", null, "Also in its documents"), h("ul.partners", null, partners)])),
+      h(
+        "div",
+        topic.trend && [h("h3", "Over time"), trendChart(topic)],
+        partners.length > 0 && [h("h3", "Also in its documents"), h("ul.partners", partners)],
+      ),
+    ),
   ];
 }
 
 function bestPassages(topic) {
   const quote = h("div", { "aria-live": "polite" });
-  const pages = topic.examples.map((_, i) => h("button.plain", { "aria-label": `Passage ${i + 1}`, onclick: () => show(i) }, i + 1));
+  const pages = topic.examples.map((_, i) =>
+    h("button.plain", { "aria-label": `Passage ${i + 1}`, onclick: () => show(i) }, i + 1),
+  );
   function show(page) {
     const { doc_id, start, text } = topic.examples[page];
     const doc = data.document.get(doc_id);
     pages.forEach((button, i) => button.setAttribute("aria-pressed", i === page));
-    fill(quote,
+    fill(
+      quote,
       h("blockquote", { dir: "auto", tabindex: 0, style: { "--c": topic.colour } }, text),
-      doc ? h("button.source", { onclick: () => go({ doc, at: start }) }, "Read in ", h("bdi", null, doc.name)) : note("From ", h("bdi", null, doc_id)));
+      doc
+        ? h("button.source", { onclick: () => go({ doc, at: start }) }, "Read in ", h("bdi", doc.name))
+        : note("From ", h("bdi", doc_id)),
+    );
   }
   show(0);
-  return h("div", null, h("div.heading", null, h("h3", null, "Best passages"), h("div.pages", null, pages)), quote);
+  return h("div", h("div.heading", h("h3", "Best passages"), h("div.pages", pages)), quote);
 }

@@ -1,7 +1,8 @@
 // Building elements. Strings only ever become text nodes, so no document or label can turn into markup.
 
-function build(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes ?? {})) {
+function build(element, content) {
+  const [attributes, ...children] = content[0]?.constructor === Object ? content : [{}, ...content];
+  for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (value != null) element.setAttribute(name, value);
@@ -14,25 +15,29 @@ function fill(element, ...children) {
   return element;
 }
 
-// h("p.note.wide", {title: "…"}, child, …)
-function h(selector, attributes, ...children) {
+// h("p.note.wide", {title: "…"}, child, …), where the attributes are optional.
+function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
-  const element = build(document.createElement(tag), attributes, children);
+  const element = build(document.createElement(tag), content);
   if (classes.length) element.classList.add(...classes);
   return element;
 }
 
-function svg(tag, attributes, ...children) {
-  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+function svg(tag, ...content) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), content);
 }
 
-const note = (...children) => h("p.note", null, children);
-const panel = (title, ...children) => h("section.panel", null, h("h2", null, title), children);
+const note = (...children) => h("p.note", children);
+const button = (text, onclick) => h("button.plain", { onclick }, text);
+const panel = (title, ...children) => h("section.panel", h("h2", title), children);
 const bar = (part, colour) => h("span.bar", { style: { "--part": part, "--c": colour ?? "var(--accent)" } });
 
+const each = (selector, contents) => contents.map((content) => h(selector, content));
+const dotted = (facts) => facts.filter(Boolean).map((fact, i) => [i > 0 && " · ", h("bdi.fact", fact)]);
+
 function table(head, rows) {
-  const cells = (tag, row) => h("tr", null, row.map((cell) => h(tag, null, cell)));
-  return h("table", null, head && h("thead", null, cells("th", head)), h("tbody", null, rows.map((row) => cells("td", row))));
+  const body = rows.map((row) => h("tr", each("td", row)));
+  return h("table", head && h("thead", h("tr", each("th", head))), h("tbody", body));
 }
 
 function searchBox(label, oninput) {
@@ -40,7 +45,7 @@ function searchBox(label, oninput) {
 }
 
 function menu(label, names, onchange) {
-  return h("select", { "aria-label": label, onchange }, names.map((name) => h("option", null, name)));
+  return h("select", { "aria-label": label, onchange }, each("option", names));
 }
 
 // A long list, a page at a time.
@@ -62,8 +67,9 @@ function paged(list, items, size, draw) {
 function arrowKeys(list) {
   const buttons = () => [...list.querySelectorAll("button")];
   const stopAt = (stop) => buttons().forEach((button) => (button.tabIndex = button === stop ? 0 : -1));
-  new MutationObserver(() => stopAt(buttons().find((button) => button === document.activeElement) ?? buttons()[0]))
-    .observe(list, { childList: true });
+  new MutationObserver(() =>
+    stopAt(buttons().find((button) => button === document.activeElement) ?? buttons()[0]),
+  ).observe(list, { childList: true });
   stopAt(buttons()[0]);
   list.addEventListener("focusin", (event) => stopAt(event.target));
   list.addEventListener("keydown", (event) => {

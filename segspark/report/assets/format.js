@@ -13,6 +13,9 @@ function percent(part) {
   return `${(100 * part).toFixed(part > 0 && part < 0.0995 ? 1 : 0)}%`;
 }
 
+// A topic can have passages in a document, and yet too small a share to make it a member.
+const shareText = (share) => (share ? percent(share) : "minor");
+
 // An ISO time to the precision of a numpy unit. It is cut up as text, since a Date would shift it to the reader's zone.
 function moment(iso, unit) {
   const [year, month, day] = iso.slice(0, 10).split("-").map(Number);
@@ -24,13 +27,17 @@ function moment(iso, unit) {
 function anyValue(value) {
   if (value == null || value.length === 0) return "–";
   if (Array.isArray(value)) return value.map(anyValue).join(", ");
-  if (typeof value === "object") return Object.entries(value).map(([key, each]) => `${key} ${anyValue(each)}`).join(", ");
+  if (typeof value === "object")
+    return Object.entries(value)
+      .map(([key, each]) => `${key} ${anyValue(each)}`)
+      .join(", ");
   return typeof value === "number" ? count(value) : String(value);
 }
 
-// A test for whether texts hold every word of a query, in any case.
-function matcher(query) {
+// A pattern for each word of a query, in any case.
+function patterns(query) {
   const words = query.split(/\s+/).filter(Boolean);
-  const patterns = words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "iu"));
-  return (...texts) => patterns.every((pattern) => texts.some((text) => pattern.test(text ?? "")));
+  return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "iu"));
 }
+
+const holdAll = (texts, sought) => sought.every((pattern) => texts.some((text) => pattern.test(text)));

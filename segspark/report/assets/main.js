@@ -1,13 +1,16 @@
 // The frame of the page: its heading and its views.
 
 function topicsView() {
-  return h("div.explore", null, topicList(), h("div.stack", null, topicCard(), documentList()));
+  return h("div.explore", topicList(), h("div.stack", topicCard(), documentList()));
 }
 
 function summary() {
   const { inputs = [], created } = data.run;
   const { words, segments, memberships } = data.counts;
-  const names = inputs.slice(0, 2).map((name) => name.split(/[\\/]/).findLast(Boolean)).join(", ");
+  const names = inputs
+    .slice(0, 2)
+    .map((name) => name.split(/[\\/]/).findLast(Boolean))
+    .join(", ");
   const facts = [
     inputs.length > 2 ? `${names} and ${count(inputs.length - 2)} more` : names,
     words && `${compact(words)} words`,
@@ -15,12 +18,14 @@ function summary() {
     memberships && `${(memberships / data.total).toFixed(1)} topics a document`,
     created && `segspark, ${moment(created, "D")}`,
   ];
-  return facts.filter(Boolean).join(" · ");
+  return dotted(facts);
 }
 
 function notice() {
   const [warnings, rejected] = [data.run.warnings?.length, data.counts.rejected];
-  const parts = [warnings && plural(warnings, "warning"), rejected && plural(rejected, "rejected record")].filter(Boolean);
+  const parts = [warnings && plural(warnings, "warning"), rejected && plural(rejected, "rejected record")].filter(
+    Boolean,
+  );
   return parts.length > 0 && h("button.notice", { onclick: () => go({ view: "run" }) }, parts.join(", "));
 }
 
@@ -31,11 +36,13 @@ function start() {
     related: ["Relations", relatedView],
     run: ["Run", runView],
   };
-  const tabs = Object.entries(views).map(([view, [name]]) => h("button", { value: view, onclick: () => go({ view }) }, name));
-  const title = h("h1", null, `${plural(data.topics.length, "topic")} in ${plural(data.total, "document")}`);
+  const tabs = Object.entries(views).map(([view, [name]]) =>
+    h("button", { value: view, onclick: () => go({ view }) }, name),
+  );
+  const title = h("h1", `${plural(data.topics.length, "topic")} in ${plural(data.total, "document")}`);
   const main = h("main");
   const dialog = reader();
-  fill(document.body, h("header.top", null, h("div", null, title, note(summary(), notice())), h("nav", null, tabs)), main, dialog);
+  fill(document.body, h("header.top", h("div", title, note(summary(), notice())), h("nav", tabs)), main, dialog);
 
   const built = {};
   watch(["view"], () => {
@@ -47,6 +54,4 @@ function start() {
   addEventListener("popstate", readAddress);
 }
 
-const fallback = document.getElementById("plain");
-fallback.hidden = true;
-load().then(start).finally(() => (fallback.hidden = false));
+load().then(start);

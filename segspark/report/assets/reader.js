@@ -1,63 +1,27 @@
-// One document's text, with its passages marked.
+// The open document: its facts, strip and topics above its text.
 
-// The text that the report holds, in order: {text, start, passage} with the index of a passage if it is in one,
-// and {skipped} for a number of characters left out.
-function stretches(doc) {
-  const found = [];
-  let reached = 0;
-  for (const [from, text] of doc.pieces) {
-    const points = Array.from(text);
-    const to = from + points.length;
-    const take = (end, passage) => {
-      if (end <= reached) return;
-      found.push({ text: points.slice(reached - from, end - from).join(""), start: reached, passage });
-      reached = end;
-    };
-    found.push({ skipped: from - reached });
-    reached = from;
-    doc.starts.forEach((start, i) => {
-      take(Math.min(start, to));
-      take(Math.min(doc.ends[i], to), i);
-    });
-    take(to);
-  }
-  found.push({ skipped: doc.length - reached });
-  // So few characters between two pieces are the break between paragraphs.
-  return found.filter(({ text, skipped }) => skipped > 4 || text?.trim());
+function documentFacts({ id, title, source, time, columns, held, length }) {
+  const facts = [
+    time && moment(time, data.timeUnit),
+    title && id,
+    source !== id && source,
+    ...columns.map((pair) => pair.join(": ")),
+    plural(length, "character"),
+    held < length && h("b", `Cut short: this report holds ${percent(held / length)} of the text.`),
+  ];
+  return note(dotted(facts));
 }
 
-function passageBlocks(doc) {
-  let before;
-  return stretches(doc).map(({ text, start, passage, skipped }) => {
-    const id = doc.topics[passage];
-    const follows = id === before;
-    before = id;
-    if (skipped) return h("p.skipped", null, `${plural(skipped, "character")} left out`);
-    const topic = data.topic.get(id);
-    const title = topic && `${topicText(topic)}\nScore ${(doc.scores[passage] / 100).toFixed(2)}`;
-    const style = { "--c": topic?.colour ?? "var(--line)" };
-    return h(follows ? "div.passage.follows" : "div.passage", { style, "data-start": start, "data-topic": id },
-      h("div.margin", { title }, !follows && passage != null && (topic ? topicName(topic) : "No topic")),
-      h("p.text", { dir: "auto" }, text));
-  });
+function topicChip(doc, topic) {
+  const onclick = () => go({ topic: topic === state.topic ? undefined : topic, at: undefined });
+  const share = doc.shares.get(topic.topic);
+  const chip = h(share ? "button.chip" : "button.chip.minor", { onclick, title: topicText(topic) });
+  return fill(chip, topicName(topic), h("b", shareText(share)));
 }
 
-function documentFacts(doc) {
-  const facts = [doc.time && moment(doc.time, data.timeUnit), doc.title && doc.id, doc.source !== doc.id && doc.source];
-  const all = [...facts, ...doc.columns.map((pair) => pair.join(": ")), plural(doc.length, "character")].filter(Boolean);
-  const cut = doc.held < doc.length && h("b", null, `Cut short: this report holds ${percent(doc.held / doc.length)} of the text.`);
-  return note(all.map((fact, i) => [i > 0 && " · ", h("bdi", null, fact)]), cut && [" · ", cut]);
-}
-
-// Its memberships with their shares, then the topics that only have passages in it.
-function documentTopics(doc) {
-  const ids = new Set([...doc.shares.keys(), ...doc.topics]);
-  return [...ids].map((id) => data.topic.get(id)).filter(Boolean).map((topic) => {
-    const onclick = () => go({ topic: topic === state.topic ? undefined : topic, at: undefined });
-    const share = doc.shares.get(topic.topic);
-    const name = share ? [topicName(topic), h("b", null, percent(share))] : badge(topic);
-    return [topic, h("button.chip", { onclick, title: topicText(topic) }, name)];
-  });
+function whyUnlit(doc, id) {
+  if (doc.topics.includes(id)) return note(`The passages of topic ${id} are in the text that was left out.`);
+  return doc.shares.has(id) && note(`Topic ${id} runs through this document, but each passage is nearer to another.`);
 }
 
 function reader() {
@@ -72,6 +36,7 @@ function reader() {
     if (!state.doc) return dialog.close();
     light = fillReader(dialog, state.doc);
     if (!dialog.open) dialog.showModal();
+    dialog.querySelector(".body").focus();
     light();
   });
   watch(["topic"], () => light?.());
@@ -80,50 +45,48 @@ function reader() {
 
 // Returns the function that lights up the chosen topic.
 function fillReader(dialog, doc) {
-  const chips = documentTopics(doc);
+  // Its memberships come first, then the topics that only have passages in it.
+  const topics = [...doc.shares.keys(), ...doc.topics].map((id) => data.topic.get(id)).filter(Boolean);
+  const chips = new Map([...new Set(topics)].map((topic) => [topic, topicChip(doc, topic)]));
   const [map, steps, lens] = [h("div"), h("div.steps"), h("span.lens")];
-  const body = h("div.body", { tabindex: 0, autofocus: "", onscroll: moveLens }, passageBlocks(doc));
+  const body = h("div.body", { tabindex: 0, onscroll: moveLens }, places(doc));
   const passages = [...body.querySelectorAll(".passage")];
-  const reveal = (passage) => passage && (body.scrollTop = passage.offsetTop - 16);
-  const jump = (at) => reveal(passages.findLast((passage) => passage.dataset.start <= at));
+  const reveal = (element) => element && (body.scrollTop = element.offsetTop - 36);
+  const passageAt = (at) => passages.findLast((passage) => passage.dataset.start <= at);
 
   function moveLens() {
-    const seen = passages.find((passage) => passage.offsetTop + passage.offsetHeight > body.scrollTop + 24);
+    const seen = passages.find((passage) => passage.offsetTop + passage.offsetHeight > body.scrollTop + 40);
     lens.style.left = `${(100 * (seen?.dataset.start ?? 0)) / doc.length}%`;
   }
 
-  function stepper(lit) {
-    const firsts = lit.filter((passage) => !passage.classList.contains("follows"));
+  function stepper(lit, target) {
     const place = h("span.note", { role: "status" });
-    let at = -1;
+    let at = Math.max(lit.indexOf(target?.closest(".place")), 0);
     const step = (by) => {
-      at = at < 0 && by < 0 ? firsts.length - 1 : (at + by + firsts.length) % firsts.length;
-      place.textContent = `Topic ${state.topic.topic}: place ${at + 1} of ${firsts.length}`;
-      reveal(firsts[at]);
+      at = (at + by + lit.length) % lit.length;
+      place.textContent = `Topic ${state.topic.topic}: place ${at + 1} of ${lit.length}`;
+      reveal(lit[at]);
     };
-    step(1);
-    return [place, h("button.plain", { onclick: () => step(-1) }, "Previous"), h("button.plain", { onclick: () => step(1) }, "Next")];
+    step(0);
+    return [place, lit.length > 1 && [button("Previous", () => step(-1)), button("Next", () => step(1))]];
   }
 
-  fill(dialog,
-    h("header", null,
-      h("div.heading", null, h("h2", { id: "reader-title", dir: "auto" }, doc.name), h("button.plain", { onclick: () => dialog.close() }, "Close")),
-      documentFacts(doc),
-      h("div.map", null, map, lens),
-      h("div.chips", null, chips.map(([, chip]) => chip)),
-      steps),
-    body);
+  const title = h("h2", { id: "reader-title", dir: "auto" }, doc.name);
+  const close = button("Close", () => dialog.close());
+  const guide = [h("div.map", map, lens), h("div.chips", [...chips.values()]), steps];
+  fill(dialog, h("header", h("div.heading", title, close), documentFacts(doc), guide), body);
 
   return () => {
     const id = state.topic?.topic;
-    const lit = passages.filter((passage) => passage.dataset.topic === `${id}`);
-    passages.forEach((passage) => passage.classList.toggle("lit", passage.dataset.topic === `${id}`));
+    const all = [...body.querySelectorAll(".place")];
+    const lit = all.filter((place) => place.classList.toggle("lit", place.dataset.topic === `${id}`));
     body.classList.toggle("choosing", lit.length > 0);
-    chips.forEach(([topic, chip]) => chip.setAttribute("aria-pressed", topic === state.topic));
-    fill(map, strip(doc, jump));
-    const why = doc.topics.includes(id) ? "Its passages are in the text that was left out." : "It runs through this document, but is the nearest topic of no passage.";
-    fill(steps, lit.length ? stepper(lit) : (doc.shares.has(id) || doc.topics.includes(id)) && note(`Topic ${id}: ${why}`));
-    if (state.at != null) jump(state.at);
+    chips.forEach((chip, topic) => chip.setAttribute("aria-pressed", topic === state.topic));
+    map.replaceChildren(strip(doc, (at) => reveal(passageAt(at))));
+    const match = body.querySelector(lit.length ? ".lit mark" : "mark");
+    const target = state.at == null ? match?.parentNode : passageAt(state.at);
+    fill(steps, lit.length ? stepper(lit, target) : whyUnlit(doc, id));
+    reveal(target);
     moveLens();
   };
 }

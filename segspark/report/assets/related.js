@@ -15,32 +15,49 @@ function branch(topics, depth, firstRow, lines) {
 }
 
 function topicTree() {
-  const [topics, lines] = [data.inTreeOrder, []];
+  const [topics, lines] = [[...data.topics].sort(byPath), []];
   const width = (topics.length && branch(topics, 0, 0, lines).height) + 0.2;
   const frame = { viewBox: `${-width} 0 ${width} ${topics.length}`, preserveAspectRatio: "none", "aria-hidden": true };
-  return h("div.tree", { style: { "--row": `${TREE_ROW}px` } },
+  return h(
+    "div.tree",
+    { style: { "--row": `${TREE_ROW}px` } },
     svg("svg", { ...frame, width: 22 * width, height: TREE_ROW * topics.length }, svg("path", { d: lines.join("") })),
-    arrowKeys(h("div", null, topics.map((topic) => topicLink(topic, h("span.note", null, percent(topic.share)))))));
+    arrowKeys(
+      h(
+        "div",
+        topics.map((topic) => topicLink(topic, h("span.note", percent(topic.share)))),
+      ),
+    ),
+  );
 }
 
 function topicPairs() {
   const pairs = new Map();
   for (const topic of data.topics) {
     for (const [id, both] of topic.partners) {
-      const [a, b] = [topic, data.topic.get(id)].sort(TOPIC_ORDERS.Number);
+      const [a, b] = [topic, data.topic.get(id)].sort((x, y) => x.topic - y.topic);
       pairs.set(`${a.topic} ${b.topic}`, { a, b, both, overlap: both / (a.documents + b.documents - both) });
     }
   }
   const sorted = [...pairs.values()].sort((x, y) => y.overlap - x.overlap || y.both - x.both);
   if (!sorted.length) return note("No document belongs to more than one topic.");
   return paged(h("ul.pairs"), sorted, 10, ({ a, b, both, overlap }) =>
-    h("li", null,
-      h("div", null, topicLink(a), topicLink(b)),
-      h("div", null, h("span", null, h("b", null, percent(overlap)), h("span.note", null, ` · ${plural(both, "doc")}`)), bar(overlap))));
+    h(
+      "li",
+      h("div", topicLink(a), topicLink(b)),
+      h("div", h("span", h("b", percent(overlap)), h("span.note", ` · ${plural(both, "doc")}`)), bar(overlap)),
+    ),
+  );
 }
 
 function relatedView() {
-  return h("div.halves", null,
+  return h(
+    "div.halves",
     panel("Topic tree", note("Topics on one branch use similar words."), topicTree()),
-    panel("Topics that occur together", note("Of the documents about either topic, the part that is about both."), topicPairs()));
+    panel(
+      "Topics that occur together",
+      note("Of the documents about either topic, the part that is about both."),
+      topicPairs(),
+    ),
+  );
 }

@@ -32,8 +32,9 @@ function strip(doc, onpick) {
       event.stopPropagation();
       onpick(start);
     };
-    const wide = topic && end - start > doc.length / 60;
-    return h(`span.run${kind}`, { style, title: topicText(topic), onclick }, wide && h("i", null, topic.topic));
+    const named = topic && kind !== ".dim" && end - start > doc.length / 60;
+    const name = named && h("span.within", h("b", topic.topic), h("bdi", topic.label));
+    return h(`span.run${kind}`, { style, title: topicText(topic), onclick }, name);
   });
   return h("span.strip", { "aria-hidden": true }, parts);
 }

@@ -5,7 +5,8 @@ const UNIT_NAMES = { s: "second", m: "minute", h: "hour", D: "day", M: "month", 
 
 function stepName() {
   const [size, unit] = data.timeline.step;
-  return { "7D": "week", "3M": "quarter", "10Y": "decade" }[size + unit] ?? (size > 1 ? plural(size, UNIT_NAMES[unit]) : UNIT_NAMES[unit]);
+  const named = { "7D": "week", "3M": "quarter", "10Y": "decade" }[size + unit];
+  return named ?? (size > 1 ? `${size}-${UNIT_NAMES[unit]} period` : UNIT_NAMES[unit]);
 }
 
 const periodStart = (i) => moment(data.timeline.starts[i], data.timeline.step[1]);
@@ -13,52 +14,77 @@ const periodStart = (i) => moment(data.timeline.starts[i], data.timeline.step[1]
 function periodName(i) {
   const [size, unit] = data.timeline.step;
   if (size === 1) return periodStart(i);
-  return unit === "Y" ? `${periodStart(i)}–${Number(periodStart(i)) + size - 1}` : `the ${stepName()} from ${periodStart(i)}`;
+  return unit === "Y"
+    ? `${periodStart(i)}–${Number(periodStart(i)) + size - 1}`
+    : `the ${stepName()} from ${periodStart(i)}`;
 }
 
 // Years fall on round numbers; longer labels mark only the two ends.
 function timeAxis(most) {
-  const { starts, step: [size, unit] } = data.timeline;
-  if (unit !== "Y" || most <= 2) return h("div.axis.ends", null, [0, starts.length - 1].map((i) => h("span", null, periodStart(i))));
-  const every = [1, 2, 5, 10, 20, 50, 100, 200, 1000].find((years) => years % size === 0 && starts.length * size <= years * most);
-  return h("div.axis", null, starts.map((_, i) => h("span", null, periodStart(i) % every === 0 && h("i", null, periodStart(i)))));
+  const {
+    starts,
+    step: [size, unit],
+  } = data.timeline;
+  if (unit !== "Y" || most <= 2)
+    return h(
+      "div.axis.ends",
+      [0, starts.length - 1].map((i) => h("span", periodStart(i))),
+    );
+  const every = [1, 2, 5, 10, 20, 50, 100, 200, 1000].find(
+    (years) => years % size === 0 && starts.length * size <= years * most,
+  );
+  return h(
+    "div.axis",
+    starts.map((_, i) => h("span", periodStart(i) % every === 0 && h("i", periodStart(i)))),
+  );
 }
 
-// `series` are topics, or anything else with a label, a colour and a trend. `top` is the share at full height.
-function columns(series, top, onpick) {
+// `tops` has, for each period, the share that fills the chart's height.
+function columns(topics, tops, onpick) {
   const { documents } = data.timeline;
   const blocks = documents.map((n, i) => {
     let reached = 0;
-    return series.filter(({ trend }) => trend[i]).map((each) => {
-      const height = each.trend[i] / top;
-      reached += height;
-      const box = { x: i + 0.04, width: 0.92, y: 1 - reached, height, fill: each.colour, onclick: () => onpick?.(each) };
-      const name = each.topic == null ? each.label : topicText(each);
-      return svg("rect", box, svg("title", null, `${name}\n${percent(each.trend[i])} in ${periodName(i)} (${plural(n, "document")})`));
-    });
+    const period = `${periodName(i)} (${plural(n, "document")})`;
+    return topics
+      .filter(({ trend }) => trend[i])
+      .map((topic) => {
+        const height = topic.trend[i] / tops[i];
+        reached += height;
+        const box = {
+          x: i + 0.04,
+          width: 0.92,
+          y: 1 - reached,
+          height,
+          fill: topic.colour,
+          onclick: () => onpick?.(topic),
+        };
+        return svg("rect", box, svg("title", `${topicText(topic)}\n${percent(topic.trend[i])} in ${period}`));
+      });
   });
   const chart = { viewBox: `0 0 ${documents.length} 1`, preserveAspectRatio: "none", "aria-hidden": true };
   return svg("svg", { class: "columns", ...chart }, blocks);
 }
 
 function stackedChart() {
-  const series = data.inTreeOrder.filter((topic) => data.topics.indexOf(topic) < MOST_STACKED);
-  const top = Math.max(...data.timeline.starts.map((_, i) => sum(series.map(({ trend }) => trend[i]))));
-  return h("div.stacked", null, h("div.plot", null, columns(series, top, showTopic), stackLabels(series, top)), timeAxis(7));
+  const topics = data.topics.slice(0, MOST_STACKED).sort(byPath);
+  const totals = data.timeline.starts.map((_, i) => sum(topics.map(({ trend }) => trend[i])));
+  const tops = topics.length === data.topics.length ? totals : totals.map(() => Math.max(...totals));
+  return [h("div.plot", columns(topics, tops, showTopic), stackLabels(topics, tops)), timeAxis(7)];
 }
 
 // Each topic's number, where its band is thickest.
-function stackLabels(series, top) {
-  return series.map((topic, level) => {
+function stackLabels(topics, tops) {
+  return topics.map((topic, level) => {
     const peak = peakOf(topic);
-    const middle = sum(series.slice(0, level).map(({ trend }) => trend[peak])) + topic.trend[peak] / 2;
+    const top = tops[peak];
+    const middle = sum(topics.slice(0, level).map(({ trend }) => trend[peak])) + topic.trend[peak] / 2;
     const style = { left: `${(100 * (peak + 0.5)) / topic.trend.length}%`, top: `${100 - (100 * middle) / top}%` };
     return topic.trend[peak] / top > 0.08 && h("i", { style, "aria-hidden": true }, topic.topic);
   });
 }
 
 function stackCaption() {
-  const which = data.topics.length > MOST_STACKED ? `The shares of the ${MOST_STACKED} largest topics` : "Each topic’s share";
+  const which = data.topics.length > MOST_STACKED ? `The ${MOST_STACKED} largest topics` : "The mix of topics";
   const { strays } = data.timeline;
   return `${which}, by ${stepName()}.${strays ? ` Left out: ${plural(strays, "document")} dated far from the rest.` : ""}`;
 }
@@ -67,8 +93,18 @@ const peakOf = (topic) => topic.trend.indexOf(Math.max(...topic.trend));
 
 function trendChart(topic) {
   const peak = peakOf(topic);
-  const caption = topic.trend[peak] ? `Peak: ${percent(topic.trend[peak])} in ${periodName(peak)}` : "In no dated document";
-  return h("div.trend", null, note(caption), columns([topic], topic.trend[peak]), timeAxis(2));
+  const caption = topic.trend[peak]
+    ? `Peak: ${percent(topic.trend[peak])} in ${periodName(peak)}`
+    : "In no dated document";
+  return h(
+    "div.trend",
+    note(caption),
+    columns(
+      [topic],
+      topic.trend.map(() => topic.trend[peak]),
+    ),
+    timeAxis(2),
+  );
 }
 
 function timeView() {
@@ -82,9 +118,20 @@ function timeView() {
   const order = menu("Order of the charts", Object.keys(orders), draw);
   function draw() {
     const sorted = [...data.topics].sort(orders[order.value]);
-    fill(tiles, paged(h("ul.tiles"), sorted, 48, (topic) => h("li", null, topicLink(topic), trendChart(topic))));
+    fill(
+      tiles,
+      paged(h("ul.tiles"), sorted, 48, (topic) => h("li", topicLink(topic), trendChart(topic))),
+    );
   }
   draw();
-  const heading = h("div.heading", null, h("div", null, h("h2", null, "Topic by topic"), note("Each chart has its own scale.")), order);
-  return h("div.stack", null, panel("Topics over time", note(stackCaption()), stackedChart()), h("section.panel", null, heading, tiles));
+  const heading = h(
+    "div.heading",
+    h("div", h("h2", "Topic by topic"), note("Mean share of a document. Each chart has its own scale.")),
+    order,
+  );
+  return h(
+    "div.stack",
+    panel("Topics over time", note(stackCaption()), stackedChart()),
+    h("section.panel", heading, tiles),
+  );
 }

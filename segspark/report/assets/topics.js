@@ -1,11 +1,11 @@
 // The list of topics: search it, sort it, choose one.
 
 const TOPIC_ORDERS = {
-  Share: (a, b) => b.share - a.share,
-  Documents: (a, b) => b.documents - a.documents,
-  Name: (a, b) => a.label.localeCompare(b.label),
-  Number: (a, b) => a.topic - b.topic,
-  Similarity: (a, b) => (a.path < b.path ? -1 : 1),
+  "By share": (a, b) => b.share - a.share,
+  "By documents": (a, b) => b.documents - a.documents,
+  "By name": (a, b) => a.label.localeCompare(b.label),
+  "By number": (a, b) => a.topic - b.topic,
+  "By likeness": byPath,
 };
 
 function topicRow(topic) {
@@ -13,11 +13,14 @@ function topicRow(topic) {
     go({ topic: topic === state.topic ? undefined : topic });
     document.querySelector(".card").scrollIntoView({ block: "nearest" });
   };
-  return h("button.topic", { onclick },
+  return h(
+    "button.topic",
+    { onclick },
     topicName(topic),
     h("span.share", { title: "Share of the text" }, percent(topic.share)),
     bar(topic.share / (data.topics[0].share || 1), topic.colour),
-    h("span.size", null, plural(topic.documents, "doc")));
+    h("span.size", plural(topic.documents, "doc")),
+  );
 }
 
 function topicList() {
@@ -26,9 +29,15 @@ function topicList() {
   const search = searchBox("Search topics", draw);
   const order = menu("Order of the topics", Object.keys(TOPIC_ORDERS), draw);
   function draw() {
-    const matches = matcher(search.value);
-    const found = data.topics.filter((topic) => search.value === `${topic.topic}` || matches(topic.label, ...topic.terms));
-    fill(list, found.sort(TOPIC_ORDERS[order.value]).map((topic) => rows.get(topic)), !found.length && note("No topic matches."));
+    const sought = patterns(search.value);
+    const found = data.topics.filter(
+      ({ topic, label, terms }) => search.value === `${topic}` || holdAll([label, ...terms], sought),
+    );
+    fill(
+      list,
+      found.sort(TOPIC_ORDERS[order.value]).map((topic) => rows.get(topic)),
+      !found.length && note("No topic matches."),
+    );
   }
   draw();
   watch(["topic"], () => {
@@ -37,5 +46,5 @@ function topicList() {
     const hidden = row && (row.offsetTop < list.scrollTop || row.offsetTop > list.scrollTop + list.clientHeight);
     if (hidden) list.scrollTop = row.offsetTop - list.clientHeight / 2;
   });
-  return h("section.panel.topics", null, h("h2", null, "Topics"), h("div.controls", null, search, order), list);
+  return h("section.panel.topics", h("h2", "Topics"), h("div.controls", search, order), list);
 }
