@@ -34,7 +34,7 @@ def cluster_within(vectors: Csr, bounds: Array, wanted: Array, rule: Rule) -> tu
         row, number = np.nonzero(held)
         rows.append(own[row])
         numbers.append(number)
-    return _as_sets(np.concatenate(rows), np.concatenate(numbers), bounds)
+    return as_sets(np.concatenate(rows), np.concatenate(numbers), bounds)
 
 
 class _Gram:
@@ -92,7 +92,8 @@ def _seed_cosines(gram: _Gram, wanted: Array, width: int) -> Array:
     return cosines
 
 
-def _as_sets(rows: Array, numbers: Array, bounds: Array) -> tuple[Csr, Array]:
+def as_sets(rows: Array, numbers: Array, bounds: Array) -> tuple[Csr, Array]:
+    """What `cluster_within` returns, given that `rows[i]` is in its document's cluster `numbers[i]`."""
     owner, width = owners(bounds), numbers.max(initial=0) + 1
     _, first, sets = np.unique(owner[rows] * width + numbers, return_index=True, return_inverse=True)
     order = np.argsort(rows[first], kind="stable")

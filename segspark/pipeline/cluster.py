@@ -14,6 +14,7 @@ from segspark.pipeline.group import group, points
 from segspark.pipeline.join import join, tables
 from segspark.pipeline.outcome import Outcome, clustering_outcome, topic_warnings
 from segspark.pipeline.previous import continue_topics
+from segspark.pipeline.recut import shared_space, with_shared_topics
 from segspark.pipeline.summary import Summary
 from segspark.pipeline.survey import learn_cutter, survey
 from segspark.pipeline.topics import find_topics
@@ -37,6 +38,8 @@ def cluster_documents(
 
     with engine.stage("cutting segments"):
         cutter = with_lsa(learn_cutter(read, settings), documents)
+        if settings.segmenter == "auto" and read.lacks_paragraphs:
+            cutter = with_shared_topics(cutter, parsed)
         segments = parsed.map_with(cut, cutter).keep()
         counted = count_terms(segments)
         read.parsed.release()
@@ -44,8 +47,7 @@ def cluster_documents(
     with engine.stage("grouping segment-sets"):
         segment_weights = counted.segment_weights()
         sets = segments.map_with(group, settings, segment_weights).keep()
-        space = learn_space(sets, counted, settings)
-        segments.release()
+        space = shared_space(cutter) or learn_space(sets, counted, settings)
 
     with engine.stage("finding topics"):
         vectors = sets.map_with(points, settings, space).pipe(coalesce).keep()
@@ -53,6 +55,7 @@ def cluster_documents(
             found = find_topics(vectors, settings)
         else:
             found = continue_topics(vectors, settings, previous, cutter.vocabulary, space)
+        segments.release()
         vectors.release()
 
     with engine.stage("joining topics to documents"):

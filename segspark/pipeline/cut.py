@@ -11,6 +11,7 @@ from segspark.blocks.segments import Parsed, Segments
 from segspark.model import Cutter
 from segspark.pipeline.segmenting.space import Space, fit_space
 from segspark.segmenters import NEEDS_LSA, boundaries
+from segspark.segmenters.topical import label_sentences, run_bounds
 from segspark.settings.clustering import Clustering
 from segspark.settings.segmenting import Segmenting
 from segspark.vectors.unit import scale_rows
@@ -24,7 +25,12 @@ def cut(parsed: Parsed, cutter: Cutter) -> Segments:
     term_ids = cutter.vocabulary.lookup(parsed.lexicon)
     counts = cutter.vocabulary.term_counts(parsed.counts, term_ids)
     unknown = int(parsed.counts.data[term_ids[parsed.counts.indices] == UNKNOWN].sum())
-    runs = segment_bounds(parsed, counts, cutter)
+    if cutter.word_scores is None:
+        runs, labels = segment_bounds(parsed, counts, cutter), None
+    else:
+        labels = label_sentences(counts, parsed.spans.bounds, cutter.word_scores)
+        runs = run_bounds(labels, parsed.paragraphs)
+        labels = labels[runs[:-1]]
     spans = parsed.spans.joined(runs)
     if len(runs) <= counts.shape[0]:
         counts = sum_rows(counts, runs)
@@ -34,7 +40,7 @@ def cut(parsed: Parsed, cutter: Cutter) -> Segments:
     if boilerplate.any():
         counts = scale_rows(counts, ~boilerplate)
         counts.eliminate_zeros()
-    return Segments(spans, counts, repeats, unknown)
+    return Segments(spans, counts, repeats, unknown, labels)
 
 
 def segment_bounds(parsed: Parsed, counts: Csr, cutter: Cutter) -> Array:

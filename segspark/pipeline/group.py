@@ -6,7 +6,7 @@ from segspark.blocks.arrays import Array, Csr, offsets, owners, reduce_runs
 from segspark.blocks.segments import Segments, SegmentSets
 from segspark.kmeans.points import Points
 from segspark.kmeans.rules import rule_of
-from segspark.kmeans.within import cluster_within
+from segspark.kmeans.within import as_sets, cluster_within
 from segspark.settings.clustering import Clustering
 from segspark.vectors.space import Space
 from segspark.vectors.unit import unit
@@ -20,10 +20,12 @@ def group(segments: Segments, settings: Clustering, segment_weights: Array) -> S
     counts, spans = segments.counts, segments.spans
     filled = np.diff(counts.indptr) > 0
     rows, bounds = np.flatnonzero(filled), offsets(filled)[spans.bounds]
+    if segments.labels is not None and settings.sets == "auto" and settings.sets_col is None:
+        return SegmentSets(segments, *as_sets(rows, segments.labels[rows], spans.bounds))
     if settings.sets_col is not None:
         wanted = spans.wanted
     elif settings.sets == "auto":
-        wanted = np.minimum(np.ceil(np.sqrt(np.diff(bounds))).astype(np.int64), MOST_SETS)
+        wanted = np.ceil(np.sqrt(np.diff(bounds))).astype(np.int64).clip(settings.min_sets, MOST_SETS)
     else:
         wanted = np.full(len(spans.keys), settings.sets)
     vectors = unit(tf_idf(counts if filled.all() else counts[rows], segment_weights))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow.compute as pc
+import scipy.sparse as sp
 
 from segspark.blocks.arrays import Csr, offsets, snap
 from segspark.blocks.protocol import Blocks
@@ -14,11 +15,11 @@ from segspark.model import ModelData, Topic
 from segspark.pipeline.topics import Found, growth_of, refining_rule, sample_of
 from segspark.settings.clustering import Clustering
 from segspark.vectors.space import Space
-from segspark.vectors.unit import DENSE_BITS, Matrix, dense, stack, unit
+from segspark.vectors.unit import DENSE_BITS, SPARSE_BITS, Matrix, dense, norms, stack, unit
 from segspark.vectors.vocabulary import Vocabulary
 
 # How strongly a continuing topic is held to where it was, against the pull of its points.
-_HOLD = 2.0
+_HOLD = 1.0
 _FRESH_FACTOR = 1.5
 
 
@@ -55,7 +56,10 @@ def _carried(previous: ModelData, vocabulary: Vocabulary, space: Space) -> Matri
     rename = Csr((np.ones((place >= 0).sum()), place[place >= 0], offsets(place >= 0)), (len(place), len(vocabulary)))
     centroids = previous.tree.centroids()
     if space.basis is None:
-        terms = centroids if basis is None else Csr(np.maximum(snap(centroids @ basis.T, 16), 0))
-        return (terms @ rename).astype(np.float32)
-    carry = rename @ space.basis.astype(np.float64)
-    return snap(dense(centroids @ (carry if basis is None else basis.T @ carry)), DENSE_BITS).astype(np.float32)
+        terms = centroids if basis is None else Csr(np.maximum(snap(centroids @ basis.T, SPARSE_BITS), 0))
+        carried = unit(terms) @ rename
+    else:
+        carry = rename @ space.basis.astype(np.float64)
+        carried = snap(dense(centroids @ (carry if basis is None else basis.T @ carry)), DENSE_BITS)
+    # The basis of shared topics is not orthonormal, and lengthens them.
+    return (sp.diags(1 / np.maximum(norms(carried), 1)) @ carried).astype(np.float32)

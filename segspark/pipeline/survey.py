@@ -40,6 +40,12 @@ class Survey:
     intake: Intake
     tallies: Tallies
 
+    @property
+    def lacks_paragraphs(self) -> bool:
+        """Whether most words are in text that has to be segmented."""
+        words = self.tallies["layout"].to_dict()
+        return words["unbroken"] > words["paragraphs"]
+
 
 def survey(documents: Blocks[Documents], settings: Clustering, strict: bool) -> Survey:
     found = _survey(documents, settings)
@@ -59,6 +65,7 @@ def survey(documents: Blocks[Documents], settings: Clustering, strict: bool) -> 
 def _survey(documents: Blocks[Documents], settings: Clustering) -> Survey:
     parsed = documents.map(lambda block: (parse(block, settings), Intake.of(block))).keep()
     wanted = {"words": (settings.vocabulary, 1), "prints": (_MOST_REPEATS, _REPEAT_DOCUMENTS), "ids": (1, 2)}
+    wanted["layout"] = (2, 0)
     tallies, intake = top_by_key(parsed.map(lambda pair: (_tallies(pair[0]), pair[1])), wanted, add)
     return Survey(documents, parsed, intake or Intake(), tallies)
 
@@ -69,9 +76,11 @@ def _tallies(parsed: Parsed) -> Tallies:
     order = np.argsort(parsed.prints.ravel(), kind="stable")
     keys, document = parsed.prints.ravel()[order], document[order]
     keys = keys[(keys != 0) & ((keys != np.roll(keys, 1)) | (np.diff(document, prepend=-1) != 0))]
+    unbroken = (np.diff(parsed.paragraphs) > 1)[owners(parsed.paragraphs)]
     return {
         "words": Tally(parsed.lexicon, np.bincount(counts.indices, counts.data, counts.shape[1]).astype(np.int64)),
         "prints": Tally(pa.array(keys), np.ones(len(keys), np.int64)),
+        "layout": Tally(pa.array(["paragraphs", "unbroken"]), np.bincount(unbroken, spans.words, 2).astype(np.int64)),
         "ids": Tally(spans.ids, np.ones(len(spans.ids), np.int64)),
     }
 

@@ -36,6 +36,9 @@ class Clustering(Analysis):
     sets: int | str = setting(
         "auto", "segment-sets in each document (auto: the square root of its segments)", choices=("auto",), low=1
     )
+    min_sets: int = setting(
+        4, "the fewest segment-sets that auto gives a document with that many segments", low=1, high=100
+    )
     sets_col: str | None = setting(None, "column with each document's number of segment-sets, or a list that long")
 
     weighting: str = setting("spread", "weight of a term in a segment-set", choices=WEIGHTINGS)

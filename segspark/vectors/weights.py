@@ -7,9 +7,8 @@ import numpy as np
 from segspark.blocks.arrays import Array, Csr, canonical, owners
 from segspark.vectors.unit import with_values
 
-# Every long document holds the common subjects, so rarity among documents alone would silence them.
-_SET_RARITY = 0.1
-_SPREAD = 0.5
+# Real collections with documents on different subjects measure 0.25 to 0.6; see `_dwelling`.
+_DWELLING = 0.25
 _LEAST_DOCUMENTS = 3
 _DOCUMENTS_A_STEP = 50
 
@@ -39,15 +38,23 @@ class Frequency:
 def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
     """The factor of a weighting that depends on the term alone."""
     if weighting == "spread":
-        return spread_weights(documents, sets)
+        return spread_weights(documents, segments, sets)
     return {"stf-idf": documents, "stf-issf": sets, "stf-isf": segments}[weighting].rarity()
 
 
-def spread_weights(documents: Frequency, sets: Frequency) -> Array:
+def spread_weights(documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
     """Favour a term that few documents use, but that runs through those few."""
-    rarity = documents.rarity(1) + _SET_RARITY * sets.rarity(1)
-    spread = (sets.holding / np.maximum(documents.holding, 1)) ** _SPREAD
-    return rarity * spread * (documents.holding >= min(_LEAST_DOCUMENTS, 1 + documents.total // _DOCUMENTS_A_STEP))
+    seen = documents.holding >= min(_LEAST_DOCUMENTS, 1 + documents.total // _DOCUMENTS_A_STEP)
+    rarity = documents.rarity(1) * seen
+    # If every document covers every subject, its rare words are accidents, and rarity among sets has to serve.
+    fallback = max(0.0, 1 - _dwelling(documents, segments, rarity) / _DWELLING)
+    return (rarity + fallback * sets.rarity(1) * seen) * sets.holding / np.maximum(documents.holding, 1)
+
+
+def _dwelling(documents: Frequency, segments: Frequency, weights: Array) -> float:
+    """The part of the terms' segments beyond what chance would put in the documents that hold them."""
+    by_chance = -documents.total * np.log1p(-documents.holding / (documents.total + 1))
+    return float((weights * (segments.holding - by_chance)).sum() / max((weights * segments.holding).sum(), 1e-30))
 
 
 def tf_idf(counts: Csr, weights: Array) -> Csr:
