@@ -1,5 +1,6 @@
 """The job over the results: shortlisted rows, the documents that topics share, and shares over time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,10 @@ import pyarrow as pa
 from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
-from segspark.report.shortlist import Shortlist, number_documents, topic_ids
+from segspark.report.shortlist import Shortlist, best_of_each_span, number_documents, topic_ids
 from segspark.report.timeline import Timeline
 
+_BATCH_BYTES = 16 << 20
 _PARTNERS = 6
 # Memberships are small, and a longer list of them is likelier to cover the documents chosen by their passages.
 _SPARE_MEMBERS = 8
@@ -27,8 +29,8 @@ class Digest:
     timeline: Timeline
 
     @classmethod
-    def of(cls, tables: Tables, shortlist: Shortlist, topics: Array) -> "Digest":
-        passages, memberships = _table(tables, "passages", PASSAGES), _table(tables, "memberships", MEMBERSHIPS)
+    def of(cls, blocks: list[Tables], shortlist: Shortlist, topics: Array) -> "Digest":
+        passages, memberships = _table(blocks, "passages", PASSAGES), _table(blocks, "memberships", MEMBERSHIPS)
         ids, document = number_documents(memberships)
         by_id = np.argsort(topics)
         topic = by_id[np.searchsorted(topics[by_id], topic_ids(memberships))]
@@ -37,7 +39,7 @@ class Digest:
         times[document] = memberships["time"].to_numpy()
         return cls(
             shortlist,
-            shortlist.thin(shortlist.bounded(passages)),
+            shortlist.bounded(shortlist.thin(best_of_each_span(passages))),
             _spare(shortlist).thin(memberships),
             (belongs.T @ belongs).tocsr(),
             Timeline.of(times, document, topic, memberships["share"].to_numpy(), len(topics)),
@@ -65,12 +67,26 @@ class Digest:
 
 def digest(results: Blocks[Tables], shortlist: Shortlist, topics: Array) -> Digest:
     """`topics` has the ids, in the order that the matrices are to have."""
-    found = results.map(lambda tables: Digest.of(tables, shortlist, topics)).fold(Digest.__add__)
-    return found or Digest.of({}, shortlist, topics)
+    found = results.pipe(_batches).map(lambda blocks: Digest.of(blocks, shortlist, topics)).fold(Digest.__add__)
+    return found or Digest.of([], shortlist, topics)
 
 
-def _table(tables: Tables, name: str, schema: pa.Schema) -> pa.Table:
-    return tables[name].select(schema.names).cast(schema) if name in tables else schema.empty_table()
+def _batches(blocks: Iterator[Tables]) -> Iterator[list[Tables]]:
+    """Results have no text, so their blocks are small, and one at a time would cost mostly overhead."""
+    batch, size = [], 0
+    for block in blocks:
+        batch.append(block)
+        size += sum(table.nbytes for table in block.values())
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _table(blocks: list[Tables], name: str, schema: pa.Schema) -> pa.Table:
+    parts = [block[name].select(schema.names).cast(schema) for block in blocks if name in block]
+    return pa.concat_tables([schema.empty_table(), *parts]).combine_chunks()
 
 
 def _spare(shortlist: Shortlist) -> Shortlist:

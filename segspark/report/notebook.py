@@ -5,11 +5,11 @@ from html import escape
 import pyarrow as pa
 
 from segspark.blocks.schemas import PASSAGES
+from segspark.report.selection import LONGEST
 from segspark.report.shortlist import best_of_each_span
 from segspark.report.topics import topic_rows
 
 _TERMS = 8
-_LONGEST = 250_000
 _BOX = "max-height:640px;overflow:auto"
 _CELL = "padding:5px 10px;border-bottom:1px solid #8883"
 _QUIET = "opacity:.75;font-size:12px"
@@ -43,7 +43,7 @@ def document_html(document: dict, passages: list[dict], topics: pa.Table) -> str
     """A document's strip, then its text with each passage marked and labelled."""
     text, known = document["text"], {row["topic"]: row for row in topic_rows(topics)}
     table = pa.Table.from_pylist([passage | {"doc_id": ""} for passage in passages], PASSAGES)
-    shown, strip, parts, reached = text[:_LONGEST], [], [], 0
+    shown, strip, parts, reached = text[:LONGEST], [], [], 0
     for passage in best_of_each_span(table).to_pylist():
         start, end = max(passage["start"], reached), passage["end"]
         topic = known.get(passage["topic"])

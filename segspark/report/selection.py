@@ -16,11 +16,12 @@ _MOST_PICKED = 800
 _MOST_A_TOPIC = 5
 _ALL_PASSAGES = 300_000
 _LONGEST_OPENING = 5000
-# Sizes of text. A collection that can be shown whole is worth more room than a sample of one that cannot.
+# Bytes of text. A collection that can be shown whole is worth more room than a sample of one that cannot.
 _WHOLE = 14_000_000
 _SAMPLED = 3_000_000
 _PICKED = 3_000_000
-_LONGEST = 250_000
+# Characters of one document.
+LONGEST = 250_000
 
 Span = tuple[int, int]
 
@@ -44,12 +45,12 @@ class Choice:
 
     @property
     def size(self) -> int:
-        return min(int(self.ends[-1]), _LONGEST)
+        return min(int(self.ends[-1]), LONGEST)
 
     def spans(self, room: int, opening: int) -> list[Span]:
         """The whole text if it fits; else the passages of the topics that it was picked for, and its opening."""
         if self.ends[-1] <= room and len(self.ends) <= opening:
-            return [(0, _LONGEST)]
+            return [(0, LONGEST)]
         wanted = np.flatnonzero(np.isin(self.topics, [topic for topic, _ in self.picked_for]))
         named = np.isin(self.starts[wanted], [start for _, start in self.picked_for])
         most, spans = room // (len(self.picked_for) + 1), []
@@ -68,7 +69,7 @@ def shortlist_for(topics: list[dict], counts: dict) -> Shortlist:
     a_topic = int(np.clip(_MOST_PICKED // max(len(topics), 1), 1, _MOST_A_TOPIC))
     sampled, opening = _MOST_SAMPLED, _LONGEST_OPENING
     if documents and size > _WHOLE:
-        sampled = min(sampled, int(_SAMPLED // min(size / documents, _LONGEST)))
+        sampled = min(sampled, int(_SAMPLED // min(size / documents, LONGEST)))
         opening = min(opening, _ALL_PASSAGES // (sampled + a_topic * len(topics)) + 1)
     examples = [example for topic in topics for example in topic["examples"][:a_topic]]
     ids = pa.array([example["doc_id"] for example in examples], pa.string())
@@ -82,9 +83,9 @@ def select(digest: Digest, topics: list[dict]) -> list[tuple[Choice, list[Span]]
     for choice, total in zip(sample, np.cumsum([choice.size for choice in sample]), strict=True):
         choice.sampled = bool(total <= _WHOLE)
     picked = _pick(choices, topics, digest.shortlist.a_topic)
-    room = _even_room([choice.size for choice in picked if not choice.sampled], _PICKED)
+    room = _even_room([choice.size for choice in picked if not choice.sampled], int(_PICKED / _letter_bytes(topics)))
     chosen = picked + [choice for choice in sample if choice.sampled and not choice.picked_for]
-    return [(each, each.spans(_LONGEST if each.sampled else room, digest.shortlist.opening)) for each in chosen]
+    return [(each, each.spans(LONGEST if each.sampled else room, digest.shortlist.opening)) for each in chosen]
 
 
 def _choices(digest: Digest) -> dict[str, Choice]:
@@ -95,7 +96,8 @@ def _choices(digest: Digest) -> dict[str, Choice]:
     passages = digest.passages
     ids, document = number_documents(passages)
     columns = passages["start"].to_numpy(), passages["end"].to_numpy(), topic_ids(passages), scores(passages)
-    bounds, choices = offsets(np.bincount(document)), {}
+    bounds = offsets(np.bincount(document))
+    choices: dict[str, Choice] = {}
     for doc_id, first, last in zip(ids.to_pylist(), bounds[:-1], bounds[1:], strict=True):
         starts, ends, topics, fits = (column[first:last] for column in columns)
         choices[doc_id] = Choice(doc_id, len(choices), starts, ends, topics, fits, sorted(members[doc_id]))
@@ -119,13 +121,19 @@ def _pick(choices: dict[str, Choice], topics: list[dict], a_topic: int) -> list[
     return [choices[doc_id] for doc_id in in_turn]
 
 
+def _letter_bytes(topics: list[dict]) -> float:
+    """Offsets count characters, but the page pays for bytes. The topics' terms tell how many the script takes."""
+    terms = " ".join(term for topic in topics for term in topic["terms"]) or " "
+    return len(terms.encode()) / len(terms)
+
+
 def _even_room(sizes: list[int], budget: int) -> int:
     """The most that any one text may take, if shorter ones are whole and all together fit the budget."""
     for done, size in enumerate(sorted(sizes)):
         if size * (len(sizes) - done) > budget:
             return budget // (len(sizes) - done)
         budget -= size
-    return _LONGEST
+    return LONGEST
 
 
 def _joined(spans: list[Span]) -> list[Span]:

@@ -28,17 +28,17 @@ class Shortlist:
 
     def thin(self, table: pa.Table) -> pa.Table:
         """The rows of the documents to keep, by document in the order of their hashes."""
-        ids, document = number_documents(table)
+        ids, document = _rank_documents(table)
         kept = np.array(pc.is_in(ids, self.example_ids))
         kept[: self.sampled] = True
-        topic, holder = np.divmod(np.unique(topic_ids(table) * len(ids) + document), max(len(ids), 1))
+        pairs = np.sort(topic_ids(table) * len(ids) + document)
+        topic, holder = np.divmod(pairs[_changes(pairs)], max(len(ids), 1))
         kept[holder[(_places(topic) < self.a_topic) & (topic >= 0)]] = True
         rows = np.flatnonzero(kept[document])
         return table.take(rows[np.argsort(document[rows], kind="stable")])
 
     def bounded(self, passages: pa.Table) -> pa.Table:
-        """Each span once and in order, and of a huge document only as many as a reader and its strip need."""
-        passages = best_of_each_span(passages)
+        """Of a huge document's passages, which are in order, only as many as its text and its strip need."""
         document, topic, score = number_documents(passages)[1], topic_ids(passages), scores(passages)
         place = _places(document)
         stride = np.bincount(document)[document] // self.opening + 1
@@ -51,18 +51,27 @@ class Shortlist:
 
 
 def number_documents(table: pa.Table) -> tuple[pa.Array, Array]:
-    """The distinct ids by hash and then by id, and each row's place among them."""
+    """The distinct ids in the order of their first rows, and each row's place among them."""
     coded = pa.concat_arrays([pa.array([], pa.string()), *table["doc_id"].chunks]).dictionary_encode()
-    keyed = pa.table({"hash": hash_strings(coded.dictionary), "id": coded.dictionary})
+    return coded.dictionary, coded.indices.to_numpy().astype(np.int64)
+
+
+def _rank_documents(table: pa.Table) -> tuple[pa.Array, Array]:
+    """The same, in the order of their hashes, with ties broken by id."""
+    ids, document = number_documents(table)
+    keyed = pa.table({"hash": hash_strings(ids), "id": ids})
     order = pc.sort_indices(keyed, [("hash", "ascending"), ("id", "ascending")]).to_numpy()
-    return coded.dictionary.take(order), np.argsort(order)[coded.indices.to_numpy()]
+    return ids.take(order), np.argsort(order)[document]
 
 
 def best_of_each_span(passages: pa.Table) -> pa.Table:
     """Overlapping segment-sets give a span several rows. Keep the best, by document and then by position."""
     document, start = number_documents(passages)[1], passages["start"].to_numpy()
-    order = np.lexsort((passages["end"].to_numpy(), topic_ids(passages), -scores(passages), start, document))
-    return passages.take(order[_changes(document[order], start[order])])
+    span = document * (start.max(initial=0) + 1) + start
+    order = np.argsort(span, kind="stable")
+    if not np.diff(span[order]).all():
+        order = np.lexsort((passages["end"].to_numpy(), topic_ids(passages), -scores(passages), span))
+    return passages.take(order[_changes(span[order])])
 
 
 def topic_ids(table: pa.Table) -> Array:
@@ -77,7 +86,7 @@ def scores(passages: pa.Table) -> Array:
 
 def _changes(*columns: Array) -> Array:
     """The rows that differ from the row before."""
-    return np.flatnonzero(np.any([np.diff(column, prepend=-2) for column in columns], axis=0))
+    return np.flatnonzero(np.any([np.diff(column, prepend=column[:1] - 1) for column in columns], axis=0))
 
 
 def _places(values: Array) -> Array:

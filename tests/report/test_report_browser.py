@@ -60,7 +60,7 @@ def notes():
     collection = Collection(labels={2: "ships", 5: "bees", 11: "clocks"}, run=RUN)
     collection.add("a", *zip([5, 2, 5], EMOJI, strict=True), title="Emoji", time=datetime(1790, 1, 8))
     collection.add(
-        "b", (2, "A harbour."), (None, "* * *"), (11, "A pendulum."), title="Port", time=datetime(1900, 1, 1)
+        "b", (2, "A harbour."), (None, "* * *"), (11, "A pendulum."), title="Port", time=datetime(1850, 1, 1)
     )
     collection.add("c", (5, "Wax."), (5, "A swarm."), title="Apiary", time=datetime(2020, 6, 1))
     collection.rejected = [{"source": "notes.jsonl", "line": 4, "doc_id": "d", "reason": "the text is empty"}]

@@ -10,36 +10,32 @@ function topicCard() {
   return card;
 }
 
+function clearTopic() {
+  const row = document.querySelector('.topic[aria-pressed="true"]');
+  go({ topic: undefined });
+  row?.focus();
+}
+
 function topicDetails(topic) {
-  const partners = topic.partners
-    .slice(0, 3)
-    .map(([id, both]) =>
-      h("li", topicLink(data.topic.get(id), h("span.note", `in ${percent(both / topic.documents)}`))),
-    );
-  const clear = () => {
-    const row = document.querySelector('.topic[aria-pressed="true"]');
-    go({ topic: undefined });
-    row?.focus();
-  };
+  const size = [
+    `${percent(topic.share)} of the text`,
+    plural(topic.documents, "document"),
+    plural(topic.passages, "passage"),
+  ];
+  const partner = ([id, both]) =>
+    topicLink(data.topic.get(id), h("span.note", `in ${percent(both / topic.documents)}`));
+  const context = [
+    topic.trend && [h("h3", "Over time"), trendChart(topic)],
+    topic.partners.length > 0 && [
+      h("h3", "Also in its documents"),
+      h("div.partners", topic.partners.slice(0, 3).map(partner)),
+    ],
+  ];
   return [
-    h("div.heading", h("h2", { tabindex: -1 }, topicName(topic)), button("All topics", clear)),
-    note(
-      `${percent(topic.share)} of the text · ${plural(topic.documents, "document")} · ${plural(topic.passages, "passage")}`,
-    ),
-    h(
-      "ul.terms",
-      { "aria-label": "Distinctive words" },
-      topic.terms.map((term) => h("li", { dir: "auto" }, term)),
-    ),
-    h(
-      "div.facets",
-      topic.examples.length > 0 && bestPassages(topic),
-      h(
-        "div",
-        topic.trend && [h("h3", "Over time"), trendChart(topic)],
-        partners.length > 0 && [h("h3", "Also in its documents"), h("ul.partners", partners)],
-      ),
-    ),
+    h("div.heading", h("h2", { tabindex: -1 }, topicName(topic)), button("All topics", clearTopic)),
+    note(dotted(size)),
+    h("ul.terms", { "aria-label": "Distinctive words" }, each("li", topic.terms)),
+    h("div.facets", topic.examples.length > 0 && bestPassages(topic), h("div", context)),
   ];
 }
 
@@ -55,9 +51,9 @@ function bestPassages(topic) {
     fill(
       quote,
       h("blockquote", { dir: "auto", tabindex: 0, style: { "--c": topic.colour } }, text),
-      doc
+      doc && holds(doc, start)
         ? h("button.source", { onclick: () => go({ doc, at: start }) }, "Read in ", h("bdi", doc.name))
-        : note("From ", h("bdi", doc_id)),
+        : note("From ", h("bdi", doc?.name ?? doc_id)),
     );
   }
   show(0);

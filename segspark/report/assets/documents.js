@@ -17,7 +17,8 @@ function documentOrders() {
 function documentRow(doc) {
   const about = [...doc.shares].map(([id, share]) => `${topicText(data.topic.get(id))}, ${percent(share)}`);
   const when = doc.time && moment(doc.time, data.timeUnit === "Y" ? "Y" : "D");
-  const aside = state.topic ? shareText(shareOf(doc)) : !doc.name.includes(when) && when;
+  const titleSaysWhen = doc.title?.includes(doc.time?.slice(0, 4));
+  const aside = state.topic ? shareText(shareOf(doc)) : !titleSaysWhen && when;
   return h(
     "button.document",
     { "aria-label": [doc.name, ...about].join("; "), onclick: () => go({ doc, at: undefined }) },

@@ -17,17 +17,13 @@ function branch(topics, depth, firstRow, lines) {
 function topicTree() {
   const [topics, lines] = [[...data.topics].sort(byPath), []];
   const width = (topics.length && branch(topics, 0, 0, lines).height) + 0.2;
+  const leaves = topics.map((topic) => topicLink(topic, h("span.note", percent(topic.share))));
   const frame = { viewBox: `${-width} 0 ${width} ${topics.length}`, preserveAspectRatio: "none", "aria-hidden": true };
   return h(
     "div.tree",
     { style: { "--row": `${TREE_ROW}px` } },
     svg("svg", { ...frame, width: 22 * width, height: TREE_ROW * topics.length }, svg("path", { d: lines.join("") })),
-    arrowKeys(
-      h(
-        "div",
-        topics.map((topic) => topicLink(topic, h("span.note", percent(topic.share)))),
-      ),
-    ),
+    arrowKeys(h("div", leaves)),
   );
 }
 

@@ -37,16 +37,13 @@ function rejectedPanel() {
   );
 }
 
-function curveChart(curve, key, title) {
-  const top = Math.max(...curve.map((point) => point[key] ?? 0)) || 1;
-  const chosen = (k) => k === data.topics.length;
-  const bars = curve.map((point) => {
-    const style = { height: `${(100 * Math.max(point[key] ?? 0, 0)) / top}%` };
-    return h(
-      chosen(point.k) ? "span.chosen" : "span",
-      { style, title: `k = ${point.k}: ${anyValue(point[key])}` },
-      chosen(point.k) && h("i", point.k),
-    );
+// `scale` keeps the first few values, which are far the largest gains, from flattening the rest.
+function curveChart(curve, key, title, scale = Number) {
+  const heights = curve.map((point) => scale(Math.max(point[key] ?? 0, 0)));
+  const top = Math.max(...heights) || 1;
+  const bars = curve.map(({ k, [key]: value }, i) => {
+    const attributes = { style: { height: `${(100 * heights[i]) / top}%` }, title: `k = ${k}: ${anyValue(value)}` };
+    return k === data.topics.length ? h("span.chosen", attributes, h("i", k)) : h("span", attributes);
   });
   const ends = [curve[0], curve.at(-1)].map((point) => h("span", `k = ${point.k}: ${anyValue(point[key])}`));
   return [h("h3", title), h("div.curve", { role: "img", "aria-label": title }, bars), h("div.axis.ends", ends)];
@@ -57,7 +54,7 @@ function curvePanel(curve) {
     "How many topics",
     note(`The number of topics, k = ${data.topics.length}, was chosen automatically. Set -k for fewer or more.`),
     curveChart(curve, "cohesion", "Cohesion: mean cosine to the topic’s centroid"),
-    curveChart(curve, "gain", "Gain in cohesion from one more topic"),
+    curveChart(curve, "gain", "Gain over one topic fewer, on a square-root scale", Math.sqrt),
   );
 }
 

@@ -1,5 +1,7 @@
 // A document's text, cut into passages and labelled.
 
+const holds = (doc, at) => doc.pieces.some(([from, text]) => from <= at && at < from + Array.from(text).length);
+
 // The text that the report holds, in order: {text, start, passage} with the index of a passage if it is in one,
 // and {skipped} for a number of characters left out.
 function stretches(doc) {

@@ -1,6 +1,7 @@
 // Shares over time: all topics stacked, and each by itself.
 
 const MOST_STACKED = 20;
+const ROUND_YEARS = [1, 2, 5, 10, 20, 50, 100, 200, 1000, 5000];
 const UNIT_NAMES = { s: "second", m: "minute", h: "hour", D: "day", M: "month", Y: "year" };
 
 function stepName() {
@@ -19,24 +20,17 @@ function periodName(i) {
     : `the ${stepName()} from ${periodStart(i)}`;
 }
 
-// Years fall on round numbers; longer labels mark only the two ends.
-function timeAxis(most) {
-  const {
-    starts,
-    step: [size, unit],
-  } = data.timeline;
-  if (unit !== "Y" || most <= 2)
-    return h(
-      "div.axis.ends",
-      [0, starts.length - 1].map((i) => h("span", periodStart(i))),
-    );
-  const every = [1, 2, 5, 10, 20, 50, 100, 200, 1000].find(
-    (years) => years % size === 0 && starts.length * size <= years * most,
-  );
-  return h(
-    "div.axis",
-    starts.map((_, i) => h("span", periodStart(i) % every === 0 && h("i", periodStart(i)))),
-  );
+const endsAxis = () => h("div.axis.ends", each("span", [0, data.timeline.starts.length - 1].map(periodStart)));
+
+// Years fall on round numbers. Other labels are longer, and fewer of them fit.
+function timeAxis() {
+  const { starts, step } = data.timeline;
+  const [size, unit] = step;
+  const years = ROUND_YEARS.find((n) => n % size === 0 && starts.length * size <= n * 7);
+  const every = Math.ceil(starts.length / 3);
+  const marked = (i) => (unit === "Y" ? periodStart(i) % years === 0 : i % every === Math.floor((every - 1) / 2));
+  const labels = starts.map((_, i) => marked(i) && h("i", periodStart(i)));
+  return h("div.axis", each("span", labels));
 }
 
 // `tops` has, for each period, the share that fills the chart's height.
@@ -69,7 +63,7 @@ function stackedChart() {
   const topics = data.topics.slice(0, MOST_STACKED).sort(byPath);
   const totals = data.timeline.starts.map((_, i) => sum(topics.map(({ trend }) => trend[i])));
   const tops = topics.length === data.topics.length ? totals : totals.map(() => Math.max(...totals));
-  return [h("div.plot", columns(topics, tops, showTopic), stackLabels(topics, tops)), timeAxis(7)];
+  return [h("div.plot", columns(topics, tops, showTopic), stackLabels(topics, tops)), timeAxis()];
 }
 
 // Each topic's number, where its band is thickest.
@@ -86,7 +80,8 @@ function stackLabels(topics, tops) {
 function stackCaption() {
   const which = data.topics.length > MOST_STACKED ? `The ${MOST_STACKED} largest topics` : "The mix of topics";
   const { strays } = data.timeline;
-  return `${which}, by ${stepName()}.${strays ? ` Left out: ${plural(strays, "document")} dated far from the rest.` : ""}`;
+  const left = strays ? ` Left out: ${plural(strays, "document")} dated far from the rest.` : "";
+  return `${which}, by ${stepName()}.${left}`;
 }
 
 const peakOf = (topic) => topic.trend.indexOf(Math.max(...topic.trend));
@@ -96,15 +91,8 @@ function trendChart(topic) {
   const caption = topic.trend[peak]
     ? `Peak: ${percent(topic.trend[peak])} in ${periodName(peak)}`
     : "In no dated document";
-  return h(
-    "div.trend",
-    note(caption),
-    columns(
-      [topic],
-      topic.trend.map(() => topic.trend[peak]),
-    ),
-    timeAxis(2),
-  );
+  const tops = topic.trend.map(() => topic.trend[peak]);
+  return h("div.trend", note(caption), columns([topic], tops), endsAxis());
 }
 
 function timeView() {
@@ -118,10 +106,8 @@ function timeView() {
   const order = menu("Order of the charts", Object.keys(orders), draw);
   function draw() {
     const sorted = [...data.topics].sort(orders[order.value]);
-    fill(
-      tiles,
-      paged(h("ul.tiles"), sorted, 48, (topic) => h("li", topicLink(topic), trendChart(topic))),
-    );
+    const tile = (topic) => h("li", topicLink(topic), trendChart(topic));
+    fill(tiles, paged(h("ul.tiles"), sorted, 48, tile));
   }
   draw();
   const heading = h(
