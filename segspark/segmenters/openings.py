@@ -10,6 +10,8 @@ from segspark.blocks.arrays import Array, Csr, owners, snap
 
 # How many sentences on either side count as near.
 REACH = 5
+# Where sentences are all alike, the few at the ends are outliers, which must not pay for a cut by themselves.
+_LIMIT = 3
 _BITS = 20
 
 
@@ -28,4 +30,5 @@ def opening_scores(counts: Csr) -> Array:
     behind = recurrence(entries - np.searchsorted(places, places - REACH))
     ahead = recurrence(np.searchsorted(places, places + REACH, "right") - entries - 1)
     scores = anywhere[1:] - behind[1:] - ahead[:-1]
-    return np.append(0, snap((scores - scores.mean()) / (scores.std() + 1e-6), _BITS))
+    standard = (scores - scores.mean()) / (scores.std() + 1e-6)
+    return np.append(0, snap(standard.clip(-_LIMIT, _LIMIT), _BITS))

@@ -39,8 +39,8 @@ def _set(words: str) -> frozenset[str]:
 
 # These never end a sentence.
 _TITLES = _set(
-    "Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Gen Col Maj Capt Lt Sgt Cmdr Adm Gov Sen Sens Rep Reps Pres Supt Mt Ft Ste Mme Mlle "
-    "Sra Srta Dra Dott Hr Fr Wm Atty cf Cf vs v viz e.g i.e E.g I.e z.B d.h bzw vgl ca approx т.е им ул проф"
+    "Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Gen Col Maj Capt Lt Sgt Cmdr Adm Gov Sen Sens Rep Reps Pres Supt Mt Ft Ste "
+    "Mme Mlle Sra Srta Dra Dott Hr Fr Wm Atty cf Cf vs v viz e.g i.e E.g I.e z.B d.h bzw vgl ca approx т.е им ул проф"
 )
 # These end one unless a number follows.
 _NUMBERED = _set(
@@ -104,10 +104,13 @@ def _separates(text: str, start: int, at: int, mark: str, following: str, uncase
     """Whether the `mark` at `at` ends the sentence that began at `start`, given the word `following` it."""
     if following[0] in ",;:" + _MARKS:
         return False
+    # A full stop that stands apart, as in tokenised text, belongs to no abbreviation.
+    if mark == "." and (at == start or text[at - 1].isspace()):
+        return True
     # Names such as mRNA and p53 start sentences in lower case.
     if following.islower() and following[0].islower() and not (uncased or following.rstrip(".")[-1].isdigit()):
         return False
-    if mark != "." or at == start or text[at - 1].isspace():
+    if mark != ".":
         return True
     before = text[max(start, at - _LOOK_BACK) : at].split()
     word = before[-1].lstrip(_OPENERS)

@@ -34,6 +34,7 @@ def test_planted_boundaries_are_found(method, rank):
 
 def test_the_default_does_not_cut_text_on_one_subject():
     assert cut("auto", planted_counts([40])[0]) == []
+    assert cut("auto", Csr(np.ones((600, 15), np.int32))) == []
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -38,6 +38,7 @@ def wrapped(paragraph, **options):
         ["1. Open example.org/a.html in a browser.", "2. Wait... and wait."],
         ["It is old.[1][2]", "It is big."],
         ["we saw dr. lee today.", "she was well."],
+        ["It was tokenised .", "so Case does not count ."],
         ["« Il pleut. »", "Nous restons."],
         ["Он ушёл.", "Она осталась."],
         ["यह घर है।", "वह पेड़ है।"],

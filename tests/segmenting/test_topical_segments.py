@@ -60,12 +60,6 @@ def test_shared_sections_are_learnt_from_a_poor_first_guess():
     assert len(set(zip(labels, true, strict=True))) == 4
 
 
-def test_topics_given_to_start_from_keep_their_numbers():
-    counts, true = collection(lambda i: np.random.default_rng(i).permutation(4)[:3])
-    scores = learn_topical(counts, DOCUMENTS, GUESS, 4, seed=1, segment_topics=true[GUESS[:-1] + 4])
-    assert np.array_equal(label_sentences(counts, DOCUMENTS, scores), true)
-
-
 @pytest.mark.parametrize("topics_of", [lambda i: [3 * i, 3 * i + 1, 3 * i + 2], lambda i: [i % 3] * 3])
 def test_nothing_is_learnt_if_documents_share_no_topics_or_keep_to_one(topics_of):
     assert learn_topical(collection(topics_of)[0], DOCUMENTS, GUESS, 4, seed=1) is None

@@ -1,35 +1,28 @@
 """Learning, from a sample on the driver, the topics that most documents pass through, if there are any."""
 
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, mix, owners, reduce_runs, sum_rows
-from segspark.segmenters.topical import SWITCH_COST, damped, run_bounds, score_words, topic_counts, viterbi
+from segspark.segmenters.topical import damped, score_words, topic_counts, viterbi
 
 # A term can mark a shared topic only if this share of the documents, and this many, hold it.
 COMMON_SHARE = 0.1
 COMMON_DOCUMENTS = 10
 # Nats a word that switching topics has to gain on documents that the topics were not learnt from.
 LEAST_GAIN = 0.15
-_TRIALS = 16
+_TRIALS = 32
 _TRIAL_ROUNDS = 3
 _ROUNDS = 10
 
 
-def learn_topical(
-    counts: Csr,
-    document_bounds: Array,
-    segment_bounds: Array,
-    topics: int,
-    seed: int,
-    segment_topics: Array | None = None,
-) -> Array | None:
+def learn_topical(counts: Csr, document_bounds: Array, segment_bounds: Array, topics: int, seed: int) -> Array | None:
     """The (terms, topics) float32 word scores for `label_sentences`, or None if the documents share no topics.
 
     `counts` are the (sentences, terms) counts of whole documents. The bounds are row numbers, from 0 to the number
-    of rows: of the documents, and of a first guess at their segments. With `segment_topics`, one below `topics` for
-    each of those segments, learning starts there and the topics keep their numbers.
+    of rows: of the documents, and of a first guess at their segments.
     """
     holders = np.bincount(sum_rows(counts, document_bounds).indices, minlength=counts.shape[1])
     common = np.flatnonzero(holders >= max(COMMON_SHARE * (len(document_bounds) - 1), COMMON_DOCUMENTS))
@@ -37,16 +30,14 @@ def learn_topical(
         return None
     everything = damped(counts, document_bounds)
     weights = everything[:, common]
-    if segment_topics is None:
-        segments = sum_rows(weights, segment_bounds)
-        guesses = [_group(segments, topics, seed * _TRIALS + trial) for trial in range(_TRIALS)]
-    else:
-        guesses = [segment_topics]
-    segment = owners(segment_bounds)
+    segments, segment = sum_rows(weights, segment_bounds), owners(segment_bounds)
+    guesses = (_group(segments, topics, seed * _TRIALS + trial) for trial in range(_TRIALS))
     trials = (_refine(weights, document_bounds, guess[segment], topics, _TRIAL_ROUNDS) for guess in guesses)
-    labels = _refine(weights, document_bounds, max(trials, key=itemgetter(1))[0], topics, _ROUNDS)[0]
-    if _held_out_gain(weights, document_bounds, labels, topics) < LEAST_GAIN * everything.sum():
+    # One trial is enough to decide, which keeps a refusal cheap.
+    first = next(trials)
+    if _held_out_gain(weights, document_bounds, first[0], topics) < LEAST_GAIN * everything.sum():
         return None
+    labels = _refine(weights, document_bounds, max(chain([first], trials), key=itemgetter(1))[0], topics, _ROUNDS)[0]
     word_scores = np.zeros((counts.shape[1], topics), np.float32)
     word_scores[common] = score_words(topic_counts(weights, labels, topics))
     return word_scores
@@ -63,11 +54,10 @@ def _group(segments: Csr, topics: int, seed: int) -> Array:
 
 
 def _refine(weights: Csr, bounds: Array, labels: Array, topics: int, rounds: int) -> tuple[Array, float]:
-    """Learn words from the labels and labels from the words, in turn. Gives the last labels and their merit."""
+    """Learn words from the labels and labels from the words, in turn. Gives the last labels and how well they fit."""
     for _ in range(rounds):
         labels, fit = viterbi(weights @ score_words(topic_counts(weights, labels, topics)), bounds)
-    # Switches count three times, or the best fit would be a topic for each sentence of a formulaic section.
-    return labels, fit - 2 * SWITCH_COST * len(run_bounds(labels, bounds))
+    return labels, fit
 
 
 def _held_out_gain(weights: Csr, bounds: Array, labels: Array, topics: int) -> float:
