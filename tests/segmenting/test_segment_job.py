@@ -3,8 +3,8 @@ import pickle
 
 import numpy as np
 import pytest
-from planted import block, planted_text
 
+from planted import block, planted_text
 from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
 from segspark.pipeline.segmenting import SEGMENTS, segment_documents, space

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from planted import planted_basis, planted_counts
 
+from planted import planted_basis, planted_counts
 from segspark.blocks.arrays import Csr
 from segspark.errors import SettingsError
 from segspark.segmenters import NEEDS_LSA, boundaries

@@ -89,7 +89,9 @@ def test_opening_scores(dense):
             for i in range(1, N)
         ]
     )
-    assert np.allclose(openings.opening_scores(Csr(dense)), [0, *(raw - raw.mean()) / raw.std()], atol=1e-4)
+    assert np.allclose(
+        openings.opening_scores(Csr(dense)), [0, *np.clip((raw - raw.mean()) / raw.std(), -3, 3)], atol=1e-4
+    )
 
 
 def test_gap_scores(dense, monkeypatch):

@@ -2,8 +2,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from planted import planted_counts
 
+from planted import planted_counts
 from segspark.blocks.arrays import Csr, offsets
 from segspark.pipeline.segmenting.topical import learn_topical
 from segspark.segmenters.topical import damped, label_sentences, run_bounds, score_words, topic_counts, viterbi
