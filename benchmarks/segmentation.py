@@ -20,9 +20,9 @@ from statistics import mean
 from typing import TypeVar
 
 import numpy as np
+
 from segmentation_data import Corpus, load, score, segment, table
 from segmentation_paper import paper
-
 from segspark.blocks.arrays import offsets
 from segspark.metrics.boundaries import boundary_f1
 from segspark.pipeline.segmenting.sentences import split_sentences

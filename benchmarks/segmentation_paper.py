@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from segmentation_data import Corpus, Starts, blocks, collect, load, score, segment, table
-
 from segspark.pipeline.segmenting.job import segment_block
 from segspark.pipeline.segmenting.space import Space, fit_space
 from segspark.segmenters import NEEDS_LSA
