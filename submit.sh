@@ -8,6 +8,7 @@ usage() {
 usage: ./submit.sh COMMAND [segspark options] [spark-submit options]
 
   demo, cluster, segment, assign, evaluate, report, name    see ./submit.sh COMMAND --help
+  pack FILE.tar.gz                                          pack the dependencies, for --archives FILE.tar.gz#environment
   test [slow] [pytest options]                              run the tests
 
   SEGSPARK_MASTER   the master, unless --master gives it (default: local[*])
@@ -69,6 +70,16 @@ case $command in
     if [ "${1:-}" = slow ]; then set_up slow; set -- -m slow "${@:2}"; else set_up test; fi
     cd "$root"
     exec "$python" -m pytest "$@" ;;
+  pack)
+    [ $# = 1 ] || fail "pack takes one file name, such as environment.tar.gz"
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+    "${SEGSPARK_PYTHON:-python3}" -m venv "$work"
+    "$work/bin/pip" install --quiet --disable-pip-version-check "${root}[formats]"
+    # The package itself is shipped with each job, so that the archive outlasts its releases.
+    "$work/bin/pip" uninstall --quiet --yes segspark
+    tar -C "$work" -cf - . | gzip -1 >"$1"
+    exit ;;
 esac
 [ -f "$root/jobs/$command.py" ] || fail "unknown command '$command'; see ./submit.sh --help"
 
@@ -91,6 +102,7 @@ trap 'rm -rf "$work"' EXIT
 spark_home=$("$python" "$root/segspark/engine/package.py" "$work/segspark.zip")
 export SPARK_HOME=${SPARK_HOME:-$spark_home}
 [ -x "$SPARK_HOME/bin/spark-submit" ] || fail "there is no spark-submit; install segspark[spark], or set SPARK_HOME"
+case " ${theirs[*]-} " in *'#environment'[\ ,]*) PYSPARK_PYTHON=./environment/bin/python ;; esac
 export PYSPARK_DRIVER_PYTHON=$python PYSPARK_PYTHON=${PYSPARK_PYTHON:-$python}
 
 # As --conf, so that the site's own defaults still apply. A later one wins, so the user's come last.

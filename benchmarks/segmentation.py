@@ -21,8 +21,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from segmentation_data import Corpus, load, score, segment, table
+from common import Corpus, load, table
 from segmentation_paper import paper
+from segmentation_runs import score, segment
 from segspark.blocks.arrays import offsets
 from segspark.metrics.boundaries import boundary_f1
 from segspark.pipeline.segmenting.sentences import split_sentences

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from segmentation_data import Corpus, Starts, blocks, collect, load, score, segment, table
+from common import Corpus, load, table
+from segmentation_runs import Starts, blocks, collect, score, segment
 from segspark.pipeline.segmenting.job import segment_block
 from segspark.pipeline.segmenting.space import Space, fit_space
 from segspark.segmenters import NEEDS_LSA
@@ -93,8 +93,8 @@ def _space_rows(choi: Corpus, spaces: dict[str, Space]) -> Iterator[list[str]]:
 def _in_space(corpus: Corpus, space: Space, **changes: Any) -> Starts:
     """The job's last stage alone, with the leading dimensions of a space that is fitted only once."""
     documents, settings = blocks(corpus), replace(_LSA, **changes)
-    shared = documents.engine.share(replace(space, basis=space.basis[:, : settings.lsa_dimensions]))
-    return collect(documents.map(partial(segment_block, settings=settings, space=shared)))
+    leading = replace(space, basis=space.basis[:, : settings.lsa_dimensions])
+    return collect(documents.map_with(segment_block, settings, leading))
 
 
 def _cells(scores: list[dict[str, float]], published: str) -> list[str]:

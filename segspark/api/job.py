@@ -23,6 +23,7 @@ from segspark.pipeline.outcome import Outcome
 from segspark.settings.fields import Settings
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
+from segspark.settings.segmenting import Segmenting
 from segspark.version import VERSION
 
 if TYPE_CHECKING:
@@ -62,6 +63,9 @@ class Job:
         if count_column is None:
             return documents
         return documents.map(partial(reject_uncounted, column=count_column, strict=reading.strict))
+
+    def lsa_corpus(self, settings: Segmenting) -> Blocks[Documents] | None:
+        return None if settings.lsa_corpus is None else Source(settings.lsa_corpus, Reading()).blocks(self.engine)
 
     @contextmanager
     def closing_on_error(self) -> Iterator[None]:

@@ -8,10 +8,9 @@ from segspark.api.job import Job
 from segspark.api.model import Model
 from segspark.api.result import Result
 from segspark.io.model_store import load_model
-from segspark.io.source import Paths, Source
 from segspark.model import ModelData
 from segspark.pipeline.cluster import cluster_documents
-from segspark.pipeline.segment import segment_collection
+from segspark.pipeline.segmenting import segment_documents
 from segspark.settings.clustering import Clustering
 from segspark.settings.layers import layered
 from segspark.settings.reading import Reading
@@ -81,9 +80,8 @@ def run_cluster(job: Job, values: Mapping[str, Any], previous: "Model | str | os
 
 
 def run_segment(job: Job, values: Mapping[str, Any]) -> Result:
-    settings, corpus = Segmenting.pick(values), None
+    settings = Segmenting.pick(values)
     with job.closing_on_error():
-        if settings.lsa_corpus is not None:
-            corpus = Source(Paths([settings.lsa_corpus]), Reading()).blocks(job.engine)
-        outcome = segment_collection(job.documents(settings.segments_col), settings, corpus, job.running.max_rejected)
+        corpus = job.lsa_corpus(settings)
+        outcome = segment_documents(job.documents(settings.segments_col), settings, corpus, job.running.max_rejected)
         return Result(job, outcome, settings)

@@ -1,13 +1,13 @@
 """Array idioms for ragged rows, hashes and exact arithmetic."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Csr = sp.csr_matrix
+Csr: TypeAlias = sp.csr_matrix
 
 
 def offsets(sizes: Any) -> Array:

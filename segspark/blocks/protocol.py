@@ -90,3 +90,8 @@ class Engine(ABC):
     @abstractmethod
     def close(self) -> None:
         """Release every cache and shared value."""
+
+
+def add_each(a: tuple, b: tuple) -> Any:
+    """Merge tuples by adding their parts. A part that is None stays so."""
+    return tuple(None if x is None else x + y for x, y in zip(a, b, strict=True))

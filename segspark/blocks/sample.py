@@ -29,7 +29,7 @@ class Sample:
     def of(cls, keys: Array, costs: Array, budget: int, *columns: Any) -> "Sample":
         return cls(keys, costs, columns, budget)._trimmed()
 
-    def merge(self, other: "Sample") -> "Sample":
+    def __add__(self, other: "Sample") -> "Sample":
         keys, costs, *columns = (
             _stack(*pair)
             for pair in zip(
@@ -38,8 +38,6 @@ class Sample:
         )
         ceilings = [each.ceiling for each in (self, other) if each.ceiling is not None]
         return Sample(keys, costs, tuple(columns), self.budget, min(ceilings, default=None))._trimmed()
-
-    __add__ = merge
 
     def _trimmed(self) -> "Sample":
         order = np.argsort(self.keys, kind="stable")

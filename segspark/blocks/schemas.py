@@ -1,4 +1,4 @@
-"""The schemas of the output tables that clustering makes."""
+"""The schemas of the output tables that the jobs compute."""
 
 import pyarrow as pa
 
@@ -17,6 +17,7 @@ PASSAGES = pa.schema(
         ("score", pa.float64()),
     ]
 )
+SEGMENTS = pa.schema([("doc_id", pa.string()), ("start", pa.int64()), ("end", pa.int64())])
 EXAMPLE = pa.struct([("doc_id", pa.string()), ("start", pa.int64()), ("end", pa.int64()), ("text", pa.string())])
 TOPICS = pa.schema(
     [

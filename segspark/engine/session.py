@@ -82,7 +82,7 @@ def engine_on(spark: "SparkSession", running: Running) -> SparkEngine:
     from segspark.engine.rdd import RddEngine
 
     context = spark.sparkContext
-    if not context.master.startswith("local") and PACKAGE.is_dir() and not hasattr(context, "_segspark_shipped"):
+    if not str(context.master).startswith("local") and PACKAGE.is_dir() and not hasattr(context, "_segspark_shipped"):
         context.addPyFile(_package_zip())
         context._segspark_shipped = True  # type: ignore[attr-defined]
     return RddEngine(spark, running.partitions)
@@ -114,7 +114,7 @@ def _has_java() -> bool:
 
 def _connect(remote: str) -> "SparkSession":
     try:
-        from pyspark.sql.connect.session import SparkSession
+        from pyspark.sql import SparkSession
 
         spark: Any = SparkSession.builder.remote(remote).getOrCreate()
     except ImportError:

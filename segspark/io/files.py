@@ -103,14 +103,13 @@ class ArrowFolder(Folder):
 
         self.path = path.rstrip("/") or "/"
         try:
-            self._fs, self._root = (
-                fs.FileSystem.from_uri(self.path) if is_remote(path) else (fs.LocalFileSystem(), path)
-            )
+            opened: Any = fs.FileSystem.from_uri(self.path) if is_remote(path) else (fs.LocalFileSystem(), self.path)
         except (ValueError, OSError, NotImplementedError) as error:
             raise Unreachable(
                 f"cannot open '{path}' without a JVM ({str(error).splitlines()[0]}); "
                 "give a path that this process can open, such as a mounted volume"
             ) from None
+        self._fs, self._root = opened
 
     def _at(self, name: str, making: bool = False) -> str:
         path = f"{self._root}/{name}".rstrip("/")

@@ -54,7 +54,9 @@ class Source:
 
     @property
     def names(self) -> list[str]:
-        return list(self.paths) or [type(self.given).__name__]
+        """The paths, or the name in a pandas frame's `attrs`, or the kind of thing given."""
+        named = self.given.attrs if hasattr(type(self.given), "attrs") else {}
+        return list(self.paths) or [str(named.get("name", type(self.given).__name__))]
 
     @property
     def in_memory(self) -> bool:

@@ -7,7 +7,7 @@ from segspark.kmeans.grow import Growth, grow, root
 from segspark.kmeans.points import Points, batches, transposed
 from segspark.vectors.unit import Matrix, dense, norms, stack
 
-# A fresh centroid is new if no earlier one comes within this cosine of it.
+# A fresh centroid is new if no other comes within this cosine of it.
 _NEW = 0.4
 # An earlier topic has ended if the points that are nearest to it weigh less than this part of an even share.
 _ENDED = 0.05
@@ -18,18 +18,19 @@ def choose_starts(sample: Points, earlier: Matrix, fresh: Matrix, k: int | None)
 
     An earlier centroid is shorter than 1 by as much of it as today's documents no longer use.
     """
-    likeness = dense(fresh @ earlier.T).max(axis=1)
-    new = np.flatnonzero(likeness < _NEW)
-    new = new[np.argsort(likeness[new], kind="stable")][:k]
+    new = np.zeros(0, np.int64)
+    while len(new) < (k or fresh.shape[0]):
+        likeness = _likeness(fresh, earlier, new)
+        if likeness.min() >= _NEW:
+            break
+        new = np.append(new, likeness.argmin())
     won, _ = _usefulness(sample, stack([earlier, fresh[new]]))
     kept = np.flatnonzero((won[: earlier.shape[0]] >= _ENDED * won.mean()) & (norms(earlier) > 0))
     while k is not None and len(kept) + len(new) > k:
         _, loss = _usefulness(sample, stack([earlier[kept], fresh[new]]))
         kept = np.delete(kept, loss[: len(kept)].argmin())
     while len(kept) + len(new) < (k or 1) and len(new) < fresh.shape[0]:
-        likeness = dense(fresh @ stack([earlier[kept], fresh[new]]).T).max(axis=1, initial=-1)
-        likeness[new] = np.inf
-        new = np.append(new, likeness.argmin())
+        new = np.append(new, _likeness(fresh, earlier[kept], new).argmin())
     return kept, new
 
 
@@ -42,6 +43,13 @@ def paths_over(centroids: Matrix, growth: Growth) -> tuple[str, ...]:
     # Centroids too alike to be parted hang from their leaf in a chain.
     turns = ("1" * leaves[:i].count(leaf) + "0" * (leaf in leaves[i + 1 :]) for i, leaf in enumerate(leaves))
     return tuple(tree.paths[leaf] + turn for leaf, turn in zip(leaves, turns, strict=True))
+
+
+def _likeness(fresh: Matrix, earlier: Matrix, taken: Array) -> Array:
+    """Each fresh centroid's highest cosine to an earlier or a taken one."""
+    likeness = dense(fresh @ stack([earlier, fresh[taken]]).T).max(axis=1, initial=-1)
+    likeness[taken] = np.inf
+    return likeness
 
 
 def _usefulness(sample: Points, centroids: Matrix) -> tuple[Array, Array]:

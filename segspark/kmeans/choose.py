@@ -1,7 +1,5 @@
 """Choosing the number of topics from one tree, grown on the sample well past any likely answer."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from segspark.blocks.arrays import Array
@@ -20,7 +18,7 @@ _CHANCE_POINTS = 6
 def choose_k(sample: Points, growth: Growth) -> tuple[int, list[dict]]:
     """The number of topics, and the curve of cohesion that it was read from."""
     whole = root(sample)
-    _, splits = grow(whole, sample, MOST, replace(growth, distinct=True))
+    _, splits = grow(whole, sample, MOST, growth.preferring_distinct(sample))
     gains = -np.sort([-split.gain for split in splits]) / sample.weights.sum()
     cohesion = whole.sums.cohesion() + np.cumsum(gains)
     curve = [

@@ -2,7 +2,7 @@
 
 import heapq
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,8 +12,8 @@ from segspark.kmeans.points import Points, one_hot
 from segspark.kmeans.tree import Tree
 from segspark.vectors.unit import SPARSE_BITS, Matrix, dense, inverse
 
-# Halves are distinct if parting them raises the mean cosine of their points by this much.
-DISTINCT = 0.03
+# Halves are distinct if parting them raises their points' mean cosine by this part of what the first split does.
+_DISTINCT = 0.4
 _TRIAL_ROWS = 4000
 _ITERATIONS = 12
 _SAME = 1 - 2e-3
@@ -21,9 +21,15 @@ _SAME = 1 - 2e-3
 
 @dataclass(frozen=True)
 class Growth:
+    """A split that raises its points' mean cosine by less than `distinct` waits longer than its size would say."""
+
     trials: int
-    distinct: bool
     seed: int
+    distinct: float = 0
+
+    def preferring_distinct(self, sample: Points) -> "Growth":
+        first = bisect(sample, self.trials, np.random.default_rng(self.seed))
+        return replace(self, distinct=_DISTINCT * first.gain / first.weight) if first else self
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree,
         if found := bisect(sample.take(rows[path]), growth.trials, random):
             proposed[path] = found
             # A big cluster on one subject waits behind a smaller one on two.
-            urgency = min(1, found.gain / found.weight / DISTINCT) ** 2 if growth.distinct else 1
+            urgency = min(1, found.gain / found.weight / growth.distinct) ** 2 if growth.distinct else 1
             heapq.heappush(queue, (-found.weight * urgency, path))
     paths = tuple(sorted(rows))
     for leaf, path in enumerate(paths):
@@ -92,12 +98,11 @@ def _compact(vectors: Matrix) -> Matrix:
     """Without the columns that none of these rows uses."""
     if not sp.issparse(vectors):
         return vectors.astype(np.float64)
-    matrix: Csr = vectors
-    used = np.zeros(matrix.shape[1], bool)
-    used[matrix.indices] = True
+    used = np.zeros(vectors.shape[1], bool)
+    used[vectors.indices] = True
     number = np.cumsum(used, dtype=np.int32) - 1
     return Csr(
-        (matrix.data.astype(np.float64), number[matrix.indices], matrix.indptr), (matrix.shape[0], number[-1] + 1)
+        (vectors.data.astype(np.float64), number[vectors.indices], vectors.indptr), (vectors.shape[0], number[-1] + 1)
     )
 
 

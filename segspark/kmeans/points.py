@@ -38,7 +38,7 @@ class Points:
         return Points(self.vectors[rows], self.weights[rows], self.keys[rows])
 
     def sample(self) -> Sample:
-        sizes = np.diff(self.vectors.indptr) if sp.issparse(self.vectors) else np.zeros(len(self), np.int64)  # type: ignore[union-attr]
+        sizes = np.diff(self.vectors.indptr) if sp.issparse(self.vectors) else np.zeros(len(self), np.int64)
         costs = np.maximum(sizes, SAMPLE_VALUES // SAMPLE_ROWS)
         return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights)
 
@@ -94,7 +94,7 @@ def coalesce(blocks: Iterable[Points]) -> Iterator[Points]:
 
 def transposed(centroids: Matrix) -> Array:
     """(dimensions, clusters), ready to multiply by."""
-    return centroids.T.toarray(order="C") if sp.issparse(centroids) else np.ascontiguousarray(centroids.T)  # type: ignore[union-attr]
+    return centroids.T.toarray(order="C") if sp.issparse(centroids) else np.ascontiguousarray(centroids.T)
 
 
 def batches(rows: int, clusters: int) -> list[slice]:

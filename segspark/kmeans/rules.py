@@ -33,12 +33,12 @@ def fuzzy(cosines: Array, fuzzifier: float) -> Array:
     return _shares(_or_nearest((np.maximum(cosines, 0) / best) ** fuzzifier, cosines))
 
 
-def graded(cosines: Array, power: int = 1) -> Array:
-    """Shares among the few nearest clusters, by how far each cosine rises above the rest."""
+def graded(cosines: Array) -> Array:
+    """Shares among the few nearest clusters, by the square of how far each cosine rises above the rest."""
     floor = np.maximum(_GRADED_FLOOR * cosines.max(axis=1, keepdims=True), 0)
     if cosines.shape[1] > _GRADED_CLUSTERS:
         floor = np.maximum(floor, np.partition(cosines, -_GRADED_CLUSTERS - 1, axis=1)[:, [-_GRADED_CLUSTERS - 1]])
-    return _shares(_or_nearest(np.maximum(cosines - floor, 0) ** power, cosines))
+    return _shares(_or_nearest(np.maximum(cosines - floor, 0) ** 2, cosines))
 
 
 def members(degrees: Array) -> Array:

@@ -75,20 +75,18 @@ def strongest(rows: Matrix) -> Matrix:
     """Sparse rows without their smallest values, so that what is broadcast stays small. Indices get sorted."""
     if not sp.issparse(rows):
         return rows
-    matrix: Csr = rows
-    limit = max(_LEAST_VALUES, _CENTROID_VALUES // max(matrix.shape[0], 1))
-    kept = matrix.data != 0
-    for row in np.flatnonzero(np.diff(matrix.indptr) > limit):
-        span = slice(*matrix.indptr[row : row + 2])
-        kept[span] = matrix.data[span] >= np.partition(matrix.data[span], -limit)[-limit]
-    cells = matrix.data[kept], matrix.indices[kept], offsets(kept)[matrix.indptr]
-    return Csr(cells, shape=matrix.shape).tocsc().tocsr()
+    limit = max(_LEAST_VALUES, _CENTROID_VALUES // max(rows.shape[0], 1))
+    kept = rows.data != 0
+    for row in np.flatnonzero(np.diff(rows.indptr) > limit):
+        span = slice(*rows.indptr[row : row + 2])
+        kept[span] = rows.data[span] >= np.partition(rows.data[span], -limit)[-limit]
+    cells = rows.data[kept], rows.indices[kept], offsets(kept)[rows.indptr]
+    return Csr(cells, shape=rows.shape).tocsc().tocsr()
 
 
 def _dense_row(rows: Matrix, row: int) -> Array:
     if not sp.issparse(rows):
         return rows[row]
-    matrix: Csr = rows
-    values, span = np.zeros(matrix.shape[1], np.float32), slice(*matrix.indptr[row : row + 2])
-    values[matrix.indices[span]] = matrix.data[span]
+    values, span = np.zeros(rows.shape[1], np.float32), slice(*rows.indptr[row : row + 2])
+    values[rows.indices[span]] = rows.data[span]
     return values

@@ -63,19 +63,19 @@ def trivial(overlap: Overlap) -> Overlap:
 def super_clusters(truth: Array, found: Array) -> Array:
     """The paper's Figure 3: group more clusters than classes into one for each class, as (documents, classes).
 
-    Line 9 is read as the gain in F over the class's last row of scores. Line 11 is read as the text describes it:
-    the first h searches take different classes, and from then on any class may take more.
+    Line 9 is read as the gain in a class's F if the cluster joined those that the class has so far. Line 11 is read
+    as the text describes it: the first h searches take different classes, and from then on any class may take more.
     """
-    grown, scores = truth.copy(), Overlap.of(truth, found).f1()
-    (h, k), merged = scores.shape, np.zeros_like(truth)
-    sizes, as_numbers = found.sum(axis=0), found.astype(np.float32)
+    gains, merged = Overlap.of(truth, found).f1(), np.zeros_like(truth)
+    h, k = gains.shape
     free_classes, free_clusters = np.ones(h, bool), np.ones(k, bool)
     for search in range(k):
         free_classes |= search >= h
-        i, j = np.unravel_index(np.where(np.outer(free_classes, free_clusters), scores, -np.inf).argmax(), (h, k))
+        i, j = np.unravel_index(np.where(np.outer(free_classes, free_clusters), gains, -np.inf).argmax(), (h, k))
         merged[:, i] |= found[:, j]
-        grown[:, i] |= found[:, j]
-        both = (grown[:, i].astype(np.float32) @ as_numbers)[None].astype(float)
-        scores[i] = Overlap(len(truth), grown[:, [i]].sum(axis=0), sizes, both).f1()[0] - scores[i]
+        joined = found | merged[:, [i]]
+        members = truth[:, i]
+        scores = Overlap(len(truth), members.sum(keepdims=True), joined.sum(axis=0), joined[members].sum(axis=0)[None])
+        gains[i] = scores.f1()[0] - scores.f1()[0, j]
         free_classes[i] = free_clusters[j] = False
     return merged

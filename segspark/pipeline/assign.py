@@ -3,9 +3,8 @@
 from operator import itemgetter
 
 from segspark.blocks.documents import Documents
-from segspark.blocks.protocol import Blocks
+from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import Tables
-from segspark.blocks.segments import SegmentSets
 from segspark.model import Fit, ModelData
 from segspark.pipeline.cut import cut
 from segspark.pipeline.group import group
@@ -22,8 +21,8 @@ _SCORE_RATIO = 0.8
 
 def assign_documents(documents: Blocks[Documents], model: ModelData, max_rejected: float = 1) -> Outcome:
     with documents.engine.stage("assigning topics"):
-        assigned = documents.keep().map_with(_assign, model).keep()
-        counted = assigned.map(itemgetter(1, 2)).fold(lambda a, b: (a[0] + b[0], a[1] + b[1]))
+        assigned = documents.keep().map_with(assign_block, model).keep()
+        counted = assigned.map(itemgetter(1, 2)).fold(add_each)
     intake, totals = counted or (Intake(), Totals.empty(len(model.topics)))
     intake.check(max_rejected, need_documents=False)
     drift = _drift(totals.fit(), model.fit)
@@ -38,12 +37,9 @@ def assign_documents(documents: Blocks[Documents], model: ModelData, max_rejecte
     return clustering_outcome(documents, results, intake, model, totals, None, {"drift": drift}, warnings)
 
 
-def segment_sets(documents: Documents, model: ModelData) -> SegmentSets:
-    return group(cut(parse(documents, model.settings), model.cutter), model.settings, model.segment_weights)
-
-
-def _assign(documents: Documents, model: ModelData) -> tuple[Tables, Intake, Totals]:
-    joined = join(segment_sets(documents, model), model)
+def assign_block(documents: Documents, model: ModelData) -> tuple[Tables, Intake, Totals]:
+    segments = cut(parse(documents, model.settings), model.cutter)
+    joined = join(group(segments, model.settings, model.segment_weights), model)
     return tables(joined, model), Intake.of(documents), Totals.of(joined)
 
 

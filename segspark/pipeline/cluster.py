@@ -38,7 +38,7 @@ def cluster_documents(
 
     with engine.stage("cutting segments"):
         cutter = with_lsa(learn_cutter(read, settings), documents)
-        if settings.segmenter == "auto" and read.lacks_paragraphs:
+        if settings.segmenter == "auto" and settings.shared_topics and read.lacks_paragraphs:
             cutter = with_shared_topics(cutter, parsed)
         segments = parsed.map_with(cut, cutter).keep()
         counted = count_terms(segments)

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
-from segspark.blocks.protocol import Blocks
+from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.schemas import Tables
 from segspark.blocks.strings import bucket_of, hash_strings
@@ -33,8 +33,7 @@ _NO_MATCH = "no id of the truth is in the result; give the same input and --id-c
 
 def topic_scores(truth: Blocks[Tables], found: Blocks[Tables], column: str) -> dict[str, Any]:
     """`truth` has blocks of a "truth" table with `column`, and `found` blocks of "memberships"."""
-    counted = _by_document(truth, found, partial(_count_overlap, column)).fold(lambda a, b: (a[0] + b[0], a[1] + b[1]))
-    counts, sample = counted or (Counter(), None)
+    counts, sample = _by_document(truth, found, partial(_count_overlap, column)).total(add_each)
     classes = sorted(label for label, topic in counts if label is not None and topic is None)
     topics = sorted(topic for label, topic in counts if label is None and topic is not None)
     if not classes:
@@ -64,7 +63,7 @@ def segment_scores(truth: Blocks[Tables], found: Blocks[Tables], column: str) ->
 def word_scores(documents: Blocks[Tables], topics: pa.Table) -> dict[str, float]:
     """Coherence within the collection's own paragraphs, and diversity, of each topic's first words."""
     top = [list(dict.fromkeys(words(" ".join(terms))))[:TOP_WORDS] for terms in topics["terms"].to_pylist()]
-    texts, together = documents.map(partial(_count_together, top)).total(lambda a, b: (a[0] + b[0], a[1] + b[1]))
+    texts, together = documents.map(partial(_count_together, top)).total(add_each)
     coherence = [npmi(table[: len(own), : len(own)], texts) for table, own in zip(together, top, strict=True)]
     return {"npmi": float(np.mean(coherence)), "diversity": diversity(top)}
 

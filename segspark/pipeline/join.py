@@ -63,7 +63,7 @@ def _nearest(vectors: Matrix, model: ModelData) -> Array:
 def _grade(vectors: Matrix, model: ModelData, given: Array | None) -> tuple[Array, Array, Csr]:
     """Each passage's topic (unless `given`), its cosine to that topic, and its degrees in all topics."""
     settings = model.settings
-    rule = rules.graded
+    rule: rules.Rule = rules.graded
     if settings.unit == "document":
         rule = rules.rule_of(settings.algorithm, settings.tolerance, settings.fuzzifier)
     leaves, scores, degrees = [], [], []

@@ -43,7 +43,8 @@ def clustering_outcome(
     warnings: list[str],
 ) -> Outcome:
     counts = totals.facts() | {"topics": len(model.topics), "terms": len(model.cutter.vocabulary)}
-    facts = {"language": model.cutter.language, "counts": counts, "fit": asdict(totals.fit())} | facts
+    cutter = {"language": model.cutter.language, "cut_by_shared_topics": model.cutter.word_scores is not None}
+    facts = cutter | {"counts": counts, "fit": asdict(totals.fit())} | facts
     if lost := counts.get("documents_without_topic"):
         warnings = [*warnings, f"{lost:,} documents have no word that tells topics apart, and so no topic"]
     schemas = {"memberships": MEMBERSHIPS, "passages": PASSAGES}

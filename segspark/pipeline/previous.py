@@ -26,7 +26,8 @@ _FRESH_FACTOR = 1.5
 def continue_topics(
     points: Blocks[Points], settings: Clustering, previous: ModelData, vocabulary: Vocabulary, space: Space
 ) -> Found:
-    sample, growth, rule = sample_of(points), growth_of(settings), refining_rule(settings)
+    sample = sample_of(points)
+    growth, rule = growth_of(settings, sample), refining_rule(settings)
     k = settings.k if isinstance(settings.k, int) else None
     leaves = max(k or 0, int(_FRESH_FACTOR * len(previous.topics)) + 1)
     fresh = refine(grow(root(sample), sample, leaves, growth)[0], None, sample, rule).centroids()

@@ -1,7 +1,6 @@
 """Points to topics."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,8 @@ def sample_of(points: Blocks[Points]) -> Points:
 
 
 def find_topics(points: Blocks[Points], settings: Clustering) -> Found:
-    sample, growth = sample_of(points), growth_of(settings)
+    sample = sample_of(points)
+    growth = growth_of(settings, sample)
     k, curve = (settings.k, None) if isinstance(settings.k, int) else choose_k(sample, growth)
     tree = bisecting(points, sample, k, growth)
     if settings.refine or settings.unit == "document":
@@ -47,11 +47,12 @@ def find_topics(points: Blocks[Points], settings: Clustering) -> Found:
     return Found(tree, topics, len(topics), {} if curve is None else {"k_curve": curve})
 
 
-def growth_of(settings: Clustering) -> Growth:
-    return Growth(settings.trials, settings.split == "distinct", settings.seed)
+def growth_of(settings: Clustering, sample: Points) -> Growth:
+    growth = Growth(settings.trials, settings.seed)
+    return growth.preferring_distinct(sample) if settings.split == "distinct" else growth
 
 
 def refining_rule(settings: Clustering) -> rules.Rule:
     if settings.unit == "document":
         return rules.rule_of(settings.algorithm, settings.tolerance, settings.fuzzifier)
-    return partial(rules.graded, power=2) if settings.mapping == "graded" else rules.nearest
+    return rules.graded if settings.mapping == "graded" else rules.nearest

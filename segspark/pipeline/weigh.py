@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segspark.blocks.arrays import Array, sum_rows
-from segspark.blocks.protocol import Blocks
+from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.segments import Segments, SegmentSets
 from segspark.pipeline.group import frequencies, importance
@@ -50,7 +50,7 @@ def learn_space(sets: Blocks[SegmentSets], counted: Counted, settings: Clusterin
         costs = np.maximum(np.diff(rows.indptr), _LSA_VALUES // _LSA_ROWS)
         return Frequency.of(rows), Sample.of(keys, costs, _LSA_VALUES, rows, importance(block, settings))
 
-    in_sets, sample = sets.map(measure).total(lambda a, b: (a[0] + b[0], a[1] + b[1] if a[1] and b[1] else None))
+    in_sets, sample = sets.map(measure).total(add_each)
     weights = term_weights(settings.weighting, counted.documents, counted.segments, in_sets).astype(np.float32)
     if sample is None:
         return Space(weights)

@@ -20,6 +20,7 @@ class Clustering(Analysis):
         "auto: paragraphs, and text without them is segmented; paragraphs: nothing else; or a method for all text",
         choices=SEGMENTERS,
     )
+    shared_topics: bool = setting(True, "cut text without paragraphs by topics that its documents share, if any")
     min_words: int = setting(12, "a paragraph with fewer words joins a neighbour", low=1)
     boilerplate: bool = setting(True, "discount paragraphs that recur, nearly unchanged, in many documents")
     stemmer: str = setting("snowball", "the stemmer; porter is for English", choices=("snowball", "porter", "none"))
@@ -55,7 +56,7 @@ class Clustering(Analysis):
         "graded: a segment is shared among its nearest topics; any: any segment-set makes its document a member",
         choices=("graded", "any"),
     )
-    min_share: float = setting(0.12, "graded mapping: the least share that makes a member", low=0, high=1)
+    min_share: float = setting(0.1, "graded mapping: the least share that makes a member", low=0, high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -54,12 +54,12 @@ def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], loo
     for term in terms.tolist():
         if any(term in covered for _, covered in parts):
             continue
-        pair = next((pair for n, pair in phrases if term in pair and -n >= _PHRASE_SHARE * uses[term]), None)
-        if pair is None:
+        best = next((pair for n, pair in phrases if term in pair and -n >= _PHRASE_SHARE * uses[term]), None)
+        if best is None:
             parts.append((readable[term], frozenset([term])))
             continue
         # A phrase takes the place of its other word, if that came first alone.
-        phrase = (spellings[pair].most_common(1)[0][0], frozenset(pair))
+        phrase = (spellings[best].most_common(1)[0][0], frozenset(best))
         place = next((i for i, (_, covered) in enumerate(parts) if covered < phrase[1]), len(parts))
         parts[place : place + 1] = [phrase]
     return parts

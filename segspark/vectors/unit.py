@@ -1,11 +1,14 @@
 """Rows of unit length, dense or sparse, rounded so that sums and products of them are exact."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, reduce_runs, snap
 
-Matrix = Array | Csr
+# An Array or a Csr. scipy has no types, so a checker could not tell which.
+Matrix: TypeAlias = Any
 
 # Two unit vectors on this grid have a dot product that float32 holds exactly, whatever order BLAS adds in.
 DENSE_BITS = 11
@@ -15,7 +18,7 @@ WEIGHT_BITS = 12
 
 def norms(rows: Matrix) -> Array:
     if sp.issparse(rows):
-        return np.sqrt(reduce_runs(np.add, np.square(rows.data, dtype=np.float64), rows.indptr))  # type: ignore[union-attr]
+        return np.sqrt(reduce_runs(np.add, np.square(rows.data, dtype=np.float64), rows.indptr))
     return np.sqrt(np.square(rows, dtype=np.float64).sum(axis=1))
 
 
@@ -46,12 +49,12 @@ def stack(parts: list[Matrix]) -> Matrix:
 
 
 def dense(rows: Matrix) -> Array:
-    return rows.toarray() if sp.issparse(rows) else rows  # type: ignore[union-attr]
+    return rows.toarray() if sp.issparse(rows) else rows
 
 
 def row_dots(a: Matrix, b: Matrix) -> Array:
     """a[i] . b[i] for each i."""
-    return np.asarray(a.multiply(b).sum(axis=1)).ravel() if sp.issparse(a) else (a * b).sum(axis=1)  # type: ignore[union-attr]
+    return np.asarray(a.multiply(b).sum(axis=1)).ravel() if sp.issparse(a) else (a * b).sum(axis=1)
 
 
 def sparse(rows: Array) -> Csr:

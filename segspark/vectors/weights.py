@@ -7,8 +7,8 @@ import numpy as np
 from segspark.blocks.arrays import Array, Csr, canonical, owners
 from segspark.vectors.unit import with_values
 
-# Real collections with documents on different subjects measure 0.25 to 0.6; see `_dwelling`.
-_DWELLING = 0.25
+# The `dwelling` from which documents count as having subjects of their own.
+_OWN_SUBJECTS = 0.25
 _LEAST_DOCUMENTS = 3
 _DOCUMENTS_A_STEP = 50
 
@@ -44,17 +44,21 @@ def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets
 
 def spread_weights(documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
     """Favour a term that few documents use, but that runs through those few."""
-    seen = documents.holding >= min(_LEAST_DOCUMENTS, 1 + documents.total // _DOCUMENTS_A_STEP)
-    rarity = documents.rarity(1) * seen
     # If every document covers every subject, its rare words are accidents, and rarity among sets has to serve.
-    fallback = max(0.0, 1 - _dwelling(documents, segments, rarity) / _DWELLING)
-    return (rarity + fallback * sets.rarity(1) * seen) * sets.holding / np.maximum(documents.holding, 1)
+    fallback = max(0.0, 1 - dwelling(documents, segments) / _OWN_SUBJECTS)
+    rarity = (documents.rarity(1) + fallback * sets.rarity(1)) * _established(documents)
+    return rarity * sets.holding / np.maximum(documents.holding, 1)
 
 
-def _dwelling(documents: Frequency, segments: Frequency, weights: Array) -> float:
-    """The part of the terms' segments beyond what chance would put in the documents that hold them."""
+def dwelling(documents: Frequency, segments: Frequency) -> float:
+    """How far documents return to their rare terms: the part of those terms' segments beyond what chance gives."""
+    weights = documents.rarity(1) * _established(documents)
     by_chance = -documents.total * np.log1p(-documents.holding / (documents.total + 1))
     return float((weights * (segments.holding - by_chance)).sum() / max((weights * segments.holding).sum(), 1e-30))
+
+
+def _established(documents: Frequency) -> Array:
+    return documents.holding >= min(_LEAST_DOCUMENTS, 1 + documents.total // _DOCUMENTS_A_STEP)
 
 
 def tf_idf(counts: Csr, weights: Array) -> Csr:

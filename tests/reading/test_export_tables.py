@@ -4,8 +4,8 @@ import json
 from datetime import datetime
 
 import pyarrow as pa
-from reading_tools import from_bytes
 
+from reading_tools import from_bytes
 from segspark.io.export import write_csv, write_jsonl
 
 TABLE = pa.table(

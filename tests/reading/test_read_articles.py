@@ -3,6 +3,7 @@
 import io
 
 import pytest
+
 from reading_tools import from_bytes, zipped
 
 

@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading_tools import from_bytes, from_paths, jsonl, write, zipped
 
 import segspark
+from reading_tools import from_bytes, from_paths, jsonl, write, zipped
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.errors import InputError
 from segspark.io.read import files, formats, limits, plan, read_bytes

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import pytest
+
 from reading_tools import from_bytes, jsonl
 
 FRENCH = "Le garçon a déjà mangé à l’hôtel près de la forêt, où il était très heureux."

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reading_tools import Outcome, from_bytes, jsonl
 
+from reading_tools import Outcome, from_bytes, jsonl
 from segspark.errors import InputError
 from segspark.io.read import check_columns, read_batches, read_lines, read_objects, refusal
 from segspark.settings.reading import FORMATS, Reading

@@ -4,8 +4,8 @@ import shutil
 from datetime import datetime
 
 import pytest
-from report_tools import HOSTILE, Collection
 
+from report_tools import HOSTILE, Collection
 from segspark.report import framed
 
 pytestmark = pytest.mark.slow

@@ -5,8 +5,8 @@ from random import Random
 
 import numpy as np
 import pytest
-from report_tools import HOSTILE, Collection, data_of, held_text
 
+from report_tools import HOSTILE, Collection, data_of, held_text
 from segspark.blocks.schemas import TOPICS
 from segspark.engine.local import LocalEngine
 from segspark.report import render_report

@@ -3,7 +3,6 @@
 from html.parser import HTMLParser
 
 from report_tools import HOSTILE, Collection
-
 from segspark.report import document_html, framed, topic_table_html
 
 

@@ -49,7 +49,7 @@ class Space:
 
 def fit_space(documents: Blocks[Documents], settings: Segmenting) -> Space:
     """One job. The space is the same on any partitioning and in any order of the documents."""
-    sample = documents.map(partial(_sample_units, settings=settings)).fold(Sample.merge)
+    sample = documents.map(partial(_sample_units, settings=settings)).fold(Sample.__add__)
     units = sample.columns[0] if sample else pa.array([], pa.list_(pa.string()))
     coded, bounds = units.flatten().dictionary_encode(), offsets(units.value_lengths().to_numpy())
     cells = np.ones(len(coded)), coded.indices.to_numpy(), bounds

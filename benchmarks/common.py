@@ -1,0 +1,73 @@
+"""What the benchmarks share: corpora, Markdown tables, and processes under a clock and a memory gauge."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = os.environ | {"SEGSPARK_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
+Corpus = list[dict[str, Any]]
+
+
+def load(folder: Path, name: str) -> Corpus:
+    with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Peak resident megabytes of the driver's Python process and of the largest Python worker."""
+
+    seconds: float
+    driver: int
+    worker: int
+
+
+def measure(*command: object) -> Measured:
+    import psutil
+
+    peaks = {"driver": 0, "worker": 0}
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = psutil.Popen(list(map(str, command)), env=ENVIRONMENT, cwd=ROOT, stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.Error, OSError, IndexError):
+                for each in (process, *process.children(recursive=True)):
+                    if "python" in each.name():
+                        role = (
+                            "worker"
+                            if "pyspark.worker" in each.cmdline()[-1] or "daemon" in each.cmdline()[-1]
+                            else "driver"
+                        )
+                        peak = Path(f"/proc/{each.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+                        peaks[role] = max(peaks[role], int(peak) // 1024)
+            with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
+                process.wait(0.5)
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{log.read()[-3000:]}")
+    return Measured(seconds, **peaks)
+
+
+def submit(source: Path, out: Path, *options: object) -> Measured:
+    return measure(ROOT / "submit.sh", "cluster", source, "-o", out, "--overwrite", "--master", "local[2]", *options)
+
+
+def run_of(out: Path) -> dict[str, Any]:
+    return json.loads((out / "run.json").read_text())

@@ -1,0 +1,105 @@
+"""The tools that segspark is compared with. As a script, it runs one of them from a file to its output."""
+
+import gzip
+import json
+import sys
+from typing import Any
+
+import numpy as np
+
+VOCABULARY = 100_000
+
+
+def nmf_shares(texts: list[str], k: int, seed: int) -> Any:
+    """Log tf-idf, terms in at most half the documents, topics of unit length."""
+    from sklearn.decomposition import NMF
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectors = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=3, max_df=0.5).fit_transform(texts)
+    model = NMF(k, init="nndsvda", random_state=seed)
+    return _shares(model.fit_transform(vectors) * np.linalg.norm(model.components_, axis=1))
+
+
+def nmf_shares_of_terms(counts: Any, k: int, seed: int) -> Any:
+    """The same on segspark's stemmed terms."""
+    from sklearn.decomposition import NMF
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    model = NMF(k, init="nndsvda", random_state=seed, max_iter=400)
+    weights = model.fit_transform(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    return _shares(weights * np.linalg.norm(model.components_, axis=1))
+
+
+def tomotopy_shares(counts: Any, k: int, seed: int) -> Any:
+    import tomotopy
+
+    model = tomotopy.LDAModel(k=k, seed=seed)
+    for row in counts:
+        model.add_doc(np.repeat(row.indices, row.data).astype(str).tolist() or ["nothing"])
+    model.train(300, workers=1)
+    return np.array([document.get_topic_dist() for document in model.docs])
+
+
+def mllib_lda_shares(spark: Any, counts: Any, k: int, seed: int) -> Any:
+    """100 iterations on a fifth of the documents each, since its defaults do far worse."""
+    from pyspark.ml.clustering import LDA
+
+    frame = vector_frame(spark, counts)
+    fitted = LDA(k=k, seed=seed, maxIter=100, subsamplingRate=0.2).fit(frame)
+    rows = fitted.transform(frame).sort("row").select("topicDistribution").collect()
+    frame.unpersist()
+    return np.array([row[0].toArray() for row in rows])
+
+
+def vector_frame(spark: Any, matrix: Any) -> Any:
+    """A CSR matrix with sorted indices as a cached frame of (row, features)."""
+    from pyspark.ml.linalg import SparseVector
+
+    def rows(part: Any) -> Any:
+        first, block = part
+        spans = (slice(*block.indptr[i : i + 2]) for i in range(block.shape[0]))
+        return ((first + i, SparseVector(block.shape[1], block.indices[s], block.data[s])) for i, s in enumerate(spans))
+
+    half = matrix.shape[0] // 2
+    parts = spark.sparkContext.parallelize([(0, matrix[:half]), (half, matrix[half:])], 2)
+    frame = parts.flatMap(rows).toDF(["row", "features"]).cache()
+    frame.count()
+    return frame
+
+
+def _shares(weights: Any) -> Any:
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
+
+
+def _mllib_job(method: str, source: str, out: str, k: int) -> None:
+    """Bisecting k-means on paragraphs, or LDA with its defaults on documents."""
+    from pyspark.ml.clustering import LDA, BisectingKMeans
+    from pyspark.ml.feature import IDF, CountVectorizer, RegexTokenizer, StopWordsRemover
+    from pyspark.sql import SparkSession
+    from pyspark.sql import functions as f
+
+    spark = SparkSession.builder.getOrCreate()
+    frame = spark.read.schema("id string, text string").json(source).repartition(2)
+    if method == "bisecting":
+        frame = frame.select("id", f.explode(f.split("text", "\n\n")).alias("text"))
+    frame = RegexTokenizer(inputCol="text", outputCol="words", pattern="[^a-z]+", minTokenLength=2).transform(frame)
+    frame = StopWordsRemover(inputCol="words", outputCol="terms").transform(frame).select("id", "terms").cache()
+    counter = CountVectorizer(inputCol="terms", outputCol="counts", vocabSize=VOCABULARY, minDF=2).fit(frame)
+    frame = counter.transform(frame).select("id", "counts").cache()
+    if method == "bisecting":
+        frame = IDF(inputCol="counts", outputCol="features").fit(frame).transform(frame)
+        # It fails on a zero vector.
+        frame = frame.where(f.size(f.unwrap_udt("counts").indices) > 0).select("id", "features")
+        found = BisectingKMeans(k=k, distanceMeasure="cosine", seed=1).fit(frame).transform(frame).drop("features")
+    else:
+        found = LDA(k=k, seed=1, featuresCol="counts").fit(frame).transform(frame).drop("counts")
+    found.write.mode("overwrite").parquet(out)
+
+
+if __name__ == "__main__":
+    peer, source, out, k = sys.argv[1:]
+    if peer == "nmf":
+        with gzip.open(source, "rt", encoding="utf-8") as lines:
+            np.save(out, nmf_shares([json.loads(line)["text"] for line in lines], int(k), 1))
+    else:
+        _mllib_job(peer, source, out, int(k))

@@ -1,0 +1,115 @@
+"""segspark beside MLlib and scikit-learn on `plos-large`, in one run. Run it on an idle machine."""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyspark
+
+import peers
+from common import ROOT, measure, run_of, submit, table
+from segspark.blocks.arrays import mix
+from segspark.engine import session
+from segspark.engine.local import LocalEngine
+from segspark.io.source import Source
+from segspark.kmeans.grow import Growth
+from segspark.kmeans.passes import bisecting
+from segspark.kmeans.points import Points, coalesce, one_hot
+from segspark.pipeline.cut import cut
+from segspark.pipeline.survey import learn_cutter, survey
+from segspark.pipeline.topics import sample_of
+from segspark.pipeline.weigh import count_terms
+from segspark.settings.clustering import Clustering
+from segspark.settings.reading import Reading
+from segspark.settings.running import Running
+from segspark.vectors.unit import stack, unit
+from segspark.vectors.weights import tf_idf
+
+PEER = ROOT / "benchmarks" / "peers.py"
+SPARK_SUBMIT = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "4g"]
+
+
+def whole_job(source: Path, work: Path) -> None:
+    ours = submit(source, work / "spark", "-k", 20)
+    rows = [["segspark", f"{ours.seconds:.1f}", ""]]
+    for method, name in (("bisecting", "MLlib bisecting k-means on paragraphs"), ("lda", "MLlib LDA on documents")):
+        peer = measure(*SPARK_SUBMIT, PEER, method, source, work / method, 20)
+        rows.append([name, f"{peer.seconds:.1f}", f"{peer.seconds / ours.seconds:.1f}×"])
+    table("The whole job on Spark, k = 20", ["Job", "Seconds", "segspark is faster by"], rows)
+    stages = run_of(work / "spark")["stages"]
+    rest = ours.seconds - sum(stage["seconds"] for stage in stages)
+    rows = [[stage["name"], f"{stage['seconds']:.1f}", stage["jobs"]] for stage in stages]
+    table("Its stages", ["Stage", "Seconds", "Spark jobs"], [["starting and stopping Spark", f"{rest:.1f}", 0], *rows])
+
+
+def in_process(source: Path, work: Path) -> None:
+    arguments = "cluster", source, "-k", 20, "-o", work / "local", "--engine", "local"
+    ours, peer = (
+        measure(sys.executable, "-m", "segspark", *arguments),
+        measure(sys.executable, PEER, "nmf", source, work / "nmf", 20),
+    )
+    rows = [
+        ["segspark", f"{ours.seconds:.1f}", ours.driver, ""],
+        [
+            "scikit-learn TfidfVectorizer and NMF",
+            f"{peer.seconds:.1f}",
+            peer.driver,
+            f"{peer.seconds / ours.seconds:.1f}×",
+        ],
+    ]
+    table("The whole job in process, k = 20", ["Job", "Seconds", "Peak MB", "segspark is faster by"], rows)
+
+
+def paragraph_vectors(source: Path) -> Points:
+    settings = Clustering(segmenter="paragraphs", boilerplate=False)
+    read = survey(Source(source, Reading()).blocks(LocalEngine()), settings, strict=False)
+    segments = read.parsed.map(lambda pair: pair[0]).map_with(cut, learn_cutter(read, settings)).keep()
+    weights = count_terms(segments).segment_weights()
+    vectors = stack(segments.map(lambda block: [unit(tf_idf(block.counts, weights))]).total())
+    return Points.of(vectors, np.ones(vectors.shape[0]), mix(np.arange(vectors.shape[0])))
+
+
+def bisecting_stage(source: Path, work: Path) -> None:
+    """Both sides start from the same cached vectors. Ours is timed from taking its sample to its last pass."""
+    from pyspark.ml.clustering import BisectingKMeans
+
+    points = paragraph_vectors(source)
+    os.environ["PYSPARK_SUBMIT_ARGS"] = "--driver-memory 4g pyspark-shell"
+    spark = session.session(Running(master="local[2]"))
+    engine, frame = session.engine_on(spark, Running()), peers.vector_frame(spark, points.vectors)
+    parts = [points.take(rows) for rows in np.array_split(np.arange(len(points)), 40)]
+    blocks = engine.distribute(parts).pipe(coalesce).keep()
+    blocks.map(len).total()
+
+    def cohesion(labels: np.ndarray) -> str:
+        return f"{points.sums(one_hot(labels, labels.max() + 1)).cohesion():.4f}"
+
+    rows = []
+    for k in (20, 400):
+        start, jobs = time.perf_counter(), engine.jobs
+        tree = bisecting(blocks, sample_of(blocks), k, Growth(Clustering().trials, seed=1))
+        ours, jobs = time.perf_counter() - start, engine.jobs - jobs
+        start = time.perf_counter()
+        fitted = BisectingKMeans(k=k, distanceMeasure="cosine", seed=1).fit(frame)
+        peer = time.perf_counter() - start
+        theirs = np.array([row[0] for row in fitted.transform(frame).sort("row").select("prediction").collect()])
+        own = [f"{ours:.1f}", jobs, cohesion(tree.router().route(points.vectors))]
+        rows.append([k, *own, f"{peer:.1f}", cohesion(theirs), f"{peer / ours:.1f}×"])
+    title = f"Bisecting {len(points):,} sparse vectors with {points.vectors.nnz:,} non-zeros"
+    table(title, ["k", "Seconds", "Jobs", "Mean cosine", "MLlib's seconds", "MLlib's mean cosine", "Faster by"], rows)
+
+
+PARTS = {"job": whole_job, "process": in_process, "bisecting": bisecting_stage}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
+    parser.add_argument("--part", choices=PARTS)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for part in [arguments.part] if arguments.part else PARTS:
+            PARTS[part](arguments.data.resolve() / "plos-large.jsonl.gz", Path(folder))

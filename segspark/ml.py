@@ -1,0 +1,155 @@
+"""`pyspark.ml` stages. They add columns to a frame and keep all that it has."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from pyspark.ml import Estimator, Model, Transformer
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.param.shared import HasInputCol, HasOutputCol
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsReader, DefaultParamsWritable, DefaultParamsWriter
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as f
+
+import segspark
+from segspark.api.job import Job
+from segspark.api.jobs import checked
+from segspark.blocks.documents import Documents
+from segspark.blocks.schemas import Tables
+from segspark.errors import SettingsError
+from segspark.io.catalog import column
+from segspark.io.model_store import load_packed, save_packed
+from segspark.io.read import read_objects
+from segspark.pipeline.assign import assign_block
+from segspark.pipeline.segmenting import prepare, segment_block
+from segspark.settings.reading import Reading
+from segspark.settings.segmenting import Segmenting
+
+__all__ = ["SegmentClustering", "SegmentClusteringModel", "Segmenter"]
+
+_FIELDS = {
+    "memberships": {"topic": "int", "share": "double"},
+    "passages": {"start": "long", "end": "long", "segment_set": "int", "topic": "int", "score": "double"},
+    "segments": {"start": "long", "end": "long"},
+}
+
+
+class _Stage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParamsWritable):
+    def __init__(self, defaults: dict[str, Any], params: dict[str, Any]) -> None:
+        super().__init__()
+        self._setDefault(inputCol="text", **defaults)
+        self.setParams(**params)
+
+    def setParams(self, **params: Any) -> Any:
+        if unknown := [name for name in params if not self.hasParam(name)]:
+            raise SettingsError(f"unknown parameter '{unknown[0]}'; segspark's own settings go in settings={{...}}")
+        return self._set(**params)
+
+    def _texts(self, frame: DataFrame) -> DataFrame:
+        if self.getInputCol() not in frame.columns:
+            raise SettingsError(f"there is no column '{self.getInputCol()}'; set inputCol to one of {frame.columns}")
+        return frame.select(f.col(column(self.getInputCol())).alias("text"))
+
+    def _with_tables(self, frame: DataFrame, work: Callable[[Documents], Tables], names: dict[str, str]) -> DataFrame:
+        """Each table in `names` becomes a column that lists the row's records of it."""
+        self._texts(frame)
+        if taken := [name for name in names.values() if name in frame.columns]:
+            raise SettingsError(f"the frame already has a column '{taken[0]}'; choose another name for the output")
+        structs = {table: ",".join(f"`{n}`:{kind}" for n, kind in _FIELDS[table].items()) for table in names}
+
+        def lists(batches: Iterator[pd.Series]) -> Iterator[pd.DataFrame]:
+            return (_as_lists(texts, work, list(names)) for texts in batches)
+
+        schema = ",".join(f"{table} array<struct<{fields}>>" for table, fields in structs.items())
+        found = f.pandas_udf(lists, schema)(f.col(column(self.getInputCol())))  # type: ignore[call-overload]
+        return frame.select("*", *(found[table].alias(name) for table, name in names.items()))
+
+
+class _HasSettings(Params):
+    settings: Param = Param(Params._dummy(), "settings", "a dict of segspark's settings")
+
+
+class _HasPassagesCol(Params):
+    passagesCol: Param = Param(Params._dummy(), "passagesCol", "column for the passages", TypeConverters.toString)
+
+
+_TOPIC_COLUMNS = {"outputCol": "topics", "passagesCol": "passages"}
+
+
+class SegmentClustering(_Stage, _HasSettings, _HasPassagesCol, Estimator):
+    """Fits topics to `inputCol`. Parameters: inputCol, outputCol, passagesCol, k, seed, settings."""
+
+    k: Param = Param(Params._dummy(), "k", "number of topics, or auto")
+    seed: Param = Param(Params._dummy(), "seed", "seed of every random choice", TypeConverters.toInt)
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(_TOPIC_COLUMNS | {"settings": {}}, params)
+
+    def _fit(self, dataset: DataFrame) -> "SegmentClusteringModel":
+        own = {param.name: self.getOrDefault(param) for param in (self.k, self.seed) if self.isSet(param)}
+        with segspark.cluster(self._texts(dataset), **self.getOrDefault(self.settings) | own) as result:
+            return self._copyValues(SegmentClusteringModel(result.model))
+
+
+class SegmentClusteringModel(_Stage, _HasPassagesCol, Model):
+    """Adds `outputCol`, a list of (topic, share), and `passagesCol`. `model` is the `segspark.Model` inside."""
+
+    def __init__(self, model: "segspark.Model | None" = None, **params: Any) -> None:
+        super().__init__(_TOPIC_COLUMNS, params)
+        self.model = model
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        if self.model is None or self.model.settings["sets_col"]:
+            raise SettingsError("this stage needs a model, and one without sets_col; fit SegmentClustering for it")
+        names = {"memberships": self.getOutputCol(), "passages": self.getOrDefault(self.passagesCol)}
+        data = self.model._data
+        return self._with_tables(dataset, lambda documents: assign_block(documents, data)[0], names)
+
+    def write(self) -> DefaultParamsWriter:
+        return _ModelWriter(self)
+
+    @classmethod
+    def read(cls) -> DefaultParamsReader:
+        return _ModelReader(cls)
+
+
+class Segmenter(_Stage, _HasSettings, Transformer):
+    """Adds `outputCol`, a list of (start, end). Parameters: inputCol, outputCol, settings."""
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__({"outputCol": "segments", "settings": {}}, params)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        settings = Segmenting.pick(checked(self.getOrDefault(self.settings), Segmenting))
+        if settings.segments_col:
+            raise SettingsError("Segmenter reads only the text; set 'segments', or use segspark.segment")
+        job = Job.start("segment", self._texts(dataset), {})
+        settings, space = prepare(job.documents(spread=False), settings, job.lsa_corpus(settings))
+        work = partial(segment_block, settings=settings, space=space)
+        return self._with_tables(dataset, work, {"segments": self.getOutputCol()})
+
+
+class _ModelWriter(DefaultParamsWriter):
+    """Spark's own writer saves parameters and nothing else."""
+
+    def saveImpl(self, path: str) -> None:
+        super().saveImpl(path)
+        save_packed(self.instance.model._data, f"{path}/model", SparkSession.active(), False)  # type: ignore[attr-defined]
+
+
+class _ModelReader(DefaultParamsReader):
+    def load(self, path: str) -> SegmentClusteringModel:
+        stage = super().load(path)
+        stage.model = segspark.Model(load_packed(f"{path}/model", SparkSession.active()))
+        return stage
+
+
+def _as_lists(texts: pd.Series, work: Callable[[Documents], Tables], tables: list[str]) -> pd.DataFrame:
+    """A row without text gets empty lists."""
+    lists: dict[str, list[list[dict]]] = {table: [[] for _ in range(len(texts))] for table in tables}
+    for found in map(work, read_objects(texts, Reading())):
+        for table in tables:
+            for row in found[table].select(["doc_id", *_FIELDS[table]]).to_pylist():
+                lists[table][int(row.pop("doc_id"))].append(row)
+    return pd.DataFrame(lists)

@@ -1,0 +1,112 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+import segspark
+from corpora import collection
+from segspark.engine import session
+from segspark.engine.local import LocalEngine
+from segspark.settings.running import Running
+from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """One classic session. `viewfs://store/` is a Hadoop file system that is not `file:`."""
+    store = tmp_path_factory.mktemp("store")
+    properties = {
+        "spark.sql.shuffle.partitions": 2,
+        "spark.ui.enabled": "false",
+        "spark.sql.warehouse.dir": tmp_path_factory.mktemp("warehouse"),
+        "spark.hadoop.fs.viewfs.mounttable.store.link./data": store.as_uri(),
+    }
+    flags = " ".join(f"--conf {name}={value}" for name, value in properties.items())
+    with pytest.MonkeyPatch.context() as patch, session.stopping_started():
+        patch.setenv("PYSPARK_SUBMIT_ARGS", f"{flags} pyspark-shell")
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYTHONPATH", str(ROOT / "tests"))
+        started = session.session(Running(master="local[2]"))
+        started.store = store
+        patch.undo()
+        yield started
+
+
+@pytest.fixture(scope="session")
+def connect_url(tmp_path_factory):
+    port, folder = free_port(), tmp_path_factory.mktemp("connect")
+    command = [spark_home() / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "2g"]
+    for name, value in {"address": "127.0.0.1", "port": port}.items():
+        command += ["--conf", f"spark.connect.grpc.binding.{name}={value}"]
+    command += ["--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"]
+    command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
+    environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests")])
+    with open(folder / "log", "w") as log:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        wait_for(listening, "the Connect server")
+        yield f"sc://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@pytest.fixture(scope="module")
+def connect(connect_url):
+    with session.stopping_started():
+        yield session.session(Running(remote=connect_url))
+
+
+@pytest.fixture
+def uncached(connect, monkeypatch):
+    """A Connect session that refuses to cache, as serverless compute does."""
+
+    def refuse(*_):
+        raise RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS] PERSIST TABLE is not supported")
+
+    for name in ("persist", "cache", "unpersist", "checkpoint", "localCheckpoint"):
+        monkeypatch.setattr(type(connect.range(1)), name, refuse)
+    return connect
+
+
+SESSIONS = ["spark", *(pytest.param(name, marks=pytest.mark.slow) for name in ("connect", "uncached"))]
+
+
+@pytest.fixture(params=SESSIONS)
+def any_spark(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["local", *SESSIONS])
+def engine(request, tmp_path):
+    running = Running(partitions=3, scratch=str(tmp_path / "scratch"))
+    made = (
+        LocalEngine(3)
+        if request.param == "local"
+        else session.engine_on(request.getfixturevalue(request.param), running)
+    )
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def records():
+    return collection(documents=60, topics=4)
+
+
+@pytest.fixture(scope="session")
+def corpus(records, tmp_path_factory):
+    return write_jsonl(tmp_path_factory.mktemp("corpus") / "corpus.jsonl", records)
+
+
+@pytest.fixture(scope="session")
+def fitted(records):
+    return segspark.cluster(records, k=4, engine="local")

@@ -1,0 +1,60 @@
+"""What every engine must do. The slow tests run this on Spark Connect too, with and without caching."""
+
+import os
+import uuid
+from operator import add
+
+import pytest
+
+from segspark.errors import InputError
+
+
+def listed(blocks):
+    return sorted(blocks.map(lambda block: [block]).fold(add) or [])
+
+
+def test_map_pipe_union_and_fold(engine):
+    numbers = engine.distribute(list(range(10)))
+    assert listed(numbers.map(lambda n: 2 * n).pipe(lambda ns: (n for n in ns if n % 3 == 0))) == [0, 6, 12, 18]
+    assert numbers.union(numbers.map_with(add, 100)).total() == 1090
+    assert numbers.pipe(lambda _: []).fold(add) is None
+    assert engine.distribute([]).fold(add) is None
+
+
+def test_many_partitions_fold_as_a_tree(engine):
+    engine.partitions = 12
+    assert engine.distribute(list(range(12))).pipe(lambda ns: (n for n in ns if n % 4)).total() == 54
+
+
+def test_a_bucket_stays_in_one_partition(engine):
+    exchanged = engine.distribute(list(range(30))).map(lambda n: (n % 4, n)).exchange(4)
+    partitions = listed(exchanged.pipe(lambda ns: [sorted(ns)]))
+    assert sorted(n for own in partitions for n in own) == list(range(30))
+    assert sum(len({n % 4 for n in own}) for own in partitions) == 4
+
+
+def test_kept_blocks_are_computed_once(engine, tmp_path):
+    calls = tmp_path / "calls"
+    calls.mkdir()
+    kept = engine.distribute([1, 2, 3]).map(lambda n: (calls / uuid.uuid4().hex).touch() or n).keep()
+    doubled = kept.map(lambda n: 2 * n).keep()
+    assert (doubled.total(), kept.total()) == (12, 6)
+    kept.release()
+    assert doubled.total() == 12
+    assert len(os.listdir(calls)) == 3
+    engine.close()
+    assert [path for path in (tmp_path / "scratch").rglob("*") if path.is_file()] == []
+
+
+def test_our_errors_come_back_as_themselves(engine):
+    def refuse(_):
+        raise InputError("line 3 is bad; mend it")
+
+    with pytest.raises(InputError, match=r"^line 3 is bad; mend it$"):
+        engine.distribute([1]).map(refuse).keep().total()
+
+
+def test_a_stage_counts_its_jobs(engine):
+    with engine.stage("adding"):
+        engine.distribute([1]).total()
+    assert [(stage["name"], stage["jobs"]) for stage in engine.stages] == [("adding", 1)]

@@ -1,0 +1,116 @@
+"""Each job gives the in-process tables on every kind of session."""
+
+from types import SimpleNamespace
+
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+
+import segspark
+from corpora import collection
+from segspark.cli import run
+from segspark.io.model_store import load_packed, save_packed
+from segspark.ml import SegmentClustering, Segmenter
+from tools import ROOT, cluster, rows, run_of, tables
+
+ROWS = ("memberships", "passages")
+
+
+@pytest.fixture
+def frame(any_spark, records):
+    return any_spark.createDataFrame([(r["id"], r["text"]) for r in records], "id string, text string").coalesce(2)
+
+
+def test_cluster_and_assign_a_frame(frame, fitted, tmp_path):
+    scratch = tmp_path / "scratch"
+    with segspark.cluster(frame, 4, scratch=scratch) as result:
+        assert hasattr(result.topics, "mapInArrow")
+        assert tables(result) == tables(fitted)
+        assert result.rejected.count() == 0
+    with fitted.model.assign(frame, scratch=scratch) as tagged:
+        assert tables(tagged, ROWS) == tables(fitted, ROWS)
+    assert [path for path in scratch.rglob("*") if path.is_file()] == []
+
+
+def test_the_entry_point_uses_the_active_session_and_leaves_it_running(any_spark, corpus, tmp_path):
+    method = ["-k", "5", "--preset", "paper", "--algorithm", "fsk-means"]
+    run(["cluster", str(corpus), "-o", str(tmp_path / "spark"), "--partitions", "3", *method])
+    run(["cluster", str(corpus), "-o", str(tmp_path / "local"), "--engine", "local", *method])
+    names = ("documents", "topics", *ROWS)
+    assert tables(tmp_path / "spark", names) == tables(tmp_path / "local", names)
+    assert run_of(tmp_path / "spark")["engine"]["name"] in ("rdd", "connect")
+    assert run_of(tmp_path / "spark")["counts"] == run_of(tmp_path / "local")["counts"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["local", "spark"]
+    assert any_spark.range(3).count() == 3
+
+
+def test_segment(any_spark, tmp_path):
+    records = collection(20, 4, joiner=" ")
+    with segspark.segment(records, method="cwm", partitions=2, scratch=tmp_path) as result:
+        assert rows(result.segments) == rows(segspark.segment(records, method="cwm", engine="local").segments)
+
+
+def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
+    frame.createOrReplaceTempView("incoming")
+    fitted.model.save(tmp_path / "model")
+    job = [
+        "assign",
+        "table:incoming",
+        "--model",
+        str(tmp_path / "model"),
+        "-o",
+        str(tmp_path / "out"),
+        "--tables",
+        "tag_",
+    ]
+    for batch in ("a", "b", "a"):
+        run([*job, "--batch", batch])
+    counts = any_spark.table("tag_memberships").groupBy("batch").count()
+    assert rows(counts) == [{"batch": batch, "count": len(fitted.memberships)} for batch in "ab"]
+    with pytest.raises(SystemExit, match="2"):
+        run([*job[:5], str(tmp_path / "other"), *job[6:]])
+    for name in ("documents", "rejected", "topics", *ROWS):
+        any_spark.sql(f"DROP TABLE tag_{name}")
+
+
+def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, records, tmp_path):
+    stages = [Segmenter(settings={"segments": 2}), SegmentClustering(k=4, settings={"scratch": str(tmp_path / "s")})]
+    Pipeline(stages=stages).save(str(tmp_path / "pipeline"))
+    Pipeline.load(str(tmp_path / "pipeline")).fit(frame).save(str(tmp_path / "fitted"))
+    more = frame.union(any_spark.createDataFrame([("none", None)], frame.schema))
+    out = PipelineModel.load(str(tmp_path / "fitted")).transform(more)
+    assert out.columns == ["id", "text", "segments", "topics", "passages"]
+    found = {row["id"]: row for row in rows(out)}
+    assert found.pop("none")["topics"] == []
+    assert {(i, t["topic"], t["share"]) for i, row in found.items() for t in row["topics"]} == {
+        (row["doc_id"], row["topic"], row["share"]) for row in rows(fitted.memberships)
+    }
+    assert [tuple(s.values()) for s in found[records[0]["id"]]["segments"]] == segspark.segment(
+        records[0]["text"], segments=2
+    )
+
+
+def test_a_model_can_be_stored_by_spark_alone(any_spark, fitted, records, tmp_path):
+    for overwrite in (False, True):
+        save_packed(fitted.model._data, str(tmp_path / "packed"), any_spark, overwrite)
+    for model in (segspark.Model(load_packed(str(tmp_path / "packed"), any_spark)), segspark.load(tmp_path / "packed")):
+        assert tables(model.assign(records, engine="local"), ROWS) == tables(fitted, ROWS)
+
+
+def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
+    frame.createOrReplaceTempView("library")
+    source, shown = (ROOT / "docs" / "examples" / "notebook.py").read_text(), []
+    widgets = SimpleNamespace(text=lambda *_: None, get={"table": "library", "folder": str(tmp_path)}.get)
+    names = {"spark": any_spark, "dbutils": SimpleNamespace(widgets=widgets), "displayHTML": shown.append}
+    names["display"] = lambda table: shown.append(rows(table))
+    assert source.startswith("# Databricks notebook source\n")
+    for cell in source.split("# COMMAND ----------"):
+        exec(cell, names)
+    topics, report, best, document, tagged = shown
+    assert topics == rows(cluster(records).topics)
+    assert ("<iframe" in report, len(best), any(row["text"] in document for row in best), len(tagged)) == (
+        True,
+        5,
+        True,
+        20,
+    )
+    assert names["model"].labels[0] == "The largest topic"

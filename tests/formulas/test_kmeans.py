@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from segspark.blocks.arrays import Csr, mix, offsets
+from segspark.engine.local import LocalEngine
+from segspark.kmeans import points as sampling
+from segspark.kmeans import rules, within
+from segspark.kmeans.carry import paths_over
+from segspark.kmeans.choose import worthwhile
+from segspark.kmeans.grow import Growth
+from segspark.kmeans.passes import bisecting, refine
+from segspark.kmeans.points import Points
+from segspark.settings.clustering import ALGORITHMS
+from segspark.vectors.unit import dense, unit
+
+GROWTH = Growth(trials=5, seed=1)
+COSINES = np.array([[0.8, 0.4, 0.7], [0, 0, 0]], np.float32)
+
+
+def test_membership_rules():
+    assert rules.nearest(COSINES).tolist() == [[1, 0, 0], [1, 0, 0]]
+    assert rules.tolerant(COSINES, 0.8).tolist() == [[1, 0, 1], [1, 0, 0]]
+    np.testing.assert_allclose(rules.fuzzy(COSINES, 2), [np.array([64, 16, 49]) / 129, [1, 0, 0]], rtol=1e-6)
+    np.testing.assert_allclose(rules.graded(COSINES), [np.square([72, 32, 62]) / 10052, [1, 0, 0]], rtol=1e-6)
+    assert rules.members(rules.fuzzy(COSINES, 2))[0].tolist() == [True, False, True]
+    assert np.count_nonzero(rules.graded(np.linspace(0.5, 0.9, 50)[None])) == 8
+
+
+def random_rows(seed, size):
+    random = np.random.default_rng(seed)
+    values = random.random((size, 30)) * (random.random((size, 30)) < 0.3)
+    values[np.arange(size), random.integers(30, size=size)] = 1
+    return unit(Csr(values))
+
+
+def literal_k_means(vectors, h, rule):
+    """With centroids, as the paper has it."""
+    gram = vectors @ vectors.T
+    seeds = [gram.sum(axis=1).argmax()]
+    while len(seeds) < h:
+        closest = gram[:, seeds].max(axis=1)
+        seeds.append(np.where(closest < 0.999, gram.sum(axis=1) / (closest + 0.02), -1).argmax())
+    degrees = rule(gram[:, seeds])
+    for _ in range(within.ITERATIONS):
+        centroids = degrees.T @ vectors
+        degrees = rule(vectors @ (centroids / np.linalg.norm(centroids, axis=1, keepdims=True)).T)
+    return sorted(np.flatnonzero(column).tolist() for column in rules.members(degrees).T if column.any())
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("seed", range(5))
+def test_clustering_within_a_document_is_the_literal_k_means(algorithm, seed):
+    vectors, rule = random_rows(seed, 20), rules.rule_of(algorithm, 0.7, 3)
+    held, _ = within.cluster_within(vectors, np.array([0, 20]), np.array([5]), rule)
+    assert sorted(row.indices.tolist() for row in held) == literal_k_means(vectors.toarray().astype(float), 5, rule)
+
+
+@settings(deadline=None, max_examples=40)
+@given(st.lists(st.tuples(st.integers(0, 14), st.integers(1, 12)), min_size=1, max_size=5), st.sampled_from(ALGORITHMS))
+def test_a_documents_sets_do_not_depend_on_its_block(shapes, algorithm):
+    sizes, wanted = np.array(shapes).T
+    bounds, rule = offsets(sizes), rules.rule_of(algorithm, 0.7, 3)
+    vectors = random_rows(0, bounds[-1])
+    held, set_bounds = within.cluster_within(vectors, bounds, wanted, rule)
+    assert (np.diff(set_bounds) <= wanted).all()
+    assert held.sum(axis=0).all()
+    for d, size in enumerate(sizes):
+        rows = slice(bounds[d], bounds[d + 1])
+        alone, _ = within.cluster_within(vectors[rows], np.array([0, size]), wanted[[d]], rule)
+        assert np.array_equal(alone.toarray(), held[set_bounds[d] : set_bounds[d + 1], rows].toarray())
+
+
+def test_equal_segments_make_one_set():
+    held, _ = within.cluster_within(random_rows(0, 1)[[0, 0, 0]], np.array([0, 3]), np.array([3]), rules.nearest)
+    assert held.toarray().tolist() == [[1, 1, 1]]
+
+
+def blobs(sizes, kind):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    values = np.eye(60)[labels] + 0.1 * np.random.default_rng(0).random((len(labels), 60)) ** 4
+    return Points.of(unit(kind(values)), np.ones(len(labels)), mix(np.arange(len(labels)))), labels
+
+
+def fit(points, k, parts=1):
+    blocks = LocalEngine(parts).distribute([points.take(slice(i, None, parts)) for i in range(parts)])
+    sample = Points.from_sample(blocks.map(Points.sample).total())
+    return bisecting(blocks, sample, k, GROWTH.preferring_distinct(sample)), blocks, sample
+
+
+@pytest.mark.parametrize("kind", [np.asarray, Csr])
+def test_bisecting_finds_clusters_of_unequal_size_from_a_part_of_them(kind, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_VALUES", 20_000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 300)
+    points, labels = blobs([600, 200, 100, 100, 50], kind)
+    tree, blocks, sample = fit(points, 5)
+    assert len(sample) <= 303
+    assert sorted(tree.sums.weights) == [50, 100, 100, 200, 600]
+    assert len(set(zip(labels, tree.router().route(points.vectors), strict=True))) == 5
+    assert np.array_equal(dense(fit(points, 5, parts=7)[0].sums.vectors), dense(tree.sums.vectors))
+    assert refine(tree, blocks, None, rules.nearest).sums.cohesion() == pytest.approx(tree.sums.cohesion())
+
+
+def test_many_clusters_take_few_passes():
+    tree, blocks, _ = fit(blobs([20] * 50, np.asarray)[0], 50)
+    assert len(tree) == len(set(tree.paths)) == 50
+    assert blocks.engine.jobs <= 7
+
+
+def test_duplicates_and_zero_vectors_give_fewer_clusters():
+    points = Points.of(unit(np.eye(4, 3)[[0, 0, 1, 1, 2, 3]]), np.ones(6), mix(np.arange(6)))
+    assert sorted(fit(points, 5)[0].sums.weights) == [1, 2, 2]
+
+
+def test_a_tree_without_a_leaf_loses_its_fork():
+    tree = fit(blobs([40, 30, 20, 10], np.asarray)[0], 4)[0].keep(np.array([0, 3]))
+    assert sorted(tree.paths) == ["0", "1"]
+    assert sorted(paths_over(unit(np.eye(2)[[0, 0, 0, 1]]), GROWTH), key=len)[-1] in ("010", "011", "110", "111")
+
+
+def test_the_number_of_splits_ends_at_a_cliff_or_at_small_gains():
+    assert worthwhile(np.array([0.3, 0.2, 0.1, *np.linspace(0.01, 0.005, 76)]), 10_000) == 3
+    assert worthwhile(0.1 / np.arange(1, 80), 10**9) == 24
+    assert worthwhile(np.zeros(0), 1) == 0

@@ -1,0 +1,92 @@
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from segspark.blocks.strings import hash_strings
+from segspark.errors import SettingsError
+from segspark.text.language import SNOWBALL, detect, language_code, stemmer, stop_words
+from segspark.text.repeats import fingerprints
+from segspark.text.words import tokenize, words
+
+TRICKY = st.text(st.sampled_from("aZ9 \n'-_<é\u0301\u0338\u00ad\u00a0ßİΣσ²ﬁ中文のカกา\u094dह😀\x00\x1c"))
+
+
+@given(st.lists(st.text() | TRICKY, max_size=5))
+def test_the_fast_path_gives_the_words_of_the_definition(texts):
+    tokens = tokenize(texts)
+    lexicon = tokens.lexicon.to_pylist()
+    for i, text in enumerate(texts):
+        assert [lexicon[j] for j in tokens.ids[tokens.bounds[i] : tokens.bounds[i + 1]]] == words(text)
+        row = tokens.counts()[i]
+        assert {lexicon[j]: n for j, n in zip(row.indices, row.data, strict=True)} == Counter(words(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The p53 gene, 1999: a x-ray", ["the", "p53", "gene", "ray"]),
+        (unicodedata.normalize("NFD", "Café ÉTÉ"), ["café", "été"]),
+        ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
+        ("hy\u00adphen\u00a0ﬁne", ["hyphen", "fine"]),
+        ("北京大学", ["北京", "京大", "大学"]),
+        ("ภาษาไทย", ["ภาษา", "าษาไ", "ษาไท", "าไทย"]),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("en", "The court held that it was not for the tenant to pay for the repair of the roof."),
+        ("de", "Das Gericht entschied, dass der Mieter nicht für die Reparatur des Daches zahlen muss."),
+        ("fr", "Le tribunal a jugé que le locataire ne devait pas payer pour la réparation du toit."),
+        ("es", "El tribunal decidió que el inquilino no debe pagar por la reparación del techo y las paredes."),
+        ("ru", "Суд решил, что арендатор не должен платить за ремонт крыши, и это было его право."),
+        ("zh", "法院裁定租户不必支付屋顶的维修费用。"),
+        ("ja", "裁判所は、テナントが屋根の修理費を払う必要はないと判断した。"),
+        ("th", "ศาลตัดสินว่าผู้เช่าไม่ต้องจ่ายค่าซ่อมหลังคา"),
+        ("none", "bakok bulok gazuk"),
+    ],
+)
+def test_detection(code, text):
+    assert detect(Counter(words(text))) == code
+    assert set(words(text)) - stop_words(code)
+
+
+@pytest.mark.parametrize("code", SNOWBALL)
+def test_every_stemmed_language_has_stop_words(code):
+    assert language_code(SNOWBALL[code].title()) == code
+    assert len(stop_words(code)) > 50
+    assert all(stemmer(code)(word) for word in stop_words(code))
+
+
+def test_stemmers():
+    assert stemmer("de")("häusern") == stemmer("de")("haus")
+    assert (stemmer("en")("generously"), stemmer("en", porter=True)("generously")) == ("generous", "gener")
+    with pytest.raises(SettingsError, match="german"):
+        language_code("klingon")
+
+
+@given(st.lists(st.text(), unique=True, min_size=2))
+def test_a_hash_depends_on_the_string_alone(strings):
+    hashes = hash_strings(pa.array(strings))
+    assert len(set(hashes)) == len(strings)
+    assert hash_strings(pa.array(strings)[1:]).tolist() == hashes[1:].tolist()
+
+
+def test_an_edited_copy_shares_a_fingerprint_and_another_text_does_not():
+    random = np.random.default_rng(0)
+    text, other = random.integers(2**32, size=(2, 100), dtype=np.uint32)
+    edited = np.where(np.arange(100) == 50, np.uint32(7), text)
+    prints = fingerprints(np.concatenate([text, edited, other, text[:2]]), np.array([0, 100, 200, 300, 302]))
+    assert (prints[0] == prints[1]).any()
+    assert not (prints[0] == prints[2]).any()
+    assert not prints[3].any()
+    assert (fingerprints(other, np.array([0, 100]))[0] == prints[2]).all()
