@@ -117,7 +117,10 @@ case " ${theirs[*]-} " in
   *' --deploy-mode cluster '*) unset PYSPARK_DRIVER_PYTHON; [ "$PYSPARK_PYTHON" != "$python" ] || unset PYSPARK_PYTHON ;;
   *)
     cp "$root/segspark/engine/log4j2.properties" "$work"
-    options=(--conf "spark.driver.defaultJavaOptions=-Dlog4j2.configurationFile=$work/log4j2.properties" "${options[@]}")
+    java=-Dlog4j2.configurationFile=$work/log4j2.properties
+    # On one machine the JVM only moves bytes, and its optimising compiler would take Python's cores.
+    case $master in '' | local*) java="$java -XX:TieredStopAtLevel=1" ;; esac
+    options=(--conf "spark.driver.defaultJavaOptions=$java" "${options[@]}")
     # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
     if [ -t 2 ]; then
       SEGSPARK_STDERR=$(tty <&2)
@@ -132,7 +135,8 @@ case " ${theirs[*]-} " in
 esac
 
 "$SPARK_HOME/bin/spark-submit" --master "${master:-local[*]}" --name "segspark $command" "${options[@]}" \
-  --py-files "$work/segspark.zip$py_files" ${theirs[@]+"${theirs[@]}"} "$root/jobs/$command.py" "$@" 3>&- &
+  --py-files "$work/segspark.zip$py_files" ${theirs[@]+"${theirs[@]}"} "$root/jobs/$command.py" "$@" \
+  3>&- 2> >(grep --line-buffered -v '^WARNING: Using incubator modules' >&2 3>&-) &
 spark=$!
 trap 'pkill -TERM -P "$spark" || kill "$spark"; wait "$spark"; exit 143' TERM INT
 status=0

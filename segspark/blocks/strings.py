@@ -3,7 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, mix, ranges, reduce_runs
+from segspark.blocks.arrays import Array, mix, reduce_runs
+
+# Short strings look each (position, byte) up.
+_MIXED = mix(np.arange(256 * 256))
 
 
 def buffers(strings: pa.Array) -> tuple[Array, Array]:
@@ -24,5 +27,6 @@ def bucket_of(keys: pa.Array, buckets: int) -> Array:
 def hash_strings(strings: pa.Array) -> Array:
     """A 64-bit hash of each string, the same in every process."""
     bounds, data = buffers(strings)
-    position = ranges(np.zeros(len(strings), np.int64), np.diff(bounds))
-    return mix(reduce_runs(np.add, mix(position * 256 + data), bounds))
+    position = np.arange(len(data), dtype=np.int32) - np.repeat(bounds[:-1], np.diff(bounds))
+    cells = position.astype(np.int64) * 256 + data
+    return mix(reduce_runs(np.add, _MIXED[cells] if cells.max(initial=0) < len(_MIXED) else mix(cells), bounds))

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -21,7 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         values = parse(sys.argv[1:] if arguments is None else arguments)
         from segspark.cli import commands  # after parsing, so that --help is quick
 
-        with _logging(values.pop("quiet", False)):
+        with _logging(values.pop("quiet", False)), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
             commands.execute(values)
     except SegsparkError as error:
         print(f"segspark: error: {' '.join(str(error).splitlines())}", file=sys.stderr)

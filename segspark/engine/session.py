@@ -6,8 +6,9 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 JAVA_HINT = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+_GREETINGS = (b"WARNING: Using incubator modules", b"Setting default log level", b"To adjust logging level")
 _started: list["SparkSession"] = []
 
 
@@ -35,15 +37,12 @@ def is_connect(spark: "SparkSession") -> bool:
 
 
 def active_session() -> "SparkSession | None":
-    if "pyspark.sql" not in sys.modules:
-        return None
-    from pyspark.sql import SparkSession
-
-    try:
-        return SparkSession.active()
-    except Exception:
-        connect = sys.modules.get("pyspark.sql.connect.session")
-        return connect.SparkSession.getActiveSession() if connect else None
+    """This thread's session or the default one. `SparkSession.active` would import all of Connect to say no."""
+    classic, connect = sys.modules.get("pyspark.sql.session"), sys.modules.get("pyspark.sql.connect.session")
+    if connect and (found := connect.SparkSession.getActiveSession() or connect.SparkSession._default_session):
+        return found
+    found = classic and classic.SparkSession._instantiatedSession
+    return (found.getActiveSession() or found) if found and found._sc._jsc is not None else None
 
 
 def spark_is_at_hand() -> bool:
@@ -138,18 +137,41 @@ def _start(master: str | None, catalog: bool) -> "SparkSession":
         logging = _temporary() / "log4j2.properties"
         logging.write_bytes(resources.files("segspark.engine").joinpath("log4j2.properties").read_bytes())
         builder = builder.appName("segspark").config("spark.ui.showConsoleProgress", "false")
-        builder = builder.config("spark.driver.defaultJavaOptions", f"-Dlog4j2.configurationFile={logging.as_uri()}")
+        java = f"-Dlog4j2.configurationFile={logging.as_uri()}"
         if (master or "local").startswith("local"):
             paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
             builder = builder.config("spark.executorEnv.PYTHONPATH", os.pathsep.join(paths))
+            java += " -XX:TieredStopAtLevel=1"  # the JVM only moves bytes, and its compiler would take Python's cores
+        builder = builder.config("spark.driver.defaultJavaOptions", java)
     if master:
         builder = builder.master(master)
     try:
-        return (builder.enableHiveSupport() if catalog else builder).getOrCreate()
+        with nullcontext() if _submitted() else _without_greetings():
+            return (builder.enableHiveSupport() if catalog else builder).getOrCreate()
     except Exception as error:
         if "Could not parse Master URL" in str(error) or "JAVA_GATEWAY_EXITED" in str(error):
             raise SettingsError(f"Spark did not start with master '{master or 'local'}'; check it and Java") from None
         raise
+
+
+@contextmanager
+def _without_greetings() -> Iterator[None]:
+    """A JVM started inside inherits a stderr that drops the lines which no logging setting silences."""
+    (source, sink), real = os.pipe(), os.dup(2)
+
+    def relay() -> None:
+        with open(source, "rb") as lines, suppress(OSError):
+            for line in lines:
+                if not line.startswith(_GREETINGS):
+                    os.write(real, line)
+
+    threading.Thread(target=relay, daemon=True).start()
+    os.dup2(sink, 2)
+    os.close(sink)
+    try:
+        yield
+    finally:
+        os.dup2(real, 2)
 
 
 @cache

@@ -21,10 +21,12 @@ from segspark.vectors.unit import Matrix, row_dots, sparse, stack
 
 # A round multiplies the leaves by at most this, so that the deep splits start from settled upper ones.
 _FAN_OUT = 32
-_PASSES = 3
+_PASSES = 6
 _SAMPLE_PASSES = 30
+_SAMPLE_ROWS = 10_000
+_SAMPLE_ROWS_A_CLUSTER = 50
 # Passes end when the centroids turn by less than this on average (1 - cosine).
-_SETTLED = 5e-3
+_SETTLED = 2e-3
 _SAMPLE_SETTLED = 2e-5
 
 Summer = Callable[[Any, Iterable[Points]], Iterator[Sums]]
@@ -57,7 +59,8 @@ def refine(
 
     summer = partial(_k_way_sums, rule=rule)
     if sample is not None:
-        on_sample = partial(step, lambda centroids: reduce(add, summer(centroids, [sample])))
+        head = sample.take(slice(_SAMPLE_ROWS + _SAMPLE_ROWS_A_CLUSTER * len(tree)))
+        on_sample = partial(step, lambda centroids: reduce(add, summer(centroids, [head])))
         tree = _settle(tree, on_sample, _SAMPLE_PASSES, _SAMPLE_SETTLED, prune=False)
     if points is not None:
         tree = _settle(tree, partial(step, partial(_pass, points, summer)), _PASSES, _SETTLED, prune=False)

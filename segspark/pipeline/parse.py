@@ -20,6 +20,7 @@ from segspark.text.words import tokenize
 # By default, a paragraph of more words is segmented; so is a document's only paragraph, from the second number.
 OVERLONG_WORDS = 600
 UNBROKEN_WORDS = 80
+LEAST_SENTENCES = 10
 _BY_PARAGRAPH = ("auto", "paragraphs")
 
 
@@ -81,14 +82,17 @@ def _needs_segmenting(spans: Spans, settings: Clustering) -> Array:
     return spans.words > np.where(alone, UNBROKEN_WORDS, OVERLONG_WORDS)
 
 
-def _open(parsed: Parsed, chosen: Array, texts: list[str], settings: Clustering) -> Parsed:
-    """Replace the chosen paragraphs by their sentences."""
+def _open(parsed: Parsed, candidates: Array, texts: list[str], settings: Clustering) -> Parsed:
+    """Replace the candidate paragraphs by their sentences, if they have enough."""
+    spans, lines = parsed.spans, settings.sentences == "lines"
+    least = LEAST_SENTENCES if settings.segmenter == "auto" and not lines else 2
+    places = zip(*(a[candidates].tolist() for a in (owners(spans.bounds), spans.starts, spans.ends)), strict=True)
+    split = [(texts[d], sentence_spans(texts[d], start, end, lines)) for d, start, end in places]
+    chosen = candidates[np.array([len(own) >= least for _, own in split], bool)]
     if len(chosen) == 0:
         return parsed
-    spans, lines = parsed.spans, settings.sentences == "lines"
-    places = list(zip(*(a[chosen].tolist() for a in (owners(spans.bounds), spans.starts, spans.ends)), strict=True))
-    found = [sentence_spans(texts[d], start, end, lines) or [(start, end)] for d, start, end in places]
-    tokens = tokenize(texts[place[0]][a:b] for place, own in zip(places, found, strict=True) for a, b in own)
+    found = [own for _, own in split if len(own) >= least]
+    tokens = tokenize(text[a:b] for text, own in split if len(own) >= least for a, b in own)
     starts, ends = np.array([span for own in found for span in own]).T
 
     # Sentences are appended to the paragraphs; `rows` then picks from both in reading order.

@@ -7,6 +7,7 @@ import regex
 import stopwordsiso
 
 from segspark.errors import SettingsError
+from segspark.text.stemmers import nltk_stem
 from segspark.text.words import words
 
 SNOWBALL = {
@@ -58,10 +59,10 @@ def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
     """NLTK's Snowball stemmer (for English, with `porter`, Porter's original), or no change without one."""
     if language not in SNOWBALL:
         return str
-    from nltk.stem import PorterStemmer, SnowballStemmer  # takes over a second
-
-    original = porter and language == "en"
-    chosen = PorterStemmer(PorterStemmer.MARTIN_EXTENSIONS) if original else SnowballStemmer(SNOWBALL[language])
+    if porter and language == "en":
+        chosen = nltk_stem("porter").PorterStemmer("MARTIN_EXTENSIONS")
+    else:
+        chosen = nltk_stem("snowball").SnowballStemmer(SNOWBALL[language])
     return lru_cache(1 << 17)(lambda word: chosen.stem(word) or word)
 
 

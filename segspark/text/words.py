@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import regex
 
 from segspark.blocks.arrays import Array, Csr, canonical, offsets, ranges, reduce_runs
@@ -71,21 +70,27 @@ def tokenize(texts: Iterable[str]) -> Tokens:
     pieces, piece_ids, piece_bounds = _pieces(texts)
     lexicon, word_ids, first, sizes = _words_of_pieces(pieces)
     per_piece = sizes[piece_ids]
-    if sizes.max(initial=0) <= 1:
-        ids = word_ids[first[piece_ids[per_piece > 0]]]
-    else:
-        ids = word_ids[ranges(first[piece_ids], per_piece)]
-    return Tokens(lexicon, ids, offsets(reduce_runs(np.add, per_piece, piece_bounds)))
+    ids = np.repeat(np.append(word_ids, np.int32(0))[first][piece_ids], per_piece)
+    # Few pieces have several words, so theirs are filled in afterwards.
+    ends, several = np.cumsum(per_piece, dtype=np.int32), np.flatnonzero(per_piece > 1)
+    ids[ranges(ends[several] - per_piece[several], per_piece[several])] = word_ids[
+        ranges(first[piece_ids[several]], per_piece[several])
+    ]
+    return Tokens(lexicon, ids, np.append(np.int32(0), ends)[piece_bounds].astype(np.int64))
 
 
 def _pieces(texts: Iterable[str]) -> tuple[pa.Array, Array, Array]:
+    """The distinct pieces, each piece of the texts as its number among them, and the texts' bounds."""
     encoded = [text.encode() for text in texts]
-    bounds = offsets([len(data) for data in encoded]).astype(np.int32)
-    folded = b"".join(encoded).translate(_FOLD_ASCII)
-    strings = pa.StringArray.from_buffers(len(encoded), pa.py_buffer(bounds), pa.py_buffer(folded))
-    split = pc.ascii_split_whitespace(strings)
-    coded = split.flatten().dictionary_encode()
-    return coded.dictionary, coded.indices.to_numpy(), split.offsets.to_numpy()
+    folded = b" ".join([b"", *encoded, b""]).translate(_FOLD_ASCII)
+    blank = np.frombuffer(folded, np.uint8) == 32
+    edges = np.flatnonzero(blank[1:] != blank[:-1])
+    bounds = np.zeros(len(edges) // 2 + 1, np.int32)
+    np.cumsum(edges[1::2] - edges[::2], out=bounds[1:])
+    pieces = pa.StringArray.from_buffers(len(bounds) - 1, *map(pa.py_buffer, (bounds, folded.translate(None, b" "))))
+    coded = pieces.dictionary_encode()
+    text_starts = offsets([len(data) + 1 for data in encoded])
+    return coded.dictionary, coded.indices.to_numpy(), np.searchsorted(edges, text_starts) // 2
 
 
 def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, Array, Array, Array]:

@@ -1,6 +1,7 @@
 import unicodedata
 from collections import Counter
 
+import nltk
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -64,7 +65,8 @@ def test_detection(code, text):
 def test_every_stemmed_language_has_stop_words(code):
     assert language_code(SNOWBALL[code].title()) == code
     assert len(stop_words(code)) > 50
-    assert all(stemmer(code)(word) for word in stop_words(code))
+    imported = nltk.SnowballStemmer(SNOWBALL[code])
+    assert all(stemmer(code)(word) == (imported.stem(word) or word) for word in stop_words(code))
 
 
 def test_stemmers():

@@ -1,0 +1,64 @@
+"""Time and memory on Spark at ten times `plos-large`, for a million short documents, and for 1,000 topics."""
+
+import argparse
+import gzip
+import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from common import load, run_of, submit, table
+
+_LETTERS = str.maketrans("0123456789", "bcdfghklmn")
+
+
+def recombined(articles: list[list[str]], documents: int, paragraphs: range | None) -> Iterator[str]:
+    """Paragraphs drawn from three articles, or a few from one. Each gains a word, which is often a new one."""
+    random = np.random.default_rng(0)
+    for number in range(documents):
+        pool = [text for i in random.integers(len(articles), size=1 if paragraphs else 3) for text in articles[i]]
+        size = random.integers(paragraphs.start, paragraphs.stop) if paragraphs else len(pool) // 3 + 1
+        coined = (f"zq{word}".translate(_LETTERS) for word in random.integers(40 * (number + 1), size=size))
+        chosen = random.permutation(len(pool))[:size]
+        yield "\n\n".join(f"{pool[i]} {word}" for i, word in zip(chosen, coined, strict=False))
+
+
+def write(path: Path, texts: Iterable[str]) -> Path:
+    with gzip.open(path, "wt", compresslevel=1) as file:
+        file.writelines(json.dumps({"id": str(number), "text": text}) + "\n" for number, text in enumerate(texts))
+    return path
+
+
+def main(data: Path, work: Path, cases: list[str]) -> None:
+    base = data / "plos-large.jsonl.gz"
+    articles = [document["text"].split("\n\n") for document in load(data, "plos-large")]
+    makers = {
+        "base": lambda: (base, 20),
+        "k-1000": lambda: (base, 1000),
+        "tenfold": lambda: (write(work / "in.jsonl.gz", recombined(articles, 10 * len(articles), None)), 20),
+        "million": lambda: (write(work / "in.jsonl.gz", recombined(articles, 1_000_000, range(1, 3))), 20),
+    }
+
+    def rows() -> Iterator[list[object]]:
+        first = None
+        for case in ["base", *cases]:
+            source, k = makers[case]()
+            ran, run = submit(source, work / "out", "-k", k), run_of(work / "out")
+            first, counts, stages = first or ran.seconds, run["counts"], run["stages"]
+            sizes = counts["text_bytes"] // 10**6, f"{counts['documents']:,}", f"{counts['segment_sets']:,}", k
+            times = f"{ran.seconds:.0f}", f"{ran.seconds / first:.1f}", " ".join(f"{s['seconds']:.0f}" for s in stages)
+            yield [case, *sizes, *times, sum(stage["jobs"] for stage in stages), ran.driver, ran.worker]
+
+    header = "Case|MB|Documents|Segment-sets|k|Seconds|× base|Seconds by stage|Jobs|Driver MB|Worker MB"
+    table("Scale", header.split("|"), rows())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
+    parser.add_argument("--cases", nargs="+", default=["k-1000", "tenfold", "million"])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        main(arguments.data.resolve(), Path(folder), arguments.cases)
