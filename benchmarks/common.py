@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = os.environ | {"SEGSPARK_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
 Corpus = list[dict[str, Any]]
@@ -21,6 +24,20 @@ Corpus = list[dict[str, Any]]
 def load(folder: Path, name: str) -> Corpus:
     with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def true_classes(corpus: Corpus) -> np.ndarray:
+    """Boolean (documents, classes)."""
+    classes = sorted({label for document in corpus for label in document["labels"]})
+    return np.array([[label in document["labels"] for label in classes] for document in corpus])
+
+
+def found_topics(corpus: Corpus, memberships: Any) -> np.ndarray:
+    """Boolean (documents, topics), from a result's memberships."""
+    row = {document["id"]: i for i, document in enumerate(corpus)}
+    found = np.zeros((len(corpus), memberships["topic"].max() + 1), bool)
+    found[memberships["doc_id"].map(row).to_numpy(int), memberships["topic"]] = True
+    return found[:, found.any(axis=0)]
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 VOCABULARY = 100_000
+_WORDS = {"stop_words": "english", "min_df": 3, "max_df": 0.5}
 
 
 def nmf_shares(texts: list[str], k: int, seed: int) -> Any:
@@ -15,19 +16,16 @@ def nmf_shares(texts: list[str], k: int, seed: int) -> Any:
     from sklearn.decomposition import NMF
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectors = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=3, max_df=0.5).fit_transform(texts)
+    vectors = TfidfVectorizer(sublinear_tf=True, **_WORDS).fit_transform(texts)
     model = NMF(k, init="nndsvda", random_state=seed)
     return _shares(model.fit_transform(vectors) * np.linalg.norm(model.components_, axis=1))
 
 
-def nmf_shares_of_terms(counts: Any, k: int, seed: int) -> Any:
-    """The same on segspark's stemmed terms."""
-    from sklearn.decomposition import NMF
-    from sklearn.feature_extraction.text import TfidfTransformer
+def word_counts(texts: list[str]) -> Any:
+    """The words that NMF gets, for both kinds of LDA."""
+    from sklearn.feature_extraction.text import CountVectorizer
 
-    model = NMF(k, init="nndsvda", random_state=seed, max_iter=400)
-    weights = model.fit_transform(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
-    return _shares(weights * np.linalg.norm(model.components_, axis=1))
+    return CountVectorizer(**_WORDS).fit_transform(texts).sorted_indices()
 
 
 def tomotopy_shares(counts: Any, k: int, seed: int) -> Any:

@@ -1,7 +1,10 @@
 """What many tests need."""
 
 import json
+import os
 import socket
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -85,3 +88,17 @@ def wait_for(condition, what, seconds=180):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.05)
     return found
+
+
+def submitting(*arguments, environment=None, python=sys.executable, cwd=None):
+    """submit.sh, started as a user would start it, on a Python that needs no set-up."""
+    plain = {name: value for name, value in os.environ.items() if "SPARK" not in name and name != "MASTER"}
+    plain |= {"SEGSPARK_PYTHON": str(python), "SPARK_LOCAL_IP": "127.0.0.1"} | (environment or {})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([ROOT / "submit.sh", *map(str, arguments)], env=plain, cwd=cwd, **pipes)
+
+
+def submit(*arguments, **options):
+    running = submitting(*arguments, **options)
+    printed = running.communicate()
+    return subprocess.CompletedProcess(running.args, running.returncode, *printed)

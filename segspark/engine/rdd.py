@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 U = TypeVar("U")
 
+# What a stopped or dead JVM held went with it, and failing to release it must not hide why it died.
+_unless_gone = suppress(Exception)
+
 
 class RddBlocks(Blocks[T]):
     engine: "RddEngine"
@@ -51,13 +54,15 @@ class RddBlocks(Blocks[T]):
         return self.rdd.getNumPartitions()
 
     def keep(self) -> "RddBlocks[T]":
-        self.rdd.persist(StorageLevel.MEMORY_AND_DISK)
+        # The system's page cache holds what fits. In the JVM's heap, blocks this big waste half of it and can end it.
+        self.rdd.persist(StorageLevel.DISK_ONLY)
         self.engine.held.append(self)
         return self
 
     def release(self) -> None:
-        if self.rdd.is_cached and self.engine.alive:
-            self.rdd.unpersist()
+        if self.rdd.is_cached:
+            with _unless_gone:
+                self.rdd.unpersist()
 
 
 class _Broadcast(Generic[T]):
@@ -72,8 +77,7 @@ class _Broadcast(Generic[T]):
     def release(self) -> None:
         if not self._released:
             self._released = True
-            # It went with its context, if that was stopped first.
-            with suppress(Exception):
+            with _unless_gone:
                 self._broadcast.destroy()
 
 
@@ -83,10 +87,6 @@ class RddEngine(SparkEngine):
     def __init__(self, spark: "SparkSession", partitions: int | None = None) -> None:
         self.context = spark.sparkContext
         super().__init__(spark, partitions or self.context.defaultParallelism)
-
-    @property
-    def alive(self) -> bool:
-        return self.context._jsc is not None
 
     def distribute(self, items: Sequence[T]) -> RddBlocks[T]:
         return RddBlocks(self, self.context.parallelize(items, max(1, min(self.partitions, len(items)))))

@@ -95,7 +95,8 @@ def stopping_started() -> Iterator[None]:
         yield
     finally:
         while len(_started) > before:
-            _started.pop().stop()
+            with suppress(ConnectionError):  # a JVM that died must not hide why
+                _started.pop().stop()
 
 
 def _submitted() -> bool:
