@@ -12,9 +12,11 @@ from segspark.errors import SettingsError
 from segspark.io.model_store import load_model, save_model
 from segspark.model import ModelData
 from segspark.pipeline.assign import assign_documents
+from segspark.settings.analysis import Analysis
 from segspark.settings.layers import layered
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
+from segspark.text.language import language_code
 
 
 class Model:
@@ -33,8 +35,9 @@ class Model:
         return asdict(self._data.settings)
 
     def assign(self, documents: Any, **settings: Any) -> Result:
-        """Give documents this model's topics. Takes the settings for reading and running."""
-        return self._assign(Job.start("assign", documents, layered(settings, Reading, Running)))
+        """Give documents this model's topics. Takes the settings for text, reading and running."""
+        values = layered(settings, Analysis, Reading, Running)
+        return self._assign(Job.start("assign", documents, values), values)
 
     def name_topics(self, names: Mapping[int, str | None]) -> "Model":
         """A copy in which these topics have these names. None or "" brings a topic's own label back."""
@@ -52,11 +55,15 @@ class Model:
     def __repr__(self) -> str:
         return f"<segspark.Model with {len(self._data.topics)} topics>"
 
-    def _assign(self, job: Job) -> Result:
+    def _assign(self, job: Job, values: Mapping[str, Any]) -> Result:
+        cutter = self._data.cutter
+        if language_code(values.get("language", "auto")) not in ("auto", cutter.language):
+            raise SettingsError(f"the model's language is '{cutter.language}'; drop 'language', or fit a new model")
+        settings = replace(cutter.settings, sentences=values.get("sentences", cutter.settings.sentences))
+        model = replace(self._data, cutter=replace(cutter, settings=settings))
         with job.closing_on_error():
-            documents = job.documents(self._data.settings.sets_col, spread=False)
-            outcome = assign_documents(documents, self._data, job.running.max_rejected)
-            return Result(job, outcome, self._data.settings, self)
+            documents = job.documents(settings.sets_col, spread=False)
+            return Result(job, assign_documents(documents, model, job.running.max_rejected), settings, self)
 
 
 def load(path: "str | os.PathLike[str]") -> Model:

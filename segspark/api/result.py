@@ -10,8 +10,9 @@ import pyarrow as pa
 from segspark import report
 from segspark.api.job import Job
 from segspark.api.saving import Saver, input_schemas, input_tables
-from segspark.api.text import summary
+from segspark.api.text import printable, summary
 from segspark.blocks.protocol import Blocks
+from segspark.engine.base import log
 from segspark.engine.spark import SparkEngine, spark_schema
 from segspark.errors import InputError, SegsparkError
 from segspark.pipeline.lookup import best_passages, rows_of
@@ -39,6 +40,8 @@ class Result:
     def __init__(self, job: Job, outcome: Outcome, method: Settings, model: "Model | None" = None) -> None:
         self._job, self._outcome, self._model, self._closed = job, outcome, model, False
         self.run: dict[str, Any] = job.record(outcome, method)
+        for warning in self.warnings:
+            log.warning("%s", printable(warning))
 
     @property
     def model(self) -> "Model":

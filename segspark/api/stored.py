@@ -21,6 +21,7 @@ from segspark.io.source import PARTITION_BYTES, Source
 from segspark.io.stored_tables import read_blocks, read_small
 from segspark.io.write.layout import REPORT, batch_prefix, read_run
 from segspark.pipeline.evaluate import segment_scores, topic_scores, word_scores
+from segspark.settings.analysis import Analysis
 from segspark.settings.layers import layered
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
@@ -35,7 +36,7 @@ def evaluate(
     **settings: Any,
 ) -> dict[str, Any]:
     """Score a saved result. `truth` is anything that `cluster` reads, with the same ids and the true answers."""
-    values = layered(settings, Reading, Running)
+    values = layered(settings, Analysis, Reading, Running)
     with _opened(out, values, Source(truth, Reading()).needs_spark) as (folder, run, engine):
         if not values.get("partitions"):
             engine.partitions = max(engine.partitions, run["counts"]["text_bytes"] // PARTITION_BYTES)

@@ -15,10 +15,9 @@ from segspark.api.stored import evaluate, rebuild_report
 from segspark.api.text import printable
 from segspark.cli.demo import addresses
 from segspark.cli.parser import GROUPS
-from segspark.engine.base import log
 from segspark.engine.session import stopping_started
 from segspark.errors import SettingsError
-from segspark.io.files import is_remote
+from segspark.io.files import is_remote, open_folder, qualified
 from segspark.io.model_store import load_model, save_names
 from segspark.io.source import Paths
 from segspark.io.write.layout import REPORT
@@ -52,7 +51,7 @@ def _segment(settings: dict[str, Any], inputs: list[str], out: str) -> None:
 
 def _assign(settings: dict[str, Any], inputs: list[str], out: str, model: str, batch: str | None = None) -> None:
     job = _start("assign", inputs, settings, out, model)
-    _save(job, partial(Model(load_model(model, job.spark))._assign, job), settings, out, batch)
+    _save(job, partial(Model(load_model(model, job.spark))._assign, job, settings), settings, out, batch)
 
 
 def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **columns: str) -> None:
@@ -76,15 +75,23 @@ def _name(settings: dict[str, Any], model: str, names: list[str] | tuple[()] = (
 
 def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other: str | None) -> Job:
     given = Paths(inputs) if isinstance(inputs, list) else inputs
-    beside = {"scratch": f"{out.rstrip('/')}.scratch"}
+    beside = {"scratch": _scratch_beside(out)}
     return Job.start(command, given, beside | settings, out, other)
 
 
+def _scratch_beside(out: str) -> str:
+    return f"{qualified(out, None).rstrip('/')}.segspark-scratch"
+
+
 def _save(job: Job, run: Callable[[], Result], settings: dict[str, Any], out: str, batch: str | None = None) -> None:
-    with Saver.open(job, out, Writing.pick(settings), batch) as saver, run() as result:
-        saver.save(result._outcome, result.run)
-    for warning in result.warnings:
-        log.warning("%s", printable(warning))
+    with Saver.open(job, out, Writing.pick(settings), batch) as saver:
+        try:
+            with run() as result:
+                saver.save(result._outcome, result.run)
+        finally:
+            # With what a killed run left there.
+            if job.engine.name == "connect":
+                open_folder(_scratch_beside(out), job.spark).delete("")
     _say(f"{result!r}\nwrote {out}" + (f"; open {out.rstrip('/')}/{REPORT}" if job.command == "cluster" else ""))
 
 

@@ -57,7 +57,7 @@ def _ending_cleanly() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit("segspark: interrupted")
     finally:
-        signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
 
 
 class _Progress(logging.Formatter):

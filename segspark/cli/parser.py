@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
+from segspark.settings.analysis import Analysis
 from segspark.settings.clustering import Clustering
 from segspark.settings.fields import Settings, kinds
 from segspark.settings.layers import PRESETS
@@ -19,8 +20,8 @@ GROUPS: dict[str, tuple[type[Settings], ...]] = {
     "demo": (Clustering, Running, Writing),
     "cluster": (Clustering, Reading, Running, Writing),
     "segment": (Segmenting, Reading, Running, Writing),
-    "assign": (Reading, Running, Writing),
-    "evaluate": (Reading, Running),
+    "assign": (Analysis, Reading, Running, Writing),
+    "evaluate": (Analysis, Reading, Running),
     "report": (Running,),
     "name": (Running,),
 }

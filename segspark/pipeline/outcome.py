@@ -46,7 +46,7 @@ def clustering_outcome(
     cutter = {"language": model.cutter.language, "cut_by_shared_topics": model.cutter.word_scores is not None}
     facts = cutter | {"counts": counts, "fit": asdict(totals.fit())} | facts
     if lost := counts.get("documents_without_topic"):
-        warnings = [*warnings, f"{lost:,} documents have no word that tells topics apart, and so no topic"]
+        warnings = [*warnings, f"documents with no word that tells topics apart, and so with no topic: {lost:,}"]
     schemas = {"memberships": MEMBERSHIPS, "passages": PASSAGES}
     return Outcome(documents, results, schemas, intake, facts, warnings, model, topic_table(model, totals, examples))
 

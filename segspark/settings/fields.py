@@ -45,7 +45,7 @@ class Settings:
 
 
 def refuse_unknown(values: Iterable[str], *groups: type[Settings]) -> None:
-    known = [name for group in groups for name in group.names()]
+    known = list(dict.fromkeys(name for group in groups for name in group.names()))
     for name in values:
         if name not in known:
             close = difflib.get_close_matches(name, known, n=1)

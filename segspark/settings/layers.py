@@ -7,7 +7,11 @@ from importlib import resources
 from typing import Any
 
 from segspark.errors import SettingsError
+from segspark.settings.clustering import Clustering
 from segspark.settings.fields import Settings, refuse_unknown
+from segspark.settings.reading import Reading
+from segspark.settings.running import Running, Writing
+from segspark.settings.segmenting import Segmenting
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -21,7 +25,11 @@ def layered(given: Mapping[str, Any], *groups: type[Settings], presets: bool = F
     """`given` over its `config` file over its `preset`. Every key must belong to one of the groups."""
     values = {name: value for name, value in given.items() if value is not None}
     if "config" in values:
-        values = _read_config(os.fspath(values.pop("config"))) | values
+        # One file may serve several commands, each of which takes its own keys from it.
+        written = _read_config(os.fspath(values.pop("config")))
+        refuse_unknown(written.keys() - {"preset"}, Clustering, Segmenting, Reading, Running, Writing)
+        own = {name for group in groups for name in group.names()} | ({"preset"} if presets else set())
+        values = {name: value for name, value in written.items() if name in own} | values
     if presets and "preset" in values:
         values = _read_preset(values.pop("preset")) | values
     refuse_unknown(values, *groups)

@@ -82,7 +82,7 @@ def test_a_document_without_a_usable_word_stays_and_is_counted(records):
     result = cluster([*records, {"id": "numbers", "text": "1 2 3 and the"}], 4)
     assert "numbers" in set(result.documents["doc_id"]) - set(result.memberships["doc_id"])
     assert result.run["counts"]["documents_without_topic"] == 1
-    assert "1 documents have no word" in result.warnings[0]
+    assert result.warnings[0].endswith("with no topic: 1")
     with pytest.raises(segspark.InputError, match="no document has a usable word"):
         cluster(["1 2 3", "4 5"])
 

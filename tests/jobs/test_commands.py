@@ -49,6 +49,8 @@ def test_flags_override_the_file_which_overrides_the_preset(corpus, tmp_path, ca
     assert command("cluster", corpus, "-o", tmp_path / "out", "--config", tmp_path / "c.toml", "--seed", 6) == 0
     settings = run_of(tmp_path / "out")["settings"]
     assert [settings[name] for name in ("k", "mapping", "weighting", "seed")] == [3, "any", "stf-idf", 6]
+    tagging = "assign", corpus, "--model", tmp_path / "out", "-o", tmp_path / "tags", "--config", tmp_path / "c.toml"
+    assert (command(*tagging, "--language", "german"), command(*tagging, "--sentences", "lines")) == (2, 0)
     (tmp_path / "c.toml").write_text("wieghting = 1")
     assert command("cluster", corpus, "-o", tmp_path / "o", "--config", tmp_path / "c.toml") == 2
     assert "did you mean 'weighting'" in capsys.readouterr().err
