@@ -14,8 +14,8 @@ from segspark.vectors.unit import SPARSE_BITS, Matrix, dense, inverse
 
 # Halves are distinct if parting them raises their points' mean cosine by this part of what the first split does.
 _DISTINCT = 0.4
-_TRIAL_ROWS = 4000
-_ITERATIONS = 12
+_TRIAL_ROWS = 8000
+_ITERATIONS = 20
 _SAME = 1 - 2e-3
 
 

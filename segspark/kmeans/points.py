@@ -10,8 +10,8 @@ from segspark.blocks.arrays import Array, Csr, snap
 from segspark.blocks.sample import Sample
 from segspark.vectors.unit import WEIGHT_BITS, Matrix, norms, scale_rows, stack
 
-SAMPLE_ROWS = 40_000
-SAMPLE_VALUES = 3_000_000
+SAMPLE_ROWS = 80_000
+SAMPLE_VALUES = 4_000_000
 _BLOCK_VALUES = 3_000_000
 _COSINES = 1 << 21
 

@@ -15,9 +15,10 @@ _CELLS = 1 << 23
 _SAME = 1 - 1e-4
 
 
-def cluster_within(vectors: Csr, bounds: Array, wanted: Array, rule: Rule) -> tuple[Csr, Array]:
+def cluster_within(vectors: Csr, bounds: Array, wanted: Array, rule: Rule, evenness: float) -> tuple[Csr, Array]:
     """Group the non-zero unit rows `bounds[d]:bounds[d + 1]` of each document d into up to `wanted[d]` sets.
 
+    A larger `evenness` prefers central seeds to distant ones, and gives sets of more even size.
     Returns (sets, rows) ones, and the bounds of each document's sets, which are in the order of their first rows.
     """
     sizes = np.diff(bounds)
@@ -30,7 +31,7 @@ def cluster_within(vectors: Csr, bounds: Array, wanted: Array, rule: Rule) -> tu
         own = ranges(bounds[group], sizes[group])
         held = np.ones((len(own), 1), bool)
         if width > 1:
-            held = _k_means(_Gram(vectors[own], offsets(sizes[group])), wanted[group], width, rule)
+            held = _k_means(_Gram(vectors[own], offsets(sizes[group])), wanted[group], width, rule, evenness)
         row, number = np.nonzero(held)
         rows.append(own[row])
         numbers.append(number)
@@ -63,8 +64,8 @@ class _Gram:
         return reduce_runs(np.minimum, np.where(best, np.arange(len(values)), len(values)), self.bounds)
 
 
-def _k_means(gram: _Gram, wanted: Array, width: int, rule: Rule) -> Array:
-    degrees = rule(_seed_cosines(gram, wanted, width))
+def _k_means(gram: _Gram, wanted: Array, width: int, rule: Rule, evenness: float) -> Array:
+    degrees = rule(_seed_cosines(gram, wanted, width, evenness))
     for _ in range(ITERATIONS):
         dots = gram.times(degrees)
         lengths = np.sqrt(np.maximum(gram.documents @ (dots * degrees), 0))
@@ -75,7 +76,7 @@ def _k_means(gram: _Gram, wanted: Array, width: int, rule: Rule) -> Array:
     return members(degrees)
 
 
-def _seed_cosines(gram: _Gram, wanted: Array, width: int) -> Array:
+def _seed_cosines(gram: _Gram, wanted: Array, width: int, evenness: float) -> Array:
     """Start at the most central row, then take the row farthest from all seeds. A spare cluster has cosine -1."""
     size = len(gram.owner)
     cosines, closest = np.full((size, width), -1, np.float32), np.zeros(size, np.float32)
@@ -88,7 +89,7 @@ def _seed_cosines(gram: _Gram, wanted: Array, width: int) -> Array:
         cosines[:, number] = np.where(active[gram.owner], gram.times(chosen)[:, 0], -1)
         closest = np.maximum(closest, cosines[:, number])
         # Weighing by centrality keeps lone outliers from becoming seeds.
-        seeds = gram.first_best(np.where(closest < _SAME, centrality / (closest + 0.02), -1))
+        seeds = gram.first_best(np.where(closest < _SAME, centrality / (closest + evenness), -1))
     return cosines
 
 

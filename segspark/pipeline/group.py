@@ -13,6 +13,8 @@ from segspark.vectors.unit import unit
 from segspark.vectors.weights import set_frequencies, tf_idf
 
 MOST_SETS = 100
+# A set of one stray segment does no harm where sets weigh by length. Where each counts as one, they should be alike.
+_EVENNESS = {"graded": 0.02, "any": 0.3}
 
 
 def group(segments: Segments, settings: Clustering, segment_weights: Array) -> SegmentSets:
@@ -30,7 +32,7 @@ def group(segments: Segments, settings: Clustering, segment_weights: Array) -> S
         wanted = np.full(len(spans.keys), settings.sets)
     vectors = unit(tf_idf(counts if filled.all() else counts[rows], segment_weights))
     rule = rule_of(settings.algorithm, settings.tolerance, settings.fuzzifier)
-    held, set_bounds = cluster_within(vectors, bounds, wanted, rule)
+    held, set_bounds = cluster_within(vectors, bounds, wanted, rule, _EVENNESS[settings.mapping])
     members = Csr((held.data, rows[held.indices], held.indptr), shape=(held.shape[0], counts.shape[0]))
     return SegmentSets(segments, members, set_bounds)
 

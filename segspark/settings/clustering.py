@@ -49,7 +49,7 @@ class Clustering(Analysis):
     split: str = setting(
         "distinct", "bisect the largest cluster, or the largest with distinct halves", choices=("distinct", "largest")
     )
-    trials: int = setting(5, "attempts at each bisection", low=1, high=100)
+    trials: int = setting(10, "attempts at each bisection", low=1, high=100)
     refine: bool = setting(True, "after bisecting, let segment-sets move among all topics")
     mapping: str = setting(
         "graded",

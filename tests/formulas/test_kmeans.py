@@ -53,7 +53,7 @@ def literal_k_means(vectors, h, rule):
 @pytest.mark.parametrize("seed", range(5))
 def test_clustering_within_a_document_is_the_literal_k_means(algorithm, seed):
     vectors, rule = random_rows(seed, 20), rules.rule_of(algorithm, 0.7, 3)
-    held, _ = within.cluster_within(vectors, np.array([0, 20]), np.array([5]), rule)
+    held, _ = within.cluster_within(vectors, np.array([0, 20]), np.array([5]), rule, 0.02)
     assert sorted(row.indices.tolist() for row in held) == literal_k_means(vectors.toarray().astype(float), 5, rule)
 
 
@@ -63,17 +63,17 @@ def test_a_documents_sets_do_not_depend_on_its_block(shapes, algorithm):
     sizes, wanted = np.array(shapes).T
     bounds, rule = offsets(sizes), rules.rule_of(algorithm, 0.7, 3)
     vectors = random_rows(0, bounds[-1])
-    held, set_bounds = within.cluster_within(vectors, bounds, wanted, rule)
+    held, set_bounds = within.cluster_within(vectors, bounds, wanted, rule, 0.3)
     assert (np.diff(set_bounds) <= wanted).all()
     assert held.sum(axis=0).all()
     for d, size in enumerate(sizes):
         rows = slice(bounds[d], bounds[d + 1])
-        alone, _ = within.cluster_within(vectors[rows], np.array([0, size]), wanted[[d]], rule)
+        alone, _ = within.cluster_within(vectors[rows], np.array([0, size]), wanted[[d]], rule, 0.3)
         assert np.array_equal(alone.toarray(), held[set_bounds[d] : set_bounds[d + 1], rows].toarray())
 
 
 def test_equal_segments_make_one_set():
-    held, _ = within.cluster_within(random_rows(0, 1)[[0, 0, 0]], np.array([0, 3]), np.array([3]), rules.nearest)
+    held, _ = within.cluster_within(random_rows(0, 1)[[0, 0, 0]], np.array([0, 3]), np.array([3]), rules.nearest, 0.3)
     assert held.toarray().tolist() == [[1, 1, 1]]
 
 
