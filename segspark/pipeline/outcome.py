@@ -63,5 +63,5 @@ def topic_warnings(model: ModelData, totals: Totals) -> list[str]:
             "raise -k, or add its commonest words to --stop-words"
         )
     if unused := [str(topic.id) for topic, n in zip(model.topics, totals.passages, strict=True) if n == 0]:
-        warnings.append(f"no passage is nearest to topic {', '.join(unused)}; lower -k")
+        warnings.append(f"no passage is nearest to {len(unused)} of the topics, such as {unused[0]}; lower -k")
     return warnings
