@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import sys
 from typing import Any
 
@@ -38,11 +39,21 @@ def tomotopy_shares(counts: Any, k: int, seed: int) -> Any:
     return np.array([document.get_topic_dist() for document in model.docs])
 
 
-def mllib_lda_shares(spark: Any, counts: Any, k: int, seed: int) -> Any:
+def spark_session() -> Any:
+    """With Spark's own JVM options: the ones that segspark picks for a local run would slow MLlib down."""
+    from pyspark.sql import SparkSession
+
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    spark = SparkSession.builder.master("local[2]").config("spark.driver.memory", "4g").getOrCreate()
+    spark.sparkContext.setLogLevel("ERROR")
+    return spark
+
+
+def mllib_lda_shares(counts: Any, k: int, seed: int) -> Any:
     """100 iterations on a fifth of the documents each, since its defaults do far worse."""
     from pyspark.ml.clustering import LDA
 
-    frame = vector_frame(spark, counts)
+    frame = vector_frame(spark_session(), counts)
     fitted = LDA(k=k, seed=seed, maxIter=100, subsamplingRate=0.2).fit(frame)
     rows = fitted.transform(frame).sort("row").select("topicDistribution").collect()
     frame.unpersist()

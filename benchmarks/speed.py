@@ -1,7 +1,6 @@
 """segspark beside MLlib and scikit-learn on `plos-large`, in one run. Run it on an idle machine."""
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -78,8 +77,7 @@ def bisecting_stage(source: Path, work: Path) -> None:
     from pyspark.ml.clustering import BisectingKMeans
 
     points = paragraph_vectors(source)
-    os.environ["PYSPARK_SUBMIT_ARGS"] = "--driver-memory 4g pyspark-shell"
-    spark = session.session(Running(master="local[2]"))
+    spark = peers.spark_session()
     engine, frame = session.engine_on(spark, Running()), peers.vector_frame(spark, points.vectors)
     parts = [points.take(rows) for rows in np.array_split(np.arange(len(points)), 40)]
     blocks = engine.distribute(parts).pipe(coalesce).keep()

@@ -11,9 +11,7 @@ import numpy as np
 import peers
 import segspark
 from common import LABELLED, Corpus, found_topics, load, table, true_classes
-from segspark.engine import session
 from segspark.metrics.topics import Overlap, matched_scores, trivial
-from segspark.settings.running import Running
 
 SEEDS = (1, 2, 3)
 THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
@@ -67,14 +65,14 @@ def peer(data: Path, shares: Callable[[list[str], int, int], np.ndarray]) -> lis
 
 
 def beside_peers(data: Path) -> None:
-    def mllib(texts: list[str], k: int, seed: int) -> np.ndarray:
-        return peers.mllib_lda_shares(session.session(Running(master="local[2]")), peers.word_counts(texts), k, seed)
+    def on_counts(shares: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+        return lambda texts, k, seed: shares(peers.word_counts(texts), k, seed)
 
     def rows() -> Any:
         yield ["segspark", *ours(data), ""]
         yield ["scikit-learn NMF", *peer(data, peers.nmf_shares)]
-        yield ["tomotopy LDA", *peer(data, lambda texts, *rest: peers.tomotopy_shares(peers.word_counts(texts), *rest))]
-        yield ["MLlib LDA", *peer(data, mllib)]
+        yield ["tomotopy LDA", *peer(data, on_counts(peers.tomotopy_shares))]
+        yield ["MLlib LDA", *peer(data, on_counts(peers.mllib_lda_shares))]
         nothing = over_runs(data, lambda _, truth, __: matched_scores(trivial(Overlap.of(truth, truth)))["mcc"])
         yield ["A trivial answer", *cells(nothing), ""]
 

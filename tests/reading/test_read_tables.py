@@ -159,7 +159,7 @@ def test_runs_of_lines_and_refusals():
         5,
         7,
     ]
-    assert Outcome.of([refusal("a", "gone")]).kinds == ["gone"]
+    assert Outcome.of([refusal("a", "gone", Reading())]).kinds == ["gone"]
     assert refusal("a", "gone", Reading(keep="n")).table.column_names[-1] == "n"
     with pytest.raises(InputError, match="a: gone"):
         refusal("a", "gone", Reading(strict=True))

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 
-from segspark.blocks.documents import DOCUMENTS, Documents
+from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 from segspark.io.read import limits
 from segspark.io.read.columns import document_schema
 from segspark.io.read.encodings import check_encoding
 from segspark.io.read.files import File, Share
 from segspark.io.read.formats import archive, format_of, jsonl, parse, unsupported
-from segspark.io.read.packing import block, pack
+from segspark.io.read.packing import pack
 from segspark.io.read.records import Refused, Row, Sources, brief
 from segspark.io.read.splits import Part, Split
-from segspark.io.read.validator import Rejected, Validator
+from segspark.io.read.validator import Validator
 from segspark.settings.reading import Reading
 
 
@@ -36,10 +36,8 @@ def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Re
     return _blocks(iter([(source, jsonl.parse_lines(enumerate(lines, first_line), encoding))]), reading)
 
 
-def refusal(source: str, reason: str, reading: Reading | None = None) -> Documents:
-    """A block that rejects a whole file. Given `reading`, it has the kept columns and heeds `strict`."""
-    if reading is None:
-        return block([], [Rejected(source, None, None, reason)], DOCUMENTS)
+def refusal(source: str, reason: str, reading: Reading) -> Documents:
+    """A block that rejects a whole file."""
     return next(_blocks(iter([(source, [(None, Refused(reason))])]), reading))
 
 
