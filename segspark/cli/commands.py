@@ -13,7 +13,7 @@ from segspark.api.result import Result
 from segspark.api.saving import Saver
 from segspark.api.stored import evaluate, rebuild_report
 from segspark.api.text import printable
-from segspark.cli.demo import addresses
+from segspark.cli import demo
 from segspark.cli.parser import GROUPS
 from segspark.engine.session import stopping_started
 from segspark.errors import SettingsError
@@ -35,8 +35,7 @@ def execute(values: dict[str, Any]) -> None:
 
 
 def _demo(settings: dict[str, Any], out: str | None = None) -> None:
-    defaults = {"time_col": "date", "keep": "president", "overwrite": out is None}
-    _cluster(defaults | settings, addresses(), out or "demo-out")
+    _cluster(demo.SETTINGS | {"overwrite": out is None} | settings, demo.addresses(), out or "demo-out")
 
 
 def _cluster(settings: dict[str, Any], inputs: Any, out: str, previous: str | None = None) -> None:
