@@ -1,6 +1,7 @@
 """Settings come in layers: defaults, a preset, a TOML file, then flags or keyword arguments."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from importlib import resources
@@ -49,7 +50,9 @@ def _read_config(path: str) -> dict[str, Any]:
         with open(path, "rb") as file:
             data = file.read()
         utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        values = tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        # Pasted settings bring line ends and spaces that TOML forbids.
+        values = tomllib.loads(re.sub(r"[^\S\n\t]", " ", re.sub(r"\r\n?", "\n", text)))
     except OSError as error:
         raise SettingsError(f"cannot read the settings file {path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:

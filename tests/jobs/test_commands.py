@@ -45,7 +45,7 @@ def test_a_mistake_is_one_line_before_any_work(corpus, tmp_path, capsys, argumen
 
 
 def test_flags_override_the_file_which_overrides_the_preset(corpus, tmp_path, capsys):
-    (tmp_path / "c.toml").write_text('preset = "paper"\nk = 3\nweighting = "stf-idf"\nseed = 5\n', "utf-8-sig")
+    (tmp_path / "c.toml").write_text('preset = "paper"\rk\u00a0= 3\nweighting = "stf-idf"\nseed = 5\n', "utf-8-sig")
     assert command("cluster", corpus, "-o", tmp_path / "out", "--config", tmp_path / "c.toml", "--seed", 6) == 0
     settings = run_of(tmp_path / "out")["settings"]
     assert [settings[name] for name in ("k", "mapping", "weighting", "seed")] == [3, "any", "stf-idf", 6]
