@@ -118,8 +118,8 @@ case " ${theirs[*]-} " in
   *)
     cp "$root/segspark/engine/log4j2.properties" "$work"
     java=-Dlog4j2.configurationFile=$work/log4j2.properties
-    # On one machine the JVM only moves bytes, and its optimising compiler would take Python's cores.
-    case $master in '' | local*) java="$java -XX:TieredStopAtLevel=1" ;; esac
+    # On one machine the JVM only moves bytes; its optimising compiler and parallel collector would take Python's cores.
+    case $master in '' | local*) java="$java -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m" ;; esac
     options=(--conf "spark.driver.defaultJavaOptions=$java" "${options[@]}")
     # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
     if [ -t 2 ]; then

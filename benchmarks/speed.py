@@ -33,6 +33,8 @@ SPARK_SUBMIT = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--maste
 
 
 def whole_job(source: Path, work: Path) -> None:
+    # Whichever job ran first would pay for reading Spark and the corpus from a cold disk.
+    submit(source, work / "spark", "-k", 20)
     ours = submit(source, work / "spark", "-k", 20)
     rows = [["segspark", f"{ours.seconds:.1f}", ""]]
     for method, name in (("bisecting", "MLlib bisecting k-means on paragraphs"), ("lda", "MLlib LDA on documents")):

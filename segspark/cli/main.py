@@ -42,6 +42,10 @@ def submitted(command: str) -> None:
     """The entry point of the scripts in jobs/. submit.sh names its stderr, which spark-submit does not hand on."""
     if os.path.exists(stderr := os.environ.pop("SEGSPARK_STDERR", "")):
         os.dup2(os.open(stderr, os.O_WRONLY), sys.stderr.fileno())
+    # pip's pyspark is the same code as the zip that Spark puts first, and has its bytecode, which saves seconds.
+    home = os.environ.get("SPARK_HOME", "")
+    if os.path.basename(home) == "pyspark" and os.path.dirname(home) in sys.path:
+        sys.path[:] = [path for path in sys.path if not path.endswith("pyspark.zip")]
     run([command, *sys.argv[1:]])
 
 
