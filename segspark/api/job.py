@@ -29,7 +29,7 @@ from segspark.version import VERSION
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-# The in-process engine holds about three times its input in memory.
+# The in-process engine holds about six times its input in memory.
 LOCAL_BYTES = 1 << 30
 
 
