@@ -79,6 +79,11 @@ def test_text_without_paragraphs_is_segmented(segmenter):
     )
 
 
+def test_a_paragraph_for_each_topic_is_enough():
+    records = collection(200, 8, each=4, paragraphs=1)
+    assert recovered(cluster(records, 8), records) > 0.95 > recovered(cluster(records, 8, min_sets=1), records)
+
+
 def test_an_overlong_paragraph_is_segmented_and_a_heading_joins_what_follows(fitted):
     random = np.random.default_rng(2)
     short, long = paragraph(random, 0), paragraph(random, 1, 30) + " " + paragraph(random, 2, 30)
