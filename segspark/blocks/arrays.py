@@ -48,6 +48,14 @@ def canonical(matrix: Csr) -> Csr:
     return matrix
 
 
+def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
+    """Column j becomes `names[j]` of `width` columns, or goes if that is negative. Columns that meet add up."""
+    columns = names[matrix.indices]
+    kept = columns >= 0
+    cells = matrix.data[kept], columns[kept], offsets(kept)[matrix.indptr]
+    return canonical(Csr(cells, shape=(matrix.shape[0], width)))
+
+
 def mix(values: Any, salt: int = 0) -> Array:
     """Scramble 64-bit integers (the SplitMix64 finaliser), differently for each salt."""
     x = np.array(values, np.uint64, ndmin=1) + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)

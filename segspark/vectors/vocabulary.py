@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, canonical, offsets
+from segspark.blocks.arrays import Array, Csr, rename_columns
 from segspark.blocks.strings import hash_strings
 
 STOPPED = -1
@@ -50,7 +50,4 @@ class Vocabulary:
 
     def term_counts(self, word_counts: Csr, term_ids: Array) -> Csr:
         """Counts of words as counts of terms, given the words' `lookup`."""
-        columns = term_ids[word_counts.indices]
-        kept = columns >= 0
-        cells = word_counts.data[kept], columns[kept], offsets(kept)[word_counts.indptr]
-        return canonical(Csr(cells, shape=(word_counts.shape[0], len(self))))
+        return rename_columns(word_counts, term_ids, len(self))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.blocks.arrays import Array, Csr, canonical, mix, offsets, reduce_runs, sum_rows
+from segspark.blocks.arrays import Array, Csr, canonical, mix, offsets, reduce_runs, rename_columns, sum_rows
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
@@ -85,7 +85,4 @@ def _shortened(bounds: Array) -> Array:
 
 
 def _recounted(counts: Csr, terms: pa.Array, wanted: pa.Array) -> Csr:
-    column = pc.index_in(terms, value_set=wanted).fill_null(-1).to_numpy()[counts.indices]
-    known = column >= 0
-    cells = counts.data[known], column[known], offsets(known)[counts.indptr]
-    return canonical(Csr(cells, shape=(counts.shape[0], len(wanted))))
+    return rename_columns(counts, pc.index_in(terms, value_set=wanted).fill_null(-1).to_numpy(), len(wanted))
