@@ -14,7 +14,6 @@ import segspark
 from common import LABELLED, found_topics, load, table, true_classes
 from segspark.blocks.arrays import owners
 from segspark.engine.local import LocalEngine
-from segspark.io.source import Source
 from segspark.kmeans.points import coalesce
 from segspark.metrics.topics import Overlap, matched_scores, paper_scores, super_clusters
 from segspark.pipeline.cut import cut
@@ -22,6 +21,7 @@ from segspark.pipeline.group import frequencies, group, points
 from segspark.pipeline.survey import learn_cutter, survey
 from segspark.pipeline.topics import find_topics
 from segspark.pipeline.weigh import count_terms, learn_space
+from segspark.read.sources import Source
 from segspark.settings.clustering import ALGORITHMS, WEIGHTINGS, Clustering
 from segspark.settings.layers import layered
 from segspark.settings.reading import Reading

@@ -8,9 +8,9 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.local import LocalEngine
-from segspark.io.read import read_objects
 from segspark.metrics.boundaries import boundary_counts, boundary_scores
 from segspark.pipeline.segmenting import segment_documents
+from segspark.read import read_objects
 from segspark.settings.reading import Reading
 from segspark.settings.segmenting import Segmenting
 

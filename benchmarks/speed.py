@@ -14,7 +14,6 @@ from common import ROOT, measure, run_of, submit, table
 from segspark.blocks.arrays import mix
 from segspark.engine import session
 from segspark.engine.local import LocalEngine
-from segspark.io.source import Source
 from segspark.kmeans.grow import Growth
 from segspark.kmeans.passes import bisecting
 from segspark.kmeans.points import Points, coalesce, one_hot
@@ -22,6 +21,7 @@ from segspark.pipeline.cut import cut
 from segspark.pipeline.survey import learn_cutter, survey
 from segspark.pipeline.topics import sample_of
 from segspark.pipeline.weigh import count_terms
+from segspark.read.sources import Source
 from segspark.settings.clustering import Clustering
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running

@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 from common import table
 from segspark.engine.local import LocalBlocks, LocalEngine
-from segspark.io.source import Source
 from segspark.pipeline.cluster import cluster_documents
+from segspark.read.sources import Source
 from segspark.settings.clustering import Clustering
 from segspark.settings.reading import Reading
 

@@ -18,13 +18,13 @@ from segspark.api.jobs import checked
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
 from segspark.errors import SettingsError
-from segspark.io.catalog import column
-from segspark.io.model_store import load_packed, save_packed
-from segspark.io.read import read_objects
 from segspark.pipeline.assign import assign_block
 from segspark.pipeline.segmenting import prepare, segment_block
+from segspark.read import read_objects
 from segspark.settings.reading import Reading
 from segspark.settings.segmenting import Segmenting
+from segspark.store.catalog import column
+from segspark.store.model_store import load_packed, save_packed
 
 __all__ = ["SegmentClustering", "SegmentClusteringModel", "Segmenter"]
 

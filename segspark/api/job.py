@@ -15,15 +15,15 @@ from segspark.blocks.protocol import Blocks
 from segspark.engine import session
 from segspark.engine.base import BaseEngine
 from segspark.engine.local import LocalEngine
-from segspark.io.files import is_remote
-from segspark.io.source import Source
-from segspark.io.write.layout import FORMAT
 from segspark.pipeline.counted import reject_uncounted
 from segspark.pipeline.outcome import Outcome
+from segspark.read.sources import Source
 from segspark.settings.fields import Settings
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
 from segspark.settings.segmenting import Segmenting
+from segspark.store.folders import is_remote
+from segspark.store.layout import FORMAT
 from segspark.version import VERSION
 
 if TYPE_CHECKING:

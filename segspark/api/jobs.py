@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from segspark.api.job import Job
 from segspark.api.model import Model
 from segspark.api.result import Result
-from segspark.io.model_store import load_model
 from segspark.model import ModelData
 from segspark.pipeline.cluster import cluster_documents
 from segspark.pipeline.segmenting import segment_documents
@@ -16,6 +15,7 @@ from segspark.settings.layers import layered
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
 from segspark.settings.segmenting import Segmenting
+from segspark.store.model_store import load_model
 from segspark.text.language import language_code
 
 

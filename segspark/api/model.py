@@ -9,13 +9,13 @@ from segspark.api.job import Job
 from segspark.api.result import Result
 from segspark.engine.session import active_session
 from segspark.errors import SettingsError
-from segspark.io.model_store import load_model, save_model
 from segspark.model import ModelData
 from segspark.pipeline.assign import assign_documents
 from segspark.settings.analysis import Analysis
 from segspark.settings.layers import layered
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
+from segspark.store.model_store import load_model, save_model
 from segspark.text.language import language_code
 
 

@@ -15,15 +15,15 @@ from segspark.blocks.documents import REJECTED, Documents
 from segspark.blocks.schemas import Tables
 from segspark.engine.session import active_session
 from segspark.errors import SettingsError
-from segspark.io import catalog
-from segspark.io.files import open_folder
-from segspark.io.read import document_schema
-from segspark.io.stored_model import model_files
-from segspark.io.write.layout import REPORT
-from segspark.io.write.output import Output, open_output
-from segspark.io.write.tables import export_table, write_table, write_tables
 from segspark.pipeline.outcome import Outcome
+from segspark.read import document_schema
 from segspark.settings.running import Writing
+from segspark.store import catalog
+from segspark.store.folders import open_folder
+from segspark.store.layout import REPORT
+from segspark.store.model_format import model_files
+from segspark.store.output import Output, open_output
+from segspark.store.tables import export_table, write_table, write_tables
 
 _TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
 TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("documents", "rejected", "segments")}

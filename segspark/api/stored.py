@@ -15,16 +15,16 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine
 from segspark.errors import InputError
-from segspark.io.files import Folder, is_remote, open_folder
-from segspark.io.model_store import load_model
-from segspark.io.source import PARTITION_BYTES, Source
-from segspark.io.stored_tables import read_blocks, read_small
-from segspark.io.write.layout import REPORT, batch_prefix, read_run
 from segspark.pipeline.evaluate import segment_scores, topic_scores, word_scores
+from segspark.read.sources import PARTITION_BYTES, Source
 from segspark.settings.analysis import Analysis
 from segspark.settings.layers import layered
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
+from segspark.store.folders import Folder, is_remote, open_folder
+from segspark.store.layout import REPORT, batch_prefix, read_run
+from segspark.store.model_store import load_model
+from segspark.store.stored_tables import read_blocks, read_small
 
 
 def evaluate(

@@ -17,11 +17,11 @@ from segspark.cli import demo
 from segspark.cli.parser import GROUPS
 from segspark.engine.session import stopping_started
 from segspark.errors import SettingsError
-from segspark.io.files import is_remote, open_folder, qualified
-from segspark.io.model_store import load_model, save_names
-from segspark.io.source import Paths
-from segspark.io.write.layout import REPORT
+from segspark.read.sources import Paths
 from segspark.settings.running import Running, Writing
+from segspark.store.folders import is_remote, open_folder, qualified
+from segspark.store.layout import REPORT
+from segspark.store.model_store import load_model, save_names
 
 _NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "truth", "labels_col", "boundaries_col", "names")
 

@@ -8,8 +8,8 @@ from pyspark.ml import Pipeline, PipelineModel
 import segspark
 from corpora import collection
 from segspark.cli import run
-from segspark.io.model_store import load_packed, save_packed
 from segspark.ml import SegmentClustering, Segmenter
+from segspark.store.model_store import load_packed, save_packed
 from tools import ROOT, cluster, rows, run_of, tables
 
 ROWS = ("memberships", "passages")

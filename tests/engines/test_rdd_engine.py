@@ -11,8 +11,8 @@ import segspark
 from corpora import collection
 from segspark.cli import main
 from segspark.engine.rdd import RddEngine
-from segspark.io import remote
-from segspark.io.source import Source
+from segspark.read import remote
+from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from tools import cluster, rows, tables, write_jsonl
 

@@ -3,8 +3,9 @@
 import os
 import sys
 
-from segspark.io.files import ArrowFolder
-from segspark.io.write import local, output
+from segspark.store import exchange as local
+from segspark.store import output
+from segspark.store.folders import ArrowFolder
 
 out, in_place = sys.argv[1], sys.argv[2] == "in place"
 output.can_exchange = lambda path: not in_place

@@ -52,7 +52,7 @@ def test_stored_results_keep_opening(stored, tmp_path):
 
 
 def test_there_is_a_stored_result_of_each_format():
-    from segspark.io.stored_model import FORMAT
+    from segspark.store.model_format import FORMAT
 
     assert {json.loads(path.read_text())["format"] for path in STORED.glob("*/*/model/model.json")} == {
         *range(1, FORMAT + 1)

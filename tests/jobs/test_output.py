@@ -8,8 +8,9 @@ import sys
 import pytest
 
 import segspark
-from segspark.io.files import ArrowFolder
-from segspark.io.write import local, output
+from segspark.store import exchange as local
+from segspark.store import output
+from segspark.store.folders import ArrowFolder
 from tools import ROOT, TABLES, cluster, command, rows, run_of, tables, write_jsonl
 
 

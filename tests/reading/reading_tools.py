@@ -5,7 +5,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 
-from segspark.io.read import plan, read, read_bytes
+from segspark.read import plan, read, read_bytes
 from segspark.settings.reading import Reading
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import pyarrow as pa
 
 from reading_tools import from_bytes
-from segspark.io.export import write_csv, write_jsonl
+from segspark.store.export import write_csv, write_jsonl
 
 TABLE = pa.table(
     {

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from reading_tools import Outcome, from_bytes, jsonl
 from segspark.errors import InputError
-from segspark.io.read import check_columns, read_batches, read_lines, read_objects, refusal
+from segspark.read import check_columns, read_batches, read_lines, read_objects, refusal
 from segspark.settings.reading import FORMATS, Reading
 
 A, B = {"id": "a", "text": 'Say "one", twice'}, {"id": "b", "text": "two"}

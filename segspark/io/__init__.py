@@ -1,1 +1,0 @@
-"""Documents in; tables and models out."""

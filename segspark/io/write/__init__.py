@@ -1,1 +1,0 @@
-"""Results out: all or nothing, on a local disk or an object store."""

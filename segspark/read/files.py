@@ -1,0 +1,161 @@
+"""An open file as the parsers see it: decompressed, in pieces, and perhaps shared among readers."""
+
+import importlib
+import io
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from types import ModuleType
+from typing import IO, NamedTuple, TypeVar
+
+from segspark.read import limits
+from segspark.read.records import Refused, brief
+
+T = TypeVar("T")
+
+PIECE_BYTES = 256 << 10
+HEAD_BYTES = 64 << 10
+COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
+_MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)")
+
+
+class Share(NamedTuple):
+    """One of several readers of the same file. Reader 0 also speaks for the file as a whole."""
+
+    reader: int = 0
+    readers: int = 1
+
+    def of(self, items: Iterable[T]) -> Iterator[T]:
+        return islice(items, self.reader, None, self.readers)
+
+    def turned(self, steps: int) -> "Share":
+        """The share in the next files, so that each reader in turn is reader 0."""
+        return Share((self.reader - steps) % self.readers, self.readers)
+
+
+class Span(NamedTuple):
+    """A part of a big file: bytes of JSON Lines, or row groups of Parquet."""
+
+    start: int
+    stop: int
+    first_line: int
+
+
+@dataclass(frozen=True)
+class File:
+    source: str
+    stream: IO[bytes]
+    budget: limits.Budget
+    share: Share
+    span: Span | None = None
+
+    def compression(self) -> str | None:
+        """Told from the first bytes, since downloads are often unpacked and keep their name."""
+        self.stream.seek(0)
+        magic = _MAGIC.match(self.stream.read(10))
+        self.stream.seek(0)
+        return magic.lastgroup if magic else None
+
+    def pieces(self) -> Iterator[bytes]:
+        """The content from its start. All that precedes a damaged place comes before the refusal."""
+        if compression := self.compression():
+            for piece in _expand(self.stream, compression):
+                self.budget.spend(len(piece))
+                yield piece
+        else:
+            yield from iter(lambda: self.stream.read(PIECE_BYTES), b"")
+
+    def between(self, start: int, stop: int) -> Iterator[bytes]:
+        self.stream.seek(start)
+        for position in range(start, stop, PIECE_BYTES):
+            yield self.stream.read(min(PIECE_BYTES, stop - position))
+
+    def whole(self) -> bytes:
+        return join(self.pieces())
+
+    def seekable(self) -> IO[bytes]:
+        """The content for a parser that jumps about, which is slow in a compressed stream."""
+        direct = isinstance(self.stream, io.BufferedReader | io.BytesIO) and not self.compression()
+        return self.stream if direct else io.BytesIO(self.whole())
+
+
+def join(pieces: Iterable[bytes], what: str = "the file") -> bytes:
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size > limits.WHOLE_BYTES:
+            raise limits.too_large(what, limits.WHOLE_BYTES)
+    return b"".join(held)
+
+
+def peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first HEAD_BYTES, and all the pieces again."""
+    held: list[bytes] = []
+    size = 0
+    try:
+        for piece in pieces:
+            held.append(piece)
+            size += len(piece)
+            if size >= HEAD_BYTES:
+                break
+    except Refused as damage:
+        pieces = _raising(damage)
+    return b"".join(held)[:HEAD_BYTES], chain(held, pieces)
+
+
+def lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Lines with their ends: LF, CRLF or CR. An overlong line is cut a little past WHOLE_BYTES."""
+    held: list[bytes] = []
+    size = 0
+    for piece in filter(None, pieces):
+        found = piece.splitlines(keepends=True)
+        if held and held[-1].endswith(b"\r") and found[0] != b"\n":
+            yield b"".join(held)
+            held, size = [], 0
+        # A last CR waits too, because its LF may open the next piece.
+        rest = b"" if piece.endswith(b"\n") else found.pop()
+        if found:
+            found[0] = b"".join([*held, found[0]])
+            held, size = [], 0
+            yield from found
+        if rest and (size <= limits.WHOLE_BYTES or rest.endswith(b"\r")):
+            held.append(rest)
+            size += len(rest)
+    if held:
+        yield b"".join(held)
+
+
+def _raising(error: Exception) -> Iterator[bytes]:
+    yield from ()
+    raise error
+
+
+def _expand(stream: IO[bytes], compression: str) -> Iterator[bytes]:
+    done = 0
+    if compression == "gzip":
+        # ISA-L, if it is installed, is three times as fast. At damage it drops its last piece, so zlib takes over.
+        with suppress(Exception):
+            for piece in _expanded(stream, importlib.import_module("isal.igzip")):
+                done += len(piece)
+                yield piece
+            return
+    module = importlib.import_module("lzma" if compression == "xz" else compression)
+    try:
+        for piece in _expanded(stream, module):
+            if done < len(piece):
+                yield piece[done:]
+            done = max(0, done - len(piece))
+    except EOFError:
+        raise Refused(f"damaged {compression} file: it is cut short; copy or download it again") from None
+    except (OSError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
+        raise Refused(f"damaged {compression} file: {brief(error)}; copy or download it again") from None
+
+
+def _expanded(stream: IO[bytes], module: ModuleType) -> Iterator[bytes]:
+    stream.seek(0)
+    with module.open(stream) as expanded:
+        yield from iter(lambda: expanded.read1(PIECE_BYTES), b"")

@@ -1,0 +1,78 @@
+"""The formats: how each is recognised, and what it needs. A parser is imported when its first file comes."""
+
+import importlib
+import importlib.util
+from functools import cache
+from typing import NamedTuple
+
+from segspark.errors import InputError
+from segspark.read.files import COMPRESSED, File
+from segspark.read.records import Refused, Sources, brief
+from segspark.settings.reading import Reading
+
+
+class Format(NamedTuple):
+    """A table's module has `rows(file, reading)` or `sheets`, which heed the file's share; any other has `article`."""
+
+    module: str
+    suffixes: tuple[str, ...]
+    table: bool = False
+    library: str | None = None
+    extra: str | None = None
+
+
+FORMATS = {
+    "jsonl": Format("jsonl", ("jsonl", "ndjson", "jsonlines"), table=True),
+    "json": Format("jsonl", ("json",), table=True),
+    "csv": Format("delimited", ("csv",), table=True),
+    "tsv": Format("delimited", ("tsv", "tab"), table=True),
+    "xlsx": Format("xlsx", ("xlsx", "xlsm"), table=True, library="openpyxl", extra="office"),
+    "parquet": Format("parquet", ("parquet", "parq", "pq"), table=True),
+    "text": Format("text", ("txt", "text", "rst", "")),
+    "markdown": Format("markdown", ("md", "markdown")),
+    "html": Format("html", ("html", "htm", "xhtml")),
+    "xml": Format("xml", ("xml", "nxml")),
+    "docx": Format("docx", ("docx", "docm")),
+    "pdf": Format("pdf", ("pdf",), library="pypdfium2", extra="pdf"),
+}
+_BY_SUFFIX = {suffix: name for name, known in FORMATS.items() for suffix in known.suffixes}
+_SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx", "tar": "zip", "tgz": "zip"}
+
+
+def format_of(name: str, reading: Reading) -> str | None:
+    """A key of FORMATS, "zip", or None for a file that cannot be read."""
+    suffix = _suffix(name)
+    if suffix == "zip":
+        return "zip"
+    return _BY_SUFFIX.get(suffix) if reading.format == "auto" else reading.format
+
+
+def unsupported(name: str) -> Refused:
+    suffix = _suffix(name)
+    fix = f"save it as .{_SAVE_AS[suffix]}" if suffix in _SAVE_AS else "if the name misleads, give --format"
+    return Refused(f"unsupported format: .{brief(suffix, 20)}; {fix}")
+
+
+@cache
+def require_libraries(name: str) -> None:
+    known = FORMATS[name]
+    if known.library and importlib.util.find_spec(known.library) is None:
+        raise InputError(f"reading {name} files needs {known.library}; run: pip install 'segspark[{known.extra}]'")
+
+
+def parse(name: str, file: File, reading: Reading) -> Sources:
+    require_libraries(name)
+    module = importlib.import_module(f"{__name__}.{FORMATS[name].module}")
+    if name == "xlsx":
+        yield from module.sheets(file, reading)
+    elif FORMATS[name].table:
+        yield file.source, module.rows(file, reading)
+    elif file.share.reader == 0:
+        yield file.source, [(None, module.article(file, reading))]
+
+
+def _suffix(name: str) -> str:
+    base = name.rpartition("/")[2].lower()
+    if base.endswith(COMPRESSED):
+        base = base.rpartition(".")[0]
+    return base.rpartition(".")[2] if "." in base else ""

@@ -1,0 +1,86 @@
+"""Parquet, streamed in batches, and the rows of Arrow data from anywhere."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from segspark.blocks.documents import BLOCK_BYTES
+from segspark.read.columns import require_columns
+from segspark.read.files import File, Span
+from segspark.read.limits import MB
+from segspark.read.records import Refused, Row, brief
+from segspark.settings.reading import Reading
+
+_BATCH_ROWS = 1024
+
+
+def rows(file: File, reading: Reading) -> Iterator[Row]:
+    parquet, constants = _open(file), _partition_values(file.source)
+    stored = parquet.schema_arrow.names
+    needed = require_columns([*stored, *(constants.keys() - stored)], reading).needed()
+    names = [name for name in needed if name in stored]
+    start, stop, first_row = file.span or (0, parquet.num_row_groups, 1)
+    for number in range(start, stop):
+        group = parquet.metadata.row_group(number)
+        size = max(1, min(_BATCH_ROWS, BLOCK_BYTES * group.num_rows // max(1, group.total_byte_size)))
+        batches = parquet.iter_batches(size, [number], names, use_threads=False) if group.num_rows else ()
+        for turn, batch in enumerate(batches, number):
+            if file.share.turned(turn).reader == 0:
+                yield from zip(count(first_row), (constants | record for record in records_of(batch, names)))
+            first_row += batch.num_rows
+
+
+def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Span, int]]:
+    """Runs of row groups, with their uncompressed sizes."""
+    parquet = _open(file)
+    require_columns([*parquet.schema_arrow.names, *_partition_values(file.source)], reading)
+    start, first_row, size, length = 0, 1, 0, 0
+    for stop in range(1, parquet.num_row_groups + 1):
+        group = parquet.metadata.row_group(stop - 1)
+        size, length = size + group.total_byte_size, length + group.num_rows
+        if size >= split_bytes or stop == parquet.num_row_groups:
+            yield Span(start, stop, first_row), size
+            start, first_row, size, length = stop, first_row + length, 0, 0
+
+
+def records_of(data: pa.RecordBatch | pa.Table, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+    for start in range(0, data.num_rows, _BATCH_ROWS):
+        columns = [_values(data.column(name).slice(start, _BATCH_ROWS)) for name in names]
+        for row in zip(*columns, strict=True):
+            yield dict(zip(names, row, strict=True))
+
+
+def _values(column: pa.Array) -> list[Any]:
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"), safe=False)  # UTC, and no nanoseconds, which need pandas
+    try:
+        values = column.to_pylist()
+    except (ValueError, OverflowError):
+        return [_value(cell) for cell in column]
+    return [pairs and dict(pairs) for pairs in values] if pa.types.is_map(column.type) else values
+
+
+def _value(cell: pa.Scalar) -> Any:
+    """A cell that Python cannot hold is passed on raw, for the validator to judge."""
+    try:
+        return cell.as_py()
+    except (ValueError, OverflowError):
+        return cell.as_buffer().to_pybytes() if hasattr(cell, "as_buffer") else "out of range"
+
+
+def _open(file: File) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        return ParquetFile(file.seekable(), buffer_size=MB, pre_buffer=False, coerce_int96_timestamp_unit="us")
+    except (pa.ArrowInvalid, OSError) as error:
+        raise Refused(f"damaged Parquet file: {brief(error, 120)}") from None
+
+
+def _partition_values(source: str) -> dict[str, str | None]:
+    """The columns that Spark and Hive keep in folder names, such as year=2024."""
+    pairs = (folder.split("=", 1) for folder in source.split("/")[:-1] if "=" in folder)
+    return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}

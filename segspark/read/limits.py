@@ -1,0 +1,28 @@
+"""Limits that keep one bad file from stalling or exhausting a task. All are far above real use."""
+
+from segspark.read.records import Refused
+
+MB = 1 << 20
+
+DOCUMENT_BYTES = 64 * MB
+WHOLE_BYTES = 256 * MB  # whatever is parsed in one piece: a line, a cell, a JSON array, a PDF
+EXPANSION_RATIO = 200
+ARCHIVE_DEPTH = 3
+MARKUP_DEPTH = 256
+MARKDOWN_DEPTH = 100
+
+
+def too_large(what: str, limit: int) -> Refused:
+    return Refused(f"too large: {what} is over {limit // MB} MB; split it")
+
+
+class Budget:
+    """The bytes that one file on disk may expand to, with all the archives inside it."""
+
+    def __init__(self, size: int) -> None:
+        self._left = WHOLE_BYTES + EXPANSION_RATIO * size
+
+    def spend(self, size: int) -> None:
+        if size > self._left:
+            raise Refused(f"expands too far: over {EXPANSION_RATIO} times its size; unpack it first if you trust it")
+        self._left -= size

@@ -1,0 +1,71 @@
+"""Documents that are already in memory: Arrow batches, pandas frames and lists."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from segspark.blocks.documents import Documents
+from segspark.errors import InputError
+from segspark.read.columns import check_columns, document_schema, text_name
+from segspark.read.formats.parquet import records_of
+from segspark.read.packing import pack
+from segspark.read.records import Refused, Row
+from segspark.read.validator import Validator
+from segspark.settings.reading import Reading
+
+SOURCE = "documents"
+
+
+def read_batches(
+    batches: Iterable[pa.RecordBatch], source: str, reading: Reading, first_row: int | None
+) -> Iterator[Documents]:
+    """`first_row` is the first row's `line`. Without it, a missing id is a hash of text, title and time."""
+    records = chain.from_iterable(
+        records_of(batch, check_columns(batch.schema.names, reading, source)) for batch in batches
+    )
+    rows: Iterable[Row] = ((None, record) for record in records) if first_row is None else enumerate(records, first_row)
+    return pack(Validator(reading).check(source, rows), document_schema(reading))
+
+
+def read_objects(documents: Any, reading: Reading) -> list[Documents]:
+    """A pandas DataFrame or Series, an Arrow table or array, or any collection of strings or dicts."""
+    rows = enumerate(_records(documents, reading), 1)
+    return list(pack(Validator(reading, positions=True).check(SOURCE, rows), document_schema(reading)))
+
+
+def _records(documents: Any, reading: Reading) -> Iterable[Mapping[str, Any] | Refused]:
+    if isinstance(documents, pa.Table | pa.RecordBatch):
+        return records_of(documents, check_columns(documents.schema.names, reading, SOURCE))
+    if hasattr(documents, "iloc") and documents.ndim == 2:
+        names = [str(name) for name in documents.columns]
+        needed = check_columns(names, reading, SOURCE)
+        columns = [_items(documents.iloc[:, names.index(name)]) for name in needed]
+        return (dict(zip(needed, row, strict=True)) for row in zip(*columns, strict=True))
+    records = [_record(item, reading) for item in _items(documents)]
+    if records:
+        check_columns(dict.fromkeys(chain.from_iterable(records)), reading, SOURCE)
+    return records
+
+
+def _items(documents: Any) -> Iterable[Any]:
+    if hasattr(documents, "iloc"):
+        return [None if absent else item for item, absent in zip(documents.tolist(), documents.isna(), strict=True)]
+    if isinstance(documents, pa.Array | pa.ChunkedArray):
+        return documents.to_pylist()
+    # Other libraries' frames iterate over their columns, which would pass for documents.
+    single = isinstance(documents, str | bytes | os.PathLike | Mapping) or hasattr(documents, "columns")
+    if single or not isinstance(documents, Iterable):
+        raise InputError(
+            f"cannot read documents from a {type(documents).__name__}; "
+            "give a list of strings or dicts, a pandas or Spark DataFrame, an Arrow table or a path"
+        )
+    return documents
+
+
+def _record(item: Any, reading: Reading) -> Mapping[str, Any]:
+    if isinstance(item, Mapping):
+        return {str(name): value for name, value in item.items()}
+    return {text_name(reading): item}

@@ -1,0 +1,1 @@
+"""Results and models on any file system, and in catalogs."""

@@ -1,0 +1,104 @@
+"""Saving and loading a model, wherever this process or its Spark session can reach."""
+
+import os
+from typing import TYPE_CHECKING
+
+from segspark.errors import ModelError, OutputError
+from segspark.model import ModelData
+from segspark.store.exchange import can_exchange, exchanging
+from segspark.store.folders import Folder, Unreachable, open_folder
+from segspark.store.model_format import FILES, MANIFEST, model_files, read_model, renamed
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_PACKED = "name string, piece int, content binary"
+_PIECE_BYTES = 1 << 20
+
+
+def save_model(model: ModelData, path: "str | os.PathLike[str]", spark: "SparkSession | None", overwrite: bool) -> None:
+    try:
+        folder = open_folder(path, spark)
+    except Unreachable:
+        if spark is None:
+            raise
+        save_packed(model, os.fspath(path), spark, overwrite)
+        return
+    names = [name for name in folder.names() if not name.startswith(".")]
+    if foreign := [name for name in names if name not in FILES]:
+        raise OutputError(f"'{path}' holds '{foreign[0] or path}', which is not part of a model; choose another folder")
+    if names and not overwrite:
+        raise OutputError(f"'{path}' already holds a model; pass overwrite=True to replace it")
+    if can_exchange(folder.path):
+        with exchanging(folder.path) as (staging, commit):
+            for name, data in model_files(model).items():
+                staging.write(name, data)
+            commit()
+        return
+    for name in FILES:
+        folder.delete(name)
+    for name, data in model_files(model).items():
+        folder.write(name, data)
+
+
+def load_model(path: "str | os.PathLike[str]", spark: "SparkSession | None") -> ModelData:
+    """From a model's folder, or from the output folder that holds it."""
+    try:
+        folder = _model_folder(path, spark)
+    except Unreachable:
+        if spark is None:
+            raise
+        return _load_through_spark(os.fspath(path), spark)
+    if spark is not None and folder.read(MANIFEST) is None and any(n.startswith("part-") for n in folder.names()):
+        return load_packed(os.fspath(path), spark)
+    return read_model(folder.read, os.fspath(path))
+
+
+def save_names(model: ModelData, path: str, spark: "SparkSession | None") -> None:
+    """Rewrite only the manifest of the model that was loaded from `path`."""
+    folder = _model_folder(path, spark)
+    folder.replace(MANIFEST, renamed(folder.read(MANIFEST) or b"", model))
+
+
+def _model_folder(path: "str | os.PathLike[str]", spark: "SparkSession | None") -> Folder:
+    folder = open_folder(path, spark)
+    inside = folder.read(MANIFEST) is None and folder.read(f"model/{MANIFEST}") is not None
+    return open_folder(f"{folder.path}/model", spark) if inside else folder
+
+
+def save_packed(model: ModelData, path: str, spark: "SparkSession", overwrite: bool) -> None:
+    """The same files as the rows of a table, since a Connect client can have Spark write nothing else."""
+    if overwrite and _files_at(path, spark):
+        load_packed(path, spark)  # only a model may be replaced
+    rows = [
+        (name, start // _PIECE_BYTES, data[start : start + _PIECE_BYTES])
+        for name, data in model_files(model).items()
+        for start in range(0, len(data), _PIECE_BYTES)
+    ]
+    spark.createDataFrame(rows, _PACKED).coalesce(1).write.mode("overwrite" if overwrite else "error").parquet(path)
+
+
+def load_packed(path: str, spark: "SparkSession") -> ModelData:
+    pieces: dict[str, list[bytes]] = {}
+    for row in spark.read.schema(_PACKED).parquet(path).dropna().sort("name", "piece").collect():
+        pieces.setdefault(row.name, []).append(row.content)
+    return read_model(lambda name: b"".join(pieces[name]) if name in pieces else None, path)
+
+
+def _files_at(path: str, spark: "SparkSession") -> list[str]:
+    from pyspark.errors import AnalysisException
+
+    try:
+        return [row.path for row in spark.read.format("binaryFile").load(path).select("path").limit(100).collect()]
+    except AnalysisException:
+        return []
+
+
+def _load_through_spark(path: str, spark: "SparkSession") -> ModelData:
+    names = [file.rpartition("/")[2] for file in _files_at(path, spark)]
+    if not names:
+        raise ModelError(f"no model at '{path}'; give the model folder that cluster wrote, such as OUT/model")
+    if MANIFEST not in names:
+        return load_packed(path, spark)
+    rows = spark.read.format("binaryFile").load(path).collect()
+    return read_model({row.path.rpartition("/")[2]: bytes(row.content) for row in rows}.get, path)
