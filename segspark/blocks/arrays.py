@@ -1,11 +1,13 @@
 """Array idioms for ragged rows, hashes and exact arithmetic."""
 
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Array = NDArray[Any]
 Csr: TypeAlias = sp.csr_matrix
 
@@ -67,3 +69,16 @@ def mix(values: Any, salt: int = 0) -> Array:
 def snap(values: Array, bits: int) -> Array:
     """Round to multiples of 2**-bits. Sums of such numbers are exact, so their order cannot matter."""
     return np.rint(values * 2.0**bits) * 2.0**-bits
+
+
+def batched(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Consecutive items in lists, each of which ends as soon as its sizes reach the `limit`."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= limit:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.blocks.arrays import Array
+from segspark.blocks.arrays import Array, batched
 
 BLOCK_BYTES = 4 << 20
 _ROW_BYTES = 200
@@ -52,16 +52,7 @@ class Documents:
     @classmethod
     def gathered(cls, blocks: Iterable["Documents"]) -> Iterator["Documents"]:
         """Small blocks joined up to the usual size."""
-        pending: list[Documents] = []
-        size = 0
-        for block in blocks:
-            pending.append(block)
-            size += block.table.nbytes + _ROW_BYTES
-            if size >= BLOCK_BYTES:
-                yield cls.joined(pending)
-                pending, size = [], 0
-        if pending:
-            yield cls.joined(pending)
+        return map(cls.joined, batched(blocks, lambda block: block.table.nbytes + _ROW_BYTES, BLOCK_BYTES))
 
     @classmethod
     def joined(cls, blocks: Sequence["Documents"]) -> "Documents":
