@@ -7,8 +7,7 @@ from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Any
 
-from segspark.read.records import Refused, brief
-from segspark.read.values import as_text
+from segspark.read.records import Refused, as_text, brief
 
 _EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)

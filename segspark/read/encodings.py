@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from segspark.errors import InputError
-from segspark.read.files import HEAD_BYTES, lines, peek
 from segspark.read.records import Refused
+from segspark.read.streams import HEAD_BYTES, lines, peek
 
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),

@@ -7,16 +7,14 @@ from itertools import chain, islice
 from typing import Any
 
 from segspark.errors import InputError
-from segspark.read.columns import MissingColumn, document_schema, find_columns, require_columns
 from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import check_encoding
-from segspark.read.files import Share
 from segspark.read.formats import FORMATS, format_of, require_libraries, unsupported
 from segspark.read.listing import Entry, list_inputs
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Split, make_splits
-from segspark.read.validator import located
+from segspark.read.validator import MissingColumn, document_schema, find_columns, located, require_columns
 from segspark.settings.reading import Reading
 
 _PEEK_FILES = 5
@@ -82,7 +80,7 @@ def _check_table(entry: Entry, reading: Reading) -> bool:
     names: dict[str, None] = {}
     missing: Refused | None = None
     usable = False
-    rows = ((source, *row) for source, rows in part_rows(Part(*entry), reading, Share()) for row in rows)
+    rows = ((source, *row) for source, rows in part_rows(Part(*entry), reading) for row in rows)
     for number, (source, line, record) in enumerate(islice(rows, _SPARSE_ROWS)):
         if isinstance(record, Article):
             return usable

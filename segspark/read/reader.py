@@ -2,21 +2,49 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, islice
+from typing import NamedTuple
 
 from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 from segspark.read import limits
-from segspark.read.columns import document_schema
 from segspark.read.encodings import check_encoding
-from segspark.read.files import File, Share
 from segspark.read.formats import archive, format_of, jsonl, parse, unsupported
-from segspark.read.packing import pack
-from segspark.read.records import Refused, Row, Sources, brief
+from segspark.read.records import Refused, Row, Run, Sources, brief
 from segspark.read.splits import Part, Split
-from segspark.read.validator import Validator
+from segspark.read.streams import File
+from segspark.read.validator import Validator, document_schema, pack
 from segspark.settings.reading import Reading
+
+
+class Share(NamedTuple):
+    """One of several readers of the same file. Reader 0 also speaks for the file as a whole."""
+
+    reader: int
+    readers: int
+
+    def turned(self, steps: int) -> "Share":
+        """The share in the next files, so that each reader in turn is reader 0."""
+        return Share((self.reader - steps) % self.readers, self.readers)
+
+    def rows(self, runs: Iterable[Run]) -> Iterator[Row]:
+        """The rows of every n-th run. The libraries raise every kind of error on damaged files."""
+        try:
+            for run in islice(runs, self.reader, None, self.readers):
+                try:
+                    yield from run
+                except Exception as error:
+                    yield None, _reason(error)
+        except Exception as error:
+            yield from self.failure(error)
+
+    def failure(self, error: Exception) -> list[Row]:
+        """The rejection of a file, or of the rest of it. Every reader meets it, and one reports it."""
+        reason = _reason(error)
+        return [] if self.reader else [(None, reason)]
+
+
+_ALONE = Share(0, 1)
 
 
 def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Iterator[Documents]:
@@ -27,7 +55,7 @@ def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Ite
 
 def read_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Documents]:
     """A whole file of any format, which `source` names."""
-    return _blocks(_file_rows(File(source, io.BytesIO(data), limits.Budget(len(data)), Share()), reading), reading)
+    return _blocks(_file_rows(File(source, io.BytesIO(data), limits.Budget(len(data))), reading, _ALONE), reading)
 
 
 def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
@@ -41,14 +69,12 @@ def refusal(source: str, reason: str, reading: Reading) -> Documents:
     return next(_blocks(iter([(source, [(None, Refused(reason))])]), reading))
 
 
-def part_rows(part: Part, reading: Reading, share: Share) -> Sources:
-    with ExitStack() as stack:
-        try:
-            file = stack.enter_context(part.open(share))
-        except (OSError, Refused) as error:
-            yield part.source, _failure(error, share)
-        else:
-            yield from _file_rows(file, reading)
+def part_rows(part: Part, reading: Reading, share: Share = _ALONE) -> Sources:
+    try:
+        with part.open() as file:
+            yield from _file_rows(file, reading, share)
+    except (OSError, Refused) as error:
+        yield part.source, share.failure(error)
 
 
 def _blocks(sources: Sources, reading: Reading) -> Iterator[Documents]:
@@ -58,44 +84,36 @@ def _blocks(sources: Sources, reading: Reading) -> Iterator[Documents]:
     return pack(records, document_schema(reading))
 
 
-def _file_rows(file: File, reading: Reading, depth: int = 0) -> Sources:
+def _file_rows(file: File, reading: Reading, share: Share, depth: int = 0) -> Sources:
     name = format_of(file.source, reading)
     try:
         if name is None:
             raise unsupported(file.source)
-        for source, rows in _members(file, reading, depth) if name == "zip" else parse(name, file, reading):
-            yield source, rows if name == "zip" else _guarded(rows, file.share)
+        if name == "zip":
+            yield from _members(file, reading, share, depth)
+        else:
+            yield from ((source, share.rows(runs)) for source, runs in parse(name, file, reading))
     except Exception as error:
-        yield file.source, _failure(error, file.share)
+        yield file.source, share.failure(error)
 
 
-def _members(file: File, reading: Reading, depth: int) -> Sources:
+def _members(file: File, reading: Reading, share: Share, depth: int) -> Sources:
     if depth == limits.ARCHIVE_DEPTH:
         raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
     opened = archive.open_zip(file)
     for number, (path, member) in enumerate(archive.members(opened)):
-        source, share = f"{file.source}/{path}", file.share.turned(number)
+        source = f"{file.source}/{path}"
         try:
-            stream = archive.open_member(opened, member)
+            with archive.open_member(opened, member) as stream:
+                yield from _file_rows(File(source, stream, file.budget), reading, share.turned(number), depth + 1)
         except Exception as error:
-            yield source, _failure(error, share)
-        else:
-            with stream:
-                yield from _file_rows(File(source, stream, file.budget, share), reading, depth + 1)
+            yield source, share.turned(number).failure(error)
 
 
-def _guarded(rows: Iterable[Row], share: Share) -> Iterator[Row]:
-    try:
-        yield from rows
-    except Exception as error:  # the libraries raise every kind of error on damaged files
-        yield from _failure(error, share)
-
-
-def _failure(error: Exception, share: Share) -> list[Row]:
-    """The rejection of a file, or of the rest of it. Every reader meets it, and one reports it."""
+def _reason(error: Exception) -> Refused:
     if isinstance(error, InputError | ImportError | MemoryError):  # no fault of the file's
         raise error
-    if not isinstance(error, Refused):
-        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        error = Refused(f"unreadable file: {brief(cause, 120)}")
-    return [] if share.reader else [(None, error)]
+    if isinstance(error, Refused):
+        return error
+    cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return Refused(f"unreadable file: {brief(cause, 120)}")

@@ -1,5 +1,7 @@
-"""What the parsers hand to the validator."""
+"""What the parsers hand to the validator, and its cells as the strings that are stored."""
 
+import datetime
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -17,6 +19,8 @@ class Article(NamedTuple):
 
 # A line or row number, and what was found there.
 Row = tuple[int | None, Mapping[str, Any] | Article | Refused]
+# Rows that one reader takes, of the several that may share a file. As a generator, they cost the others nothing.
+Run = Iterable[Row]
 # The name and rows of each file, member of an archive, or sheet. One's rows must be read before the next is asked for.
 Sources = Iterator[tuple[str, Iterable[Row]]]
 
@@ -25,3 +29,47 @@ def brief(value: object, limit: int = 60) -> str:
     """A value or an error, on one short line."""
     text = " ".join(str(value)[: limit * 4].split())
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+class Spelled(float):
+    """A number from JSON that remembers how it was written: the id 1.10 is not 1.1."""
+
+    __slots__ = ("spelling",)
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+def as_text(value: Any) -> str | None:
+    """Lists and objects become JSON; null and NaN become None."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, Spelled):
+        return value.spelling
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=plain)
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, float):
+        # Whole numbers turn into floats in spreadsheets, and in pandas beside a missing value.
+        return None if value != value else str(int(value)) if value.is_integer() else str(value)
+    return as_text(plain(value))
+
+
+def plain(value: Any) -> Any:
+    """A value that JSON has no type for, as one that it has."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def utf8(text: str) -> bytes:
+    """A lone surrogate cannot be stored. U+FFFD takes its place, which leaves the offsets as they were."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.translate(dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)).encode()

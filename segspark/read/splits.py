@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from segspark.read.files import COMPRESSED, File, Share, Span
 from segspark.read.formats import FORMATS, format_of, jsonl, parquet
 from segspark.read.limits import MB, Budget
 from segspark.read.listing import Entry
 from segspark.read.records import Refused
+from segspark.read.streams import COMPRESSED, Extent, File
 from segspark.settings.reading import Reading
 
 SPLIT_BYTES = 16 * MB
@@ -24,15 +24,15 @@ class Part(NamedTuple):
     path: str
     source: str
     size: int
-    span: Span | None = None
+    extent: Extent | None = None
 
     @contextmanager
-    def open(self, share: Share) -> Iterator[File]:
+    def open(self) -> Iterator[File]:
         status = os.stat(self.path)
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             raise Refused("unreadable file: it is a pipe or a device")
         with open(self.path, "rb") as stream:
-            yield File(self.source, stream, Budget(status.st_size), share, self.span)
+            yield File(self.source, stream, Budget(status.st_size), self.extent)
 
 
 @dataclass(frozen=True)
@@ -68,14 +68,14 @@ def _parts(entry: Entry, reading: Reading, split_bytes: int) -> list[Part]:
     whole = Part(entry.path, entry.source, entry.size * (_USUAL_EXPANSION if expands else 1))
     # Small files are not opened here. One that cannot be opened stays whole, and its reader says why.
     if whole.size > (split_bytes // 64 if expands else split_bytes):
-        with suppress(Exception), whole.open(Share()) as file:
+        with suppress(Exception), whole.open() as file:
             if file.compression():
                 return [whole._replace(size=max(entry.size * _USUAL_EXPANSION, _gzip_size(file)))]
             if name == "zip":
                 return [whole._replace(size=sum(item.file_size for item in zipfile.ZipFile(file.stream).infolist()))]
             if name in ("jsonl", "json", "parquet"):
-                spans = (parquet if name == "parquet" else jsonl).cut(file, reading, split_bytes)
-                return [whole._replace(size=size, span=span) for span, size in spans] or [whole]
+                extents = (parquet if name == "parquet" else jsonl).cut(file, reading, split_bytes)
+                return [whole._replace(size=size, extent=extent) for extent, size in extents] or [whole]
     return [whole]
 
 

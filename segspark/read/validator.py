@@ -1,17 +1,105 @@
-"""The one check that every record passes, whatever its format and route."""
+"""The one way from records to blocks, whatever their format and route: find the columns, check, and pack."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.documents import BLOCK_BYTES, DOCUMENTS, REJECTED, Documents
 from segspark.errors import InputError
 from segspark.read import limits
-from segspark.read.columns import Columns, MissingColumn, find_columns, text_name
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
-from segspark.read.records import Article, Refused, Row
-from segspark.read.values import as_text, utf8
+from segspark.read.records import Article, Refused, Row, as_text, brief, utf8
 from segspark.settings.reading import Reading
+
+BLOCK_RECORDS = 20_000
+_GAPS = re.compile(r"[\s_\-\ufeff\u200b]+")
+
+
+class Columns(NamedTuple):
+    """The table's own spelling of each column, or None where it has none."""
+
+    text: str | None
+    id: str | None
+    title: str | None
+    time: str | None
+    keep: tuple[str | None, ...]
+
+    def needed(self) -> list[str]:
+        return list(dict.fromkeys(name for name in (*self[:4], *self.keep) if name is not None))
+
+
+class MissingColumn(Refused):
+    def __init__(self, name: str, flag: str, names: list[str]) -> None:
+        shown = ", ".join(brief(other, 30) for other in names[:20]) + (", …" if len(names) > 20 else "")
+        there = f"the columns are {shown}" if names else "there are no columns"
+        super().__init__(f"missing column: no '{name}' ({there}); name the right one with {flag}")
+
+
+def fold(name: str) -> str:
+    """A column's name without its case, padding and word separators."""
+    return _GAPS.sub(" ", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def text_name(reading: Reading) -> str:
+    return reading.text_col or "text"
+
+
+def find_columns(names: Iterable[str], reading: Reading) -> Columns:
+    names = list(names)
+    folded = {fold(name): name for name in reversed(names)}
+
+    def find(name: str | None) -> str | None:
+        return name if name is None or name in names else folded.get(fold(name))
+
+    return Columns(
+        find(text_name(reading)),
+        find(reading.id_col or "id"),
+        find(reading.title_col or "title"),
+        find(reading.time_col),
+        tuple(map(find, reading.keep)),
+    )
+
+
+def require_columns(names: Iterable[str], reading: Reading) -> Columns:
+    """The columns of a table, which must have the text and all that the user named, each once."""
+    names = list(names)
+    found = find_columns(names, reading)
+    wanted = (text_name(reading), reading.id_col, reading.title_col, reading.time_col, *reading.keep)
+    flags = ("--text-col", "--id-col", "--title-col", "--time-col", *["--keep"] * len(reading.keep))
+    for name, flag, column in zip(wanted, flags, (*found[:4], *found.keep), strict=True):
+        if name and column is None:
+            raise MissingColumn(name, flag, names)
+        if column is not None and names.count(column) > 1:
+            raise Refused(f"repeated column: there are {names.count(column)} named '{column}'; rename all but one")
+    return found
+
+
+def check_columns(names: Iterable[str], reading: Reading, source: str) -> list[str]:
+    """The columns that must be read from a table with these names."""
+    document_schema(reading)
+    try:
+        return require_columns(names, reading).needed()
+    except Refused as reason:
+        raise InputError(f"{source}: {reason}") from None
+
+
+def document_schema(reading: Reading) -> pa.Schema:
+    """DOCUMENTS and the kept columns. Names that differ only in case collide, as they do in Spark."""
+    schema = DOCUMENTS
+    for name in reading.keep:
+        if name.lower() in map(str.lower, schema.names):
+            raise InputError(
+                f"cannot keep '{name}': the documents table already has a column of that name; "
+                "rename it in the input or leave it out of --keep"
+            )
+        schema = schema.append(pa.field(name, pa.string()))
+    return schema
 
 
 class Valid(NamedTuple):
@@ -119,3 +207,47 @@ def _text(value: Any) -> bytes:
     if len(text) > limits.DOCUMENT_BYTES:
         raise limits.too_large("the text", limits.DOCUMENT_BYTES)
     return text
+
+
+def pack(records: Iterable[Valid | Rejected], schema: pa.Schema) -> Iterator[Documents]:
+    valid: list[Valid] = []
+    rejected: list[Rejected] = []
+    filled = 0
+    for record in records:
+        size = _size(record) if isinstance(record, Valid) else 0
+        if (valid and filled + size > BLOCK_BYTES) or len(valid) + len(rejected) == BLOCK_RECORDS:
+            yield _block(valid, rejected, schema)
+            valid, rejected, filled = [], [], 0
+        if isinstance(record, Valid):
+            valid.append(record)
+            filled += size
+        else:
+            rejected.append(record)
+    if valid or rejected:
+        yield _block(valid, rejected, schema)
+
+
+def _block(valid: Sequence[Valid], rejected: Sequence[Rejected], schema: pa.Schema) -> Documents:
+    return Documents(_table([record[:-1] + record.kept for record in valid], schema), _table(rejected, REJECTED))
+
+
+def _size(record: Valid) -> int:
+    size = len(record.text) + len(record.doc_id) + len(record.title or "")
+    return size + sum(map(len, filter(None, record.kept))) if record.kept else size
+
+
+def _table(rows: Sequence[tuple], schema: pa.Schema) -> pa.Table:
+    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
+    return pa.Table.from_arrays(list(map(_array, columns, schema.types)), schema=schema)
+
+
+def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """Built from its buffers, because `pyarrow.array` imports pandas, which slows a worker's start."""
+    present = np.packbits(np.array([value is not None for value in values], bool), bitorder="little")
+    buffers: list[Any]
+    if kind == pa.string():
+        cells = [utf8(value) if isinstance(value, str) else value or b"" for value in values]
+        buffers = [np.cumsum([0, *map(len, cells)], dtype=np.int32), b"".join(cells)]
+    else:
+        buffers = [np.array([value or 0 for value in values], np.int64)]
+    return pa.Array.from_buffers(kind, len(values), [pa.py_buffer(buffer) for buffer in (present, *buffers)])

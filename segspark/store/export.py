@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from segspark.read.values import plain
+from segspark.read.records import plain
 
 _BATCH_ROWS = 1024
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")

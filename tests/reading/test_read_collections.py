@@ -19,7 +19,7 @@ import segspark
 from reading_tools import from_bytes, from_paths, jsonl, write, zipped
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.errors import InputError
-from segspark.read import files, formats, limits, plan, read_bytes
+from segspark.read import formats, limits, plan, read_bytes, streams
 from segspark.settings.reading import FORMATS, Reading
 
 RECORDS = [{"text": f"document {n} " + "é" * (n % 7)} for n in range(300)]
@@ -173,7 +173,7 @@ def test_blocks_are_bounded_and_a_huge_document_is_alone():
 
 @given(st.lists(st.text("a\r\n", max_size=5).map(str.encode)))
 def test_lines_do_not_depend_on_the_pieces(pieces):
-    assert list(files.lines(pieces)) == b"".join(pieces).splitlines(keepends=True)
+    assert list(streams.lines(pieces)) == b"".join(pieces).splitlines(keepends=True)
 
 
 def test_the_common_formats_import_no_heavy_library(tmp_path):

@@ -2,17 +2,18 @@
 
 import importlib
 import importlib.util
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from segspark.errors import InputError
-from segspark.read.files import COMPRESSED, File
-from segspark.read.records import Refused, Sources, brief
+from segspark.read.records import Refused, Run, brief
+from segspark.read.streams import COMPRESSED, File
 from segspark.settings.reading import Reading
 
 
 class Format(NamedTuple):
-    """A table's module has `rows(file, reading)` or `sheets`, which heed the file's share; any other has `article`."""
+    """A table's module has `rows(file, reading)` or `sheets`; any other has `article`."""
 
     module: str
     suffixes: tuple[str, ...]
@@ -60,15 +61,15 @@ def require_libraries(name: str) -> None:
         raise InputError(f"reading {name} files needs {known.library}; run: pip install 'segspark[{known.extra}]'")
 
 
-def parse(name: str, file: File, reading: Reading) -> Sources:
+def parse(name: str, file: File, reading: Reading) -> Iterator[tuple[str, Iterable[Run]]]:
     require_libraries(name)
     module = importlib.import_module(f"{__name__}.{FORMATS[name].module}")
     if name == "xlsx":
         yield from module.sheets(file, reading)
     elif FORMATS[name].table:
         yield file.source, module.rows(file, reading)
-    elif file.share.reader == 0:
-        yield file.source, [(None, module.article(file, reading))]
+    else:
+        yield file.source, [((None, article(file, reading)) for article in [module.article])]
 
 
 def _suffix(name: str) -> str:

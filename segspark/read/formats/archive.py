@@ -5,9 +5,9 @@ from collections import Counter
 from contextlib import suppress
 from typing import IO
 
-from segspark.read.files import File
 from segspark.read.listing import is_hidden
 from segspark.read.records import Refused
+from segspark.read.streams import File
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _OLE = b"\xd0\xcf\x11\xe0"

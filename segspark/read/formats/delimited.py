@@ -9,9 +9,9 @@ from typing import Any
 
 from segspark.read import limits
 from segspark.read.encodings import as_utf8, decode_lines, wrong_encoding
-from segspark.read.files import File, lines, peek
 from segspark.read.formats import grid
-from segspark.read.records import Refused, Row
+from segspark.read.records import Refused, Run
+from segspark.read.streams import File, lines, peek
 from segspark.settings.reading import Reading
 
 _SEPARATORS = ",;\t|"
@@ -21,11 +21,11 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 Dialect = dict[str, Any]
 
 
-def rows(file: File, reading: Reading) -> Iterator[Row]:
+def rows(file: File, reading: Reading) -> Iterator[Run]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     head, pieces = peek(as_utf8(file.pieces(), reading.encoding))
     dialect = _dialect([line.decode(errors="replace") for line in head.splitlines(keepends=True)], reading)
-    return file.share.of(grid.records(_cells(decode_lines(lines(pieces), reading.encoding), dialect), reading))
+    return zip(grid.records(_cells(decode_lines(lines(pieces), reading.encoding), dialect), reading))
 
 
 def _dialect(head: list[str], reading: Reading) -> Dialect:

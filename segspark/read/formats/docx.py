@@ -3,10 +3,10 @@
 import zipfile
 from xml.etree.ElementTree import Element
 
-from segspark.read.files import PIECE_BYTES, File, join
 from segspark.read.formats import archive
 from segspark.read.formats.tree import Role, one_line, paragraphs, parse_xml
 from segspark.read.records import Article, Refused
+from segspark.read.streams import PIECE_BYTES, File, join
 from segspark.settings.reading import Reading
 
 _ROLES = {

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from segspark.read.columns import MissingColumn, fold, require_columns, text_name
-from segspark.read.records import Refused, Row
-from segspark.read.values import as_text
+from segspark.read.records import Refused, Row, as_text
+from segspark.read.validator import MissingColumn, fold, require_columns, text_name
 from segspark.settings.reading import Reading
 
 HEADER_ROWS = 50

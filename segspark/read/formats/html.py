@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element, TreeBuilder
 
 from segspark.read import limits
 from segspark.read.encodings import decode
-from segspark.read.files import File
 from segspark.read.formats.tree import Role, one_line, paragraphs
 from segspark.read.records import Article
+from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
 

@@ -8,11 +8,10 @@ from itertools import chain, islice
 from typing import Any
 
 from segspark.read import limits
-from segspark.read.columns import find_columns
 from segspark.read.encodings import as_utf8, decode, detect, wrong_encoding
-from segspark.read.files import HEAD_BYTES, PIECE_BYTES, File, Share, Span, join, lines, peek
-from segspark.read.records import Refused, Row
-from segspark.read.values import Spelled
+from segspark.read.records import Refused, Row, Run, Spelled
+from segspark.read.streams import HEAD_BYTES, PIECE_BYTES, Extent, File, join, lines, peek
+from segspark.read.validator import find_columns
 from segspark.settings.reading import Reading
 
 # Not strict: a raw tab in a string is common, and means what it says.
@@ -22,14 +21,14 @@ _GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]+|(?://|#|```).*)*")
 _REMARKS = (b"//", b"#", b"```")
 
 
-def rows(file: File, reading: Reading) -> Iterator[Row]:
-    if file.span:
-        found = lines(file.between(file.span.start, file.span.stop))
-        return parse_lines(file.share.of(enumerate(found, file.span.first_line)))
+def rows(file: File, reading: Reading) -> Iterator[Run]:
+    if file.extent:
+        found = lines(file.between(file.extent.start, file.extent.stop))
+        return map(parse_lines, zip(enumerate(found, file.extent.first_line)))
     head, pieces = peek(as_utf8(file.pieces(), reading.encoding))
     if _one_a_line(head):
-        return _parse_stream(lines(pieces), file.share, reading)
-    return file.share.of(_parse_whole(decode(join(pieces, "JSON that is not one record a line"), "utf-8"), reading))
+        return _parse_stream(lines(pieces), reading)
+    return zip(_parse_whole(decode(join(pieces, "JSON that is not one record a line"), "utf-8"), reading))
 
 
 def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") -> Iterator[Row]:
@@ -51,7 +50,7 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
             yield number, _invalid(error)
 
 
-def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Span, int]]:
+def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Extent, int]]:
     """Byte ranges of whole lines, with their sizes; none unless the file is JSON Lines in UTF-8."""
     head = file.stream.read(HEAD_BYTES)
     if detect(head, reading.encoding) != "utf-8" or not _one_a_line(head.removeprefix(codecs.BOM_UTF8)):
@@ -61,7 +60,7 @@ def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Span, 
         stop = _line_end(file, min(start + split_bytes, end), end)
         if stop - start == end:
             return
-        yield Span(start, stop, first_line), stop - start
+        yield Extent(start, stop, first_line), stop - start
         if stop < end:
             first_line += _count_lines(file.between(start, stop))
         start = stop
@@ -92,21 +91,21 @@ def _one_a_line(head: bytes) -> bool:
     return not first[0].startswith(b"[") and not (len(first) > 1 and first[0].endswith((b"{", b"[", b",")))
 
 
-def _parse_stream(found: Iterator[bytes], share: Share, reading: Reading) -> Iterator[Row]:
+def _parse_stream(found: Iterator[bytes], reading: Reading) -> Iterator[Run]:
     """A file whose only line is an object may be a wrapper around the records."""
     filled = ((number, line) for number, line in enumerate(found, 1) if not line.isspace())
     first = list(islice(filled, 1))
     try:
         first += islice(filled, 1)
     except Refused:
-        yield from parse_lines(share.of(first))
+        yield parse_lines(first)
         raise
     if len(first) == 1:
         for _, value in parse_lines(first):
             if records := _inner_records(value, reading):
-                yield from share.of(enumerate(map(_record, records), 1))
+                yield from zip(enumerate(map(_record, records), 1))
                 return
-    yield from parse_lines(share.of(chain(first, filled)))
+    yield from map(parse_lines, zip(chain(first, filled)))
 
 
 def _parse_whole(text: str, reading: Reading) -> Iterator[Row]:

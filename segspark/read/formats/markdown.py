@@ -6,9 +6,9 @@ from markdown_it import MarkdownIt
 
 from segspark.read import limits
 from segspark.read.encodings import decode
-from segspark.read.files import File
 from segspark.read.formats import html
 from segspark.read.records import Article, Refused
+from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": limits.MARKDOWN_DEPTH}).enable(["table", "strikethrough"])

@@ -1,39 +1,37 @@
 """Parquet, streamed in batches, and the rows of Arrow data from anywhere."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from segspark.blocks.documents import BLOCK_BYTES
-from segspark.read.columns import require_columns
-from segspark.read.files import File, Span
 from segspark.read.limits import MB
-from segspark.read.records import Refused, Row, brief
+from segspark.read.records import Refused, Run, brief
+from segspark.read.streams import Extent, File
+from segspark.read.validator import require_columns
 from segspark.settings.reading import Reading
 
 _BATCH_ROWS = 1024
 
 
-def rows(file: File, reading: Reading) -> Iterator[Row]:
+def rows(file: File, reading: Reading) -> Iterator[Run]:
     parquet, constants = _open(file), _partition_values(file.source)
     stored = parquet.schema_arrow.names
     needed = require_columns([*stored, *(constants.keys() - stored)], reading).needed()
     names = [name for name in needed if name in stored]
-    start, stop, first_row = file.span or (0, parquet.num_row_groups, 1)
+    start, stop, first_row = file.extent or (0, parquet.num_row_groups, 1)
     for number in range(start, stop):
         group = parquet.metadata.row_group(number)
         size = max(1, min(_BATCH_ROWS, BLOCK_BYTES * group.num_rows // max(1, group.total_byte_size)))
         batches = parquet.iter_batches(size, [number], names, use_threads=False) if group.num_rows else ()
-        for turn, batch in enumerate(batches, number):
-            if file.share.turned(turn).reader == 0:
-                yield from zip(count(first_row), (constants | record for record in records_of(batch, names)))
+        for batch in batches:
+            yield enumerate((constants | record for record in records_of(batch, names)), first_row)
             first_row += batch.num_rows
 
 
-def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Span, int]]:
+def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Extent, int]]:
     """Runs of row groups, with their uncompressed sizes."""
     parquet = _open(file)
     require_columns([*parquet.schema_arrow.names, *_partition_values(file.source)], reading)
@@ -42,7 +40,7 @@ def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Span, 
         group = parquet.metadata.row_group(stop - 1)
         size, length = size + group.total_byte_size, length + group.num_rows
         if size >= split_bytes or stop == parquet.num_row_groups:
-            yield Span(start, stop, first_row), size
+            yield Extent(start, stop, first_row), size
             start, first_row, size, length = stop, first_row + length, 0, 0
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import pypdfium2 as pdfium
 
 from segspark.read import limits
-from segspark.read.files import File
 from segspark.read.formats.layout import Line, reflow
 from segspark.read.records import Article, Refused, brief
+from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
 _LOCK = threading.Lock()  # PDFium is not thread-safe

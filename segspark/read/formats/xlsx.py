@@ -8,13 +8,13 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from segspark.read.files import File
 from segspark.read.formats import archive, grid
-from segspark.read.records import Sources
+from segspark.read.records import Run
+from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
 
-def sheets(file: File, reading: Reading) -> Sources:
+def sheets(file: File, reading: Reading) -> Iterator[tuple[str, Iterator[Run]]]:
     """The first sheet with the text column goes by the file's name, and the others by `book.xlsx/sheet`."""
     stream = archive.open_zip(file, "xlsx").fp
     with warnings.catch_warnings():
@@ -23,7 +23,7 @@ def sheets(file: File, reading: Reading) -> Sources:
     main = next((sheet for sheet in book.worksheets if _has_header(sheet, reading)), book.worksheets[0])
     for sheet in sorted(book.worksheets, key=lambda sheet: sheet is not main):
         source = file.source if sheet is main else f"{file.source}/{sheet.title}"
-        yield source, file.share.of(grid.records(_lines(sheet), reading))
+        yield source, zip(grid.records(_lines(sheet), reading))
 
 
 def _has_header(sheet: Any, reading: Reading) -> bool:

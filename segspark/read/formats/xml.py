@@ -4,10 +4,10 @@ import re
 from xml.etree.ElementTree import Element
 
 from segspark.read.encodings import decode
-from segspark.read.files import File
 from segspark.read.formats import html
 from segspark.read.formats.tree import Role, one_line, paragraphs, parse_xml
 from segspark.read.records import Article, Refused
+from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
 _DECLARED = re.compile(rb"\s*<\?xml[^>]{0,100}encoding\s*=\s*[\"']([\w.-]+)")

@@ -1,4 +1,4 @@
-"""An open file as the parsers see it: decompressed, in pieces, and perhaps shared among readers."""
+"""An open file as the parsers see it: decompressed, and in pieces or lines."""
 
 import importlib
 import io
@@ -7,14 +7,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from types import ModuleType
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, NamedTuple
 
 from segspark.read import limits
 from segspark.read.records import Refused, brief
-
-T = TypeVar("T")
 
 PIECE_BYTES = 256 << 10
 HEAD_BYTES = 64 << 10
@@ -22,21 +20,7 @@ COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
 _MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)")
 
 
-class Share(NamedTuple):
-    """One of several readers of the same file. Reader 0 also speaks for the file as a whole."""
-
-    reader: int = 0
-    readers: int = 1
-
-    def of(self, items: Iterable[T]) -> Iterator[T]:
-        return islice(items, self.reader, None, self.readers)
-
-    def turned(self, steps: int) -> "Share":
-        """The share in the next files, so that each reader in turn is reader 0."""
-        return Share((self.reader - steps) % self.readers, self.readers)
-
-
-class Span(NamedTuple):
+class Extent(NamedTuple):
     """A part of a big file: bytes of JSON Lines, or row groups of Parquet."""
 
     start: int
@@ -49,8 +33,7 @@ class File:
     source: str
     stream: IO[bytes]
     budget: limits.Budget
-    share: Share
-    span: Span | None = None
+    extent: Extent | None = None
 
     def compression(self) -> str | None:
         """Told from the first bytes, since downloads are often unpacked and keep their name."""
