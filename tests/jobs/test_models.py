@@ -1,14 +1,12 @@
-import json
 import shutil
 
 import pytest
 
 import segspark
 from corpora import collection
-from tools import ROOT, cluster, command, rows, run_of, tables, topics_by_document
+from tools import cluster, command, rows, run_of, tables, topics_by_document
 
 ROWS = ("memberships", "passages")
-STORED = ROOT / "tests" / "stored"
 
 
 def assign(model, documents):
@@ -37,26 +35,6 @@ def test_a_saved_model_gives_a_document_the_rows_of_the_fit(method, tmp_path):
     for record in records[:3]:
         alone = {name: [row for row in own if row["doc_id"] == record["id"]] for name, own in expected.items()}
         assert tables(assign(model, [record]), ROWS) == alone
-
-
-@pytest.mark.parametrize(
-    "stored", sorted(STORED.glob("format-*/*/")), ids=lambda path: f"{path.parent.name}-{path.name}"
-)
-def test_stored_results_keep_opening(stored, tmp_path):
-    out = shutil.copytree(stored, tmp_path / "out")
-    documents = [{"id": row["doc_id"], "text": row["text"]} for row in rows(out / "documents")]
-    again = assign(segspark.load(out / "model"), documents)
-    for name, expected in tables(out, ROWS).items():
-        assert rows(getattr(again, name)) == [pytest.approx(row, abs=0.01) for row in expected]
-    assert command("report", out) == command("evaluate", out) == 0
-
-
-def test_there_is_a_stored_result_of_each_format():
-    from segspark.store.model_format import FORMAT
-
-    assert {json.loads(path.read_text())["format"] for path in STORED.glob("*/*/model/model.json")} == {
-        *range(1, FORMAT + 1)
-    }
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,74 @@
+"""What a release wrote keeps opening, and its models keep giving the same rows."""
+
+import json
+import lzma
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import segspark
+from tools import command, run_of
+
+STORED = Path(__file__).parent
+FITS = sorted(model.parent for model in STORED.glob("format-*/*/model"))
+ASSIGNED = sorted(STORED.glob("format-*/assigned/*/*"))
+SEGMENTED = sorted(STORED.glob("format-*/segmented/*"))
+
+
+def name_of(out):
+    return out.relative_to(STORED).as_posix()
+
+
+def release_of(out):
+    return STORED / out.relative_to(STORED).parts[0]
+
+
+def documents_of(out):
+    """A fit holds its own documents; the other results name a file of probes."""
+    if out in FITS:
+        return pq.read_table(out / "documents").to_pandas().rename(columns={"doc_id": "id", "time": "year"})
+    with lzma.open(release_of(out) / "probes" / run_of(out)["inputs"][0]) as lines:
+        return [json.loads(line) for line in lines]
+
+
+def assert_same_rows(frame, folder):
+    """In the stored columns, since later releases may add others."""
+    stored = pq.read_table(folder)
+    found = pa.Table.from_pandas(frame[stored.column_names], stored.schema)
+    order = [(name, "ascending") for name in stored.column_names]
+    found, stored = found.sort_by(order), stored.sort_by(order)
+    # Lists of rows are slow to make, but show where the tables differ.
+    assert found.equals(stored) or found.to_pylist() == stored.to_pylist()
+
+
+@pytest.mark.parametrize("out", FITS + ASSIGNED, ids=name_of)
+def test_a_stored_model_gives_the_stored_rows(out):
+    fit = out if out in FITS else release_of(out) / out.parent.name
+    time_col = run_of(out)["settings"]["time_col"]
+    result = segspark.load(fit / "model").assign(documents_of(out), time_col=time_col, engine="local")
+    assert_same_rows(result.passages, out / "passages")
+    assert_same_rows(result.memberships, out / "memberships")
+
+
+@pytest.mark.parametrize("out", SEGMENTED, ids=name_of)
+def test_a_segmenter_gives_the_stored_segments(out):
+    settings = {name: run_of(out)["settings"][name] for name in ("method", "segments")}
+    assert_same_rows(segspark.segment(documents_of(out), engine="local", **settings).segments, out / "segments")
+
+
+@pytest.mark.parametrize("out", FITS, ids=name_of)
+def test_a_stored_result_can_be_reported_and_scored(out, tmp_path):
+    copy = shutil.copytree(out, tmp_path / "out")
+    assert command("report", copy) == command("evaluate", copy) == 0
+    assert (copy / "report.html").exists()
+
+
+def test_there_is_a_stored_model_of_each_format(fitted, tmp_path):
+    def format_of(out):
+        return json.loads((out / "model" / "model.json").read_text("utf-8"))["format"]
+
+    fitted.model.save(tmp_path / "model")
+    assert set(map(format_of, FITS)) == set(range(1, format_of(tmp_path) + 1))

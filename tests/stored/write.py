@@ -1,0 +1,79 @@
+"""Write stored results with a release: `python tests/stored/write.py RELEASE/bin/python tests/stored/format-N`.
+
+What the folder already has is left alone, so a new case can be added to an old format.
+"""
+
+import json
+import lzma
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import probes
+import texts
+
+SMALL = "-k 10 --vocabulary 1200 --dimensions 12"
+# Name: the collection, the options of `cluster`, and the probes that the model then tags.
+MODELS = {
+    "layouts": (texts.layouts, "-k 14 --vocabulary 1500 --time-col year", [probes.layouts, probes.long]),
+    "repeats": (texts.repeats, f"{SMALL} --min-share 0", [probes.repeats, probes.words]),
+    "subjects": (texts.shared_topics, "-k 10 --vocabulary 1200", []),
+    "japanese": (texts.japanese, "-k 4 --dimensions 8", []),
+    "lines": (texts.lines, f"{SMALL} --sentences lines", []),
+    "c99": (texts.unbroken, f"{SMALL} --segmenter c99", [probes.short]),
+    "cwm": (texts.unbroken, f"{SMALL} --segmenter cwm", [probes.short]),
+    "texttiling": (texts.unbroken, f"{SMALL} --segmenter texttiling", [probes.short]),
+    "optimal-words": (texts.paragraphs, f"{SMALL} --segmenter optimal-words", [probes.sentences, probes.short]),
+    "optimal-lsa": (texts.unbroken, f"{SMALL} --segmenter optimal-lsa", [probes.short]),
+    "paper-osk": (texts.layouts, "-k 10 --preset paper --algorithm osk-means --tolerance 0.5", []),
+    "paper-fsk": (texts.paragraphs, "-k 10 --preset paper --algorithm fsk-means --fuzzifier 1.5 --refine", []),
+    "stf-isf": (texts.paragraphs, "-k 10 --weighting stf-isf --dimensions 0 --sets 3 --min-words 30", []),
+    "sets-col": (texts.paragraphs, f"{SMALL} --weighting stf-idf --sets-col sets --mapping any --no-refine", []),
+    "document-osk": (texts.paragraphs, f"{SMALL} --unit document --algorithm osk-means --tolerance 0.4", []),
+    "document-fsk": (texts.paragraphs, f"{SMALL} --unit document --algorithm fsk-means --fuzzifier 1", []),
+}
+METHODS = ("auto", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
+
+
+def write(python, target):
+    def run(name, command, source, options, drop):
+        """From the source's folder, so that the result holds no path of this machine."""
+        if not (out := target / name).exists():
+            words = [python, "-Im", "segspark", command, source.name, "-o", out, "--engine", "local", "-q", *options]
+            subprocess.run(words, cwd=source.parent, check=True, stdout=subprocess.DEVNULL)
+            (out / "report.html").unlink(missing_ok=True)
+            for table in drop:
+                shutil.rmtree(out / table, ignore_errors=True)
+
+    def stored(probe):
+        return jsonl(target / "probes" / f"{probe.__name__}.jsonl.xz", probe)
+
+    rows_only = ("documents", "rejected", "topics")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, (collection, options, tagged) in MODELS.items():
+            run(
+                name,
+                "cluster",
+                jsonl(Path(scratch, f"{collection.__name__}.jsonl.xz"), collection),
+                options.split(),
+                (),
+            )
+            for probe in tagged:
+                run(f"assigned/{name}/{probe.__name__}", "assign", stored(probe), ["--model", target / name], rows_only)
+    for method in METHODS:
+        for name, count in {method: [], f"{method}-7": ["--segments", "7"]}.items():
+            run(f"segmented/{name}", "segment", stored(probes.address), ["--method", method, *count], rows_only)
+
+
+def jsonl(path, collection):
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        records = ({"id": f"d{n}", "text": t, "year": 1900 + n, "sets": 1 + n % 6} for n, t in enumerate(collection()))
+        path.write_bytes(lzma.compress("".join(json.dumps(record) + "\n" for record in records).encode()))
+    return path
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute())
