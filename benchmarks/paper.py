@@ -38,7 +38,7 @@ class Experiment:
     def __init__(self, data: Path, name: str, runs: int) -> None:
         self.corpus, self.seeds = load(data, name), range(1, runs + 1)
         self.truth = true_classes(self.corpus)
-        read = survey(Source(self.corpus, Reading(keep=("labels",))).blocks(LocalEngine()), PAPER, strict=True)
+        read = survey(LocalEngine().read(Source(self.corpus, Reading(keep=("labels",)))), PAPER, strict=True)
         self.segments = read.parsed.map(lambda pair: pair[0]).map_with(cut, learn_cutter(read, PAPER)).keep()
         self.counted = count_terms(self.segments)
         self.sets = lru_cache(2)(self._sets)

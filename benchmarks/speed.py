@@ -12,7 +12,7 @@ import pyspark
 import peers
 from common import ROOT, measure, run_of, submit, table
 from segspark.blocks.arrays import mix
-from segspark.engine import session
+from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.kmeans.grow import Growth
 from segspark.kmeans.passes import bisecting
@@ -67,7 +67,7 @@ def in_process(source: Path, work: Path) -> None:
 
 def paragraph_vectors(source: Path) -> Points:
     settings = Clustering(segmenter="paragraphs", boilerplate=False)
-    read = survey(Source(source, Reading()).blocks(LocalEngine()), settings, strict=False)
+    read = survey(LocalEngine().read(Source(source, Reading())), settings, strict=False)
     segments = read.parsed.map(lambda pair: pair[0]).map_with(cut, learn_cutter(read, settings)).keep()
     weights = count_terms(segments).segment_weights()
     vectors = stack(segments.map(lambda block: [unit(tf_idf(block.counts, weights))]).total())
@@ -80,7 +80,7 @@ def bisecting_stage(source: Path, work: Path) -> None:
 
     points = paragraph_vectors(source)
     spark = peers.spark_session()
-    engine, frame = session.engine_on(spark, Running()), peers.vector_frame(spark, points.vectors)
+    engine, frame = engine_on(spark, Running()), peers.vector_frame(spark, points.vectors)
     parts = [points.take(rows) for rows in np.array_split(np.arange(len(points)), 40)]
     blocks = engine.distribute(parts).pipe(coalesce).keep()
     blocks.map(len).total()

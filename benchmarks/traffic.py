@@ -54,7 +54,7 @@ def run(source: Path, k: int) -> None:
         patch.object(LocalBlocks, "release", release),
         patch.object(engine, "share", lambda value: plain_share(note(shared, value))),
     ):
-        outcome = cluster_documents(Source(source, Reading()).blocks(engine), Clustering(k=k))
+        outcome = cluster_documents(engine.read(Source(source, Reading())), Clustering(k=k))
         engine.close()
     vocabulary, d = outcome.model.cutter.vocabulary, outcome.model.space.basis.shape[1]
     predicted = enumerate(bounds(len(vocabulary.words), len(vocabulary), d, k).items())

@@ -7,10 +7,9 @@ from segspark.errors import InputError, ModelError, OutputError, SegsparkError, 
 from segspark.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from segspark.api.jobs import Span, cluster, segment
-    from segspark.api.model import Model, load
-    from segspark.api.result import Result
-    from segspark.api.stored import evaluate
+    from segspark.api.functions import Span, cluster, load, segment
+    from segspark.api.result import Model, Result
+    from segspark.api.scoring import evaluate
 
 __all__ = [
     "InputError",
@@ -29,13 +28,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Span": "jobs",
-    "cluster": "jobs",
-    "segment": "jobs",
-    "Model": "model",
-    "load": "model",
+    "Span": "functions",
+    "cluster": "functions",
+    "segment": "functions",
+    "Model": "result",
+    "load": "functions",
     "Result": "result",
-    "evaluate": "stored",
+    "evaluate": "scoring",
 }
 
 

@@ -4,13 +4,18 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import settings
 
 import segspark
 from corpora import collection
 from segspark.engine import session
+from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.settings.running import Running
 from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
+
+settings.register_profile("seeded", derandomize=True, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -88,11 +93,7 @@ def any_spark(request):
 @pytest.fixture(params=["local", *SESSIONS])
 def engine(request, tmp_path):
     running = Running(partitions=3, scratch=str(tmp_path / "scratch"))
-    made = (
-        LocalEngine(3)
-        if request.param == "local"
-        else session.engine_on(request.getfixturevalue(request.param), running)
-    )
+    made = LocalEngine(3) if request.param == "local" else engine_on(request.getfixturevalue(request.param), running)
     yield made
     made.close()
 

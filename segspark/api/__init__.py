@@ -1,1 +1,1 @@
-"""The Python interface: the jobs, their results and the model."""
+"""The Python interface, and the steps that the command line shares with it."""

@@ -1,27 +1,26 @@
-"""What a job returns."""
+"""What the functions return: a run's tables, and the fitted model."""
 
-import os
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from functools import cached_property
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
 from segspark import report
-from segspark.api.job import Job
-from segspark.api.saving import Saver, input_schemas, input_tables
-from segspark.api.text import printable, summary
+from segspark.api.run import FinishedRun, Run
+from segspark.api.run_record import summary
+from segspark.api.saving import saving
 from segspark.blocks.protocol import Blocks
-from segspark.engine.base import log
-from segspark.engine.spark import SparkEngine, spark_schema
-from segspark.errors import InputError, SegsparkError
+from segspark.engine.choice import active_engine
+from segspark.errors import InputError, SegsparkError, SettingsError
+from segspark.model import ModelData
 from segspark.pipeline.lookup import best_passages, rows_of
-from segspark.pipeline.outcome import Outcome
-from segspark.settings.fields import Settings
-from segspark.settings.running import Writing
-
-if TYPE_CHECKING:
-    from segspark.api.model import Model
+from segspark.settings.analysis import Analysis
+from segspark.settings.layers import layered
+from segspark.settings.reading import Reading
+from segspark.settings.running import Running, Writing
+from segspark.store.folders import PathLike
 
 
 class Html(str):
@@ -32,16 +31,15 @@ class Html(str):
 
 
 class Result:
-    """A job's tables. They are Spark frames if Spark read the documents, and pandas frames otherwise.
+    """A run's tables. They are Spark frames if Spark read the documents, and pandas frames otherwise.
 
     It holds the caches behind them until `close`, or the end of a `with` block.
     """
 
-    def __init__(self, job: Job, outcome: Outcome, method: Settings, model: "Model | None" = None) -> None:
-        self._job, self._outcome, self._model, self._closed = job, outcome, model, False
-        self.run: dict[str, Any] = job.record(outcome, method)
-        for warning in self.warnings:
-            log.warning("%s", printable(warning))
+    def __init__(self, finished: FinishedRun, model: "Model | None" = None) -> None:
+        self._finished, self._model, self._closed = finished, model, False
+        self._engine, self._source, self._outcome = finished.run.engine, finished.run.source, finished.outcome
+        self.run: dict[str, Any] = finished.record
 
     @property
     def model(self) -> "Model":
@@ -55,7 +53,7 @@ class Result:
 
     @cached_property
     def topics(self) -> Any:
-        return self._frame(self._topics())
+        return self._engine.frame(self._topics(), self._source)
 
     @cached_property
     def memberships(self) -> Any:
@@ -81,23 +79,24 @@ class Result:
         """A topic's best passages, best first, with their text."""
         if topic not in self._topics()["topic"].to_pylist():
             raise InputError(f"there is no topic {topic!r}; see the topic column of result.topics")
-        return self._frame(best_passages(self._blocks("passages")[0], self._blocks("documents")[0], topic, limit))
+        best = best_passages(self._blocks("passages"), self._blocks("documents"), topic, limit)
+        return self._engine.frame(best, self._source)
 
     def show_report(self) -> Html:
         """The report, for a notebook."""
         topics = self._topics()
-        return Html(report.framed(report.render_report(self._inputs(), self._outcome.results, topics, self.run)))
+        return Html(report.framed(report.render_report(self._open().inputs, self._outcome.results, topics, self.run)))
 
     def show_document(self, doc_id: str | int) -> Html:
         """A document with its passages marked, for a notebook."""
-        document, passages = (rows_of(self._blocks(name)[0], str(doc_id)) for name in ("documents", "passages"))
+        document, passages = (rows_of(self._blocks(name), str(doc_id)) for name in ("documents", "passages"))
         if not document:
             raise InputError(f"there is no document '{doc_id}'; see the doc_id column of result.documents")
         return Html(report.document_html(document[0], passages, self._topics()))
 
     def save(
         self,
-        out: "str | os.PathLike[str]",
+        out: PathLike,
         *,
         overwrite: bool = False,
         batch: str | None = None,
@@ -105,13 +104,12 @@ class Result:
         tables: str | None = None,
     ) -> None:
         """Write everything to the folder `out`, all or nothing."""
-        self._check_open()
-        with Saver.open(self._job, out, Writing(overwrite, export, tables), batch) as saver:
-            saver.save(self._outcome, self.run)
+        with saving(self._open().run, out, Writing(overwrite, export, tables), batch) as save:
+            save(replace(self._finished, record=self.run))
 
     def close(self) -> None:
         self._closed = True
-        self._job.engine.close()
+        self._engine.close()
 
     def __enter__(self) -> "Result":
         return self
@@ -125,41 +123,55 @@ class Result:
     def _repr_html_(self) -> str | None:
         return None if self._outcome.topics is None else report.topic_table_html(self._outcome.topics)
 
-    def _check_open(self) -> None:
+    def _open(self) -> FinishedRun:
         if self._closed:
             raise SegsparkError("this result is closed; read or save its tables before close()")
+        return self._finished
 
     def _topics(self) -> pa.Table:
         if self._outcome.topics is None:
             raise AttributeError("segment finds no topics; use cluster")
         return self._outcome.topics
 
-    def _inputs(self) -> Blocks[dict[str, pa.Table]]:
-        self._check_open()
-        return self._outcome.documents.map(input_tables)
-
-    def _blocks(self, name: str) -> tuple[Blocks[pa.Table], pa.Schema]:
-        groups = (self._inputs(), input_schemas(self._job)), (self._outcome.results, self._outcome.schemas)
-        for blocks, schemas in groups:
-            if name in schemas:
-                return blocks.map(itemgetter(name)), schemas[name]
-        raise AttributeError(f"{self._job.command} makes no {name} table")
-
-    def _spark_engine(self) -> SparkEngine | None:
-        engine = self._job.engine
-        return engine if isinstance(engine, SparkEngine) and not self._job.source.in_memory else None
+    def _blocks(self, name: str) -> Blocks[pa.Table]:
+        return self._open().table(name)[0]
 
     def _table(self, name: str) -> Any:
-        blocks, schema = self._blocks(name)
-        if engine := self._spark_engine():
-            return engine.to_frame(blocks, schema)
-        table = blocks.fold(lambda a, b: pa.concat_tables([a, b]))
-        return self._frame(schema.empty_table() if table is None else table)
+        return self._engine.frame_of_blocks(*self._open().table(name), self._source)
 
-    def _frame(self, table: pa.Table) -> Any:
-        if engine := self._spark_engine():
-            return engine.spark.createDataFrame(table.to_pylist(), spark_schema(table.schema))
-        frame = table.to_pandas()
-        # pandas would turn whole numbers with gaps into floats.
-        gappy = [f.name for f in table.schema if pa.types.is_integer(f.type) and table[f.name].null_count]
-        return frame.astype(dict.fromkeys(gappy, "Int64"))
+
+class Model:
+    """All that assigning topics needs. Get one from `Result.model` or `segspark.load`."""
+
+    def __init__(self, data: ModelData) -> None:
+        self._data = data
+
+    @property
+    def labels(self) -> dict[int, str]:
+        """Each topic's name if it has one, or else its label, by id."""
+        return {topic.id: topic.title for topic in sorted(self._data.topics, key=lambda topic: topic.id)}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self._data.settings)
+
+    def assign(self, documents: Any, **settings: Any) -> Result:
+        """Give documents this model's topics. Takes the settings for text, reading and running."""
+        values = layered(settings, Analysis, Reading, Running)
+        return Result(Run("assign", documents, values).assign(self._data), self)
+
+    def name_topics(self, names: Mapping[int, str | None]) -> "Model":
+        """A copy in which these topics have these names. None or "" brings a topic's own label back."""
+        for topic, name in names.items():
+            if topic not in self.labels:
+                raise SettingsError(f"the model has no topic {topic!r}; its ids are {', '.join(map(str, self.labels))}")
+            if not isinstance(name, str | None):
+                raise SettingsError(f"the name of topic {topic} cannot be {name!r}; give text")
+        topics = (replace(topic, name=names.get(topic.id, topic.name) or None) for topic in self._data.topics)
+        return Model(replace(self._data, topics=tuple(topics)))
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        active_engine().save_model(self._data, path, overwrite)
+
+    def __repr__(self) -> str:
+        return f"<segspark.Model with {len(self._data.topics)} topics>"

@@ -1,1 +1,1 @@
-"""The Blocks protocol, implemented in process, on RDDs and on Spark Connect."""
+"""Where the work runs: in process, on RDDs or on Spark Connect. An engine also reads, writes and sizes."""

@@ -1,16 +1,34 @@
-"""What all engines have in common: the record of stages, and the release of what they hold."""
+"""What an engine offers beyond the pipeline's protocol, as it is done without Spark."""
 
 import logging
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeVar
 
-from segspark.blocks.protocol import Engine, Shared
+import pyarrow as pa
+
+from segspark.blocks.documents import Documents
+from segspark.blocks.protocol import Blocks, Engine, Shared
+from segspark.blocks.schemas import Tables
+from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
+from segspark.errors import SettingsError
+from segspark.model import ModelData
+from segspark.read import read_objects
+from segspark.read.sources import Source
+from segspark.settings.reading import Reading
+from segspark.store import model_store
+from segspark.store.folders import ArrowFolder, Folder, PathLike, absolute
+from segspark.store.output import Output
+from segspark.store.tables import accept_files, read_partition, table_files, write_partition
 
 T = TypeVar("T")
 log = logging.getLogger("segspark")
+
+_NO_CATALOG = "catalog tables need Spark; use --engine spark, or drop --tables"
 
 
 @dataclass(frozen=True)
@@ -24,8 +42,9 @@ class Plain(Generic[T]):
 
 
 class BaseEngine(Engine):
-    def __init__(self, partitions: int) -> None:
-        self.partitions = partitions
+    def __init__(self, partitions: int | None, default: int) -> None:
+        """A number of `partitions` that was asked for is kept exactly. The `default` may grow with the input."""
+        self.partitions, self._exact = partitions or default, partitions is not None
         self.stages: list[dict[str, Any]] = []
         self.jobs = 0
         self.held: list[Any] = []
@@ -47,3 +66,79 @@ class BaseEngine(Engine):
     def close(self) -> None:
         while self.held:
             self.held.pop().release()
+
+    def versions(self) -> dict[str, str]:
+        """Of the software that the engine runs on."""
+        return {}
+
+    # Reading
+
+    def read(self, source: Source, spread: bool = True) -> Blocks[Documents]:
+        """`spread` allows a shuffle that evens out the partitions, which pays if there are many passes."""
+        if source.in_memory:
+            return self.distribute(halved(read_objects(source.given, source.reading), self.partitions))
+        if source.needs_spark:
+            raise SettingsError("Spark frames, tables and remote files need Spark; drop --engine local")
+        return self._read_tasks(tasks_of(source.plan, self.partitions, self._exact), source.reading)
+
+    def _read_tasks(self, tasks: list[Task], reading: Reading) -> Blocks[Documents]:
+        return self.distribute(binned(tasks, self.partitions)).pipe(partial(read_bins, reading))
+
+    def read_stored(self, folder: Folder, name: str, prefix: str = "") -> Blocks[Tables]:
+        """A table of a saved result, or of its batch with this prefix. A document's rows stay in one block."""
+        return self.distribute(table_files(folder, name, prefix)).pipe(partial(read_partition, folder.path, name))
+
+    def size_for(self, text_bytes: int) -> None:
+        """Have enough partitions to shuffle this much text."""
+        self._grow(text_bytes // PARTITION_BYTES)
+
+    def _grow(self, partitions: int) -> None:
+        if not self._exact:
+            self.partitions = max(self.partitions, partitions)
+
+    # Writing
+
+    def write(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> None:
+        """Stage each table of `schemas` as Parquet files."""
+        accept_files(self._write_files(blocks, schemas, output), schemas, output)
+
+    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> list[str]:
+        return blocks.pipe(partial(write_partition, output.staging.path, output.batch)).fold(list.__add__) or []
+
+    def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
+        """Refuse now what `publish` should not do later."""
+        raise SettingsError(_NO_CATALOG)
+
+    def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None) -> None:
+        """Copy a saved result's tables, or one batch's rows of them, into the catalog."""
+        raise SettingsError(_NO_CATALOG)
+
+    # Places
+
+    def qualified(self, path: PathLike) -> str:
+        """The URI or the absolute local path that `path` means here."""
+        return absolute(path)
+
+    def folder(self, path: PathLike) -> Folder:
+        return ArrowFolder(self.qualified(path))
+
+    def clear_scratch(self, path: str) -> None:
+        """Delete a scratch folder, if this engine uses such folders."""
+
+    def save_model(self, model: ModelData, path: PathLike, overwrite: bool) -> None:
+        model_store.save_model(model, self.folder(path), os.fspath(path), overwrite)
+
+    def load_model(self, path: PathLike) -> ModelData:
+        return model_store.load_model(self.folder(path), os.fspath(path))
+
+    # Frames for the user: Spark's if Spark read the `source`, and otherwise those of pandas
+
+    def frame(self, table: pa.Table, source: Source) -> Any:
+        frame = table.to_pandas()
+        # pandas would turn whole numbers with gaps into floats.
+        gappy = [f.name for f in table.schema if pa.types.is_integer(f.type) and table[f.name].null_count]
+        return frame.astype(dict.fromkeys(gappy, "Int64"))
+
+    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
+        table = tables.fold(lambda a, b: pa.concat_tables([a, b]))
+        return self.frame(schema.empty_table() if table is None else table, source)

@@ -1,19 +1,24 @@
 """The engine for Spark Connect, which has no RDDs: blocks are pickled rows of a frame, worked by `mapInArrow`."""
 
 import pickle
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark import cloudpickle
+from pyspark.errors import AnalysisException
 
 from segspark.blocks.protocol import Blocks
-from segspark.engine import spark as shared
+from segspark.engine import transport
 from segspark.engine.base import log
-from segspark.engine.spark import FAN_IN, PICKLED, SparkEngine
+from segspark.engine.spark import SparkEngine
+from segspark.engine.transport import FAN_IN, PICKLED
+from segspark.store.folders import Folder
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -31,7 +36,9 @@ class ConnectBlocks(Blocks[T]):
 
     engine: "ConnectEngine"
 
-    def __init__(self, engine: "ConnectEngine", frame: "DataFrame", steps: tuple[Step, ...] = (shared.decode,)) -> None:
+    def __init__(
+        self, engine: "ConnectEngine", frame: "DataFrame", steps: tuple[Step, ...] = (transport.decode,)
+    ) -> None:
         self.engine, self._frame, self._steps = engine, frame, steps
         self._undo: Callable[[], object] | None = None
 
@@ -44,26 +51,26 @@ class ConnectBlocks(Blocks[T]):
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
         self.engine.jobs += 1
-        partly = partial(shared.merged, merge)
+        partly = partial(transport.merged, merge)
         frame, count = self.pipe(partly).run(_pickled), self.engine.partitions
         while count > FAN_IN:
             count = -(-count // FAN_IN)
             frame = ConnectBlocks[T](self.engine, frame.repartition(count)).pipe(partly).run(_pickled)
-        with shared.plain_errors():
+        with transport.plain_errors():
             # The frame may have more partitions than we know of, so their results come one at a time.
             return next(iter(partly(pickle.loads(row.block) for row in frame.toLocalIterator())), None)
 
     def exchange(self: "ConnectBlocks[tuple[int, U]]", buckets: int) -> "ConnectBlocks[U]":
-        return ConnectBlocks(self.engine, self.run(shared.encode).repartition(buckets, "bucket"))
+        return ConnectBlocks(self.engine, self.run(transport.encode).repartition(buckets, "bucket"))
 
     def union(self, other: Blocks[T]) -> "ConnectBlocks[T]":
         assert isinstance(other, ConnectBlocks)
         return ConnectBlocks(self.engine, self.run(_pickled).union(other.run(_pickled)))
 
     def keep(self) -> "ConnectBlocks[T]":
-        with shared.plain_errors():
+        with transport.plain_errors():
             self._frame, self._undo = self.engine.hold(self.run(_pickled))
-        self._steps = (shared.decode,)
+        self._steps = (transport.decode,)
         self.engine.held.append(self)
         return self
 
@@ -77,7 +84,7 @@ class ConnectEngine(SparkEngine):
     name = "connect"
 
     def __init__(self, spark: "SparkSession", partitions: int | None = None, scratch: str | None = None) -> None:
-        super().__init__(spark, partitions or DEFAULT_PARTITIONS)
+        super().__init__(spark, partitions, default=DEFAULT_PARTITIONS)
         self.scratch = scratch
         self._may_cache = True
 
@@ -96,7 +103,22 @@ class ConnectEngine(SparkEngine):
 
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame":
         assert isinstance(tables, ConnectBlocks)
-        return tables.run(shared.rows_of, shared.spark_schema(schema))
+        return tables.run(transport.rows_of, transport.spark_schema(schema))
+
+    def list_remote(self, pattern: str) -> tuple[str, dict[str, int]]:
+        try:
+            files = self.spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(pattern)
+            sizes = {unquote(row.path): row.length for row in files.select("path", "length").collect()}
+        except AnalysisException:
+            sizes = {}
+        # Spark may spell the scheme's slashes otherwise.
+        return re.sub(r"^([^:]+):///", r"\1:/", pattern), sizes
+
+    def _tasks_can_write(self, folder: Folder) -> bool:
+        return False
+
+    def clear_scratch(self, path: str) -> None:
+        self.folder(path).delete("")
 
     def hold(self, frame: "DataFrame") -> tuple["DataFrame", Callable[[], object] | None]:
         """A frame with the same rows that is computed once, and the way to let go of it."""
@@ -136,11 +158,11 @@ def _run(steps: bytes, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordB
     for step in pickle.loads(steps):
         stream = step(iter(stream))
     yield from stream
-    shared.forget_zip_importers()
+    transport.forget_zip_importers()
 
 
 def _pickled(blocks: Iterable[Any]) -> Iterator[pa.RecordBatch]:
-    return shared.encode((0, block) for block in blocks)
+    return transport.encode((0, block) for block in blocks)
 
 
 def _numbered(pickled: list[bytes], batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:

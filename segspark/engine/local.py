@@ -63,8 +63,8 @@ class LocalBlocks(Blocks[T]):
 class LocalEngine(BaseEngine):
     name = "local"
 
-    def __init__(self, partitions: int = 1) -> None:
-        super().__init__(partitions)
+    def __init__(self, partitions: int | None = None) -> None:
+        super().__init__(partitions, default=1)
 
     def distribute(self, items: Sequence[T]) -> LocalBlocks[T]:
         return LocalBlocks(self, lambda: (items[i :: self.partitions] for i in range(self.partitions)))

@@ -1,6 +1,7 @@
 """The main engine: blocks are the elements of an RDD."""
 
 import math
+import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,8 +12,12 @@ import pyarrow as pa
 from pyspark import RDD, Broadcast, StorageLevel
 
 from segspark.blocks.protocol import Blocks, Shared
-from segspark.engine import spark as shared
-from segspark.engine.spark import FAN_IN, PICKLED, SparkEngine
+from segspark.engine import transport
+from segspark.engine.hadoop import HadoopFolder
+from segspark.engine.session import ship_package
+from segspark.engine.spark import SparkEngine
+from segspark.engine.transport import FAN_IN, PICKLED
+from segspark.store.folders import Folder, PathLike, has_scheme, is_object_store, is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -35,11 +40,11 @@ class RddBlocks(Blocks[T]):
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
         self.engine.jobs += 1
-        parts = self.pipe(partial(shared.merged, merge)).rdd
+        parts = self.pipe(partial(transport.merged, merge)).rdd
         count = parts.getNumPartitions()
-        with shared.plain_errors():
+        with transport.plain_errors():
             if count <= FAN_IN:
-                return next(iter(shared.merged(merge, parts.collect())), None)
+                return next(iter(transport.merged(merge, parts.collect())), None)
             either = partial(_either, merge)
             return parts.treeAggregate(None, either, either, depth=math.ceil(math.log(count, FAN_IN)))
 
@@ -86,9 +91,10 @@ class RddEngine(SparkEngine):
 
     def __init__(self, spark: "SparkSession", partitions: int | None = None) -> None:
         self.context = spark.sparkContext
-        super().__init__(spark, partitions or self.context.defaultParallelism)
+        super().__init__(spark, partitions, default=self.context.defaultParallelism)
 
     def distribute(self, items: Sequence[T]) -> RddBlocks[T]:
+        ship_package(self.context)
         return RddBlocks(self, self.context.parallelize(items, max(1, min(self.partitions, len(items)))))
 
     def share(self, value: T) -> Shared[T]:
@@ -98,13 +104,40 @@ class RddEngine(SparkEngine):
     def from_frame(
         self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]
     ) -> RddBlocks[T]:
-        pickled = frame.mapInArrow(lambda rows: shared.encode((0, block) for block in function(iter(rows))), PICKLED)
+        ship_package(self.context)
+        pickled = frame.mapInArrow(lambda rows: transport.encode((0, block) for block in function(iter(rows))), PICKLED)
         return RddBlocks(self, pickled.rdd.map(lambda row: pickle.loads(row.block)))
 
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame":
         assert isinstance(tables, RddBlocks)
         pickled = self.spark.createDataFrame(tables.rdd.map(lambda table: (0, pickle.dumps(table, 5))), PICKLED)
-        return pickled.mapInArrow(lambda rows: shared.rows_of(shared.decode(rows)), shared.spark_schema(schema))
+        return pickled.mapInArrow(
+            lambda rows: transport.rows_of(transport.decode(rows)), transport.spark_schema(schema)
+        )
+
+    def qualified(self, path: PathLike) -> str:
+        """As in Spark, a bare path is on the session's default file system."""
+        path = os.fspath(path)
+        bare = not (has_scheme(path) or is_object_store(path) or path.startswith("/Workspace/"))
+        if bare and is_remote(self.spark._jsc.hadoopConfiguration().get("fs.defaultFS", "file:///")):
+            return HadoopFolder(self.spark, path).path
+        return super().qualified(path)
+
+    def folder(self, path: PathLike) -> Folder:
+        place = self.qualified(path)
+        return HadoopFolder(self.spark, place) if is_remote(place) else super().folder(place)
+
+    def list_remote(self, pattern: str) -> tuple[str, dict[str, int]]:
+        root = HadoopFolder(self.spark, pattern)
+        folders = [HadoopFolder(self.spark, match) for match in root.matches()]
+        sizes = {f"{each.path}/{name}".rstrip("/"): size for each in folders for name, size in each.sizes().items()}
+        return root.path, sizes
+
+    def _tasks_can_write(self, folder: Folder) -> bool:
+        return not is_object_store(folder.path)
+
+    def _spark_path(self, path: str) -> str:
+        return super()._spark_path(path) if is_object_store(path) else f"file:{path}"
 
     @contextmanager
     def _naming_jobs(self, description: str) -> Iterator[None]:
@@ -118,7 +151,7 @@ class RddEngine(SparkEngine):
 
 def _task(function: Callable[[Iterator[T]], Iterable[U]], blocks: Iterable[T]) -> Iterator[U]:
     yield from function(iter(blocks))
-    shared.forget_zip_importers()
+    transport.forget_zip_importers()
 
 
 def _either(merge: Callable[[T, T], T], a: Any, b: Any) -> Any:

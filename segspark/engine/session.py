@@ -16,24 +16,16 @@ from typing import TYPE_CHECKING, Any
 
 from segspark.engine.base import log
 from segspark.engine.package import PACKAGE, write_zip
-from segspark.engine.spark import SparkEngine
 from segspark.errors import SettingsError
 from segspark.settings.running import Running
 
 if TYPE_CHECKING:
+    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
 JAVA_HINT = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
 _GREETINGS = (b"WARNING: Using incubator modules", b"Setting default log level", b"To adjust logging level")
 _started: list["SparkSession"] = []
-
-
-def is_frame(value: Any) -> bool:
-    return type(value).__module__.startswith("pyspark.sql") and hasattr(value, "mapInArrow")
-
-
-def is_connect(spark: "SparkSession") -> bool:
-    return ".connect." in type(spark).__module__
 
 
 def active_session() -> "SparkSession | None":
@@ -73,18 +65,11 @@ def session(running: Running, catalog: bool = False) -> "SparkSession":
     return spark
 
 
-def engine_on(spark: "SparkSession", running: Running) -> SparkEngine:
-    if is_connect(spark):
-        from segspark.engine.connect import ConnectEngine
-
-        return ConnectEngine(spark, running.partitions, running.scratch)
-    from segspark.engine.rdd import RddEngine
-
-    context = spark.sparkContext
-    if not str(context.master).startswith("local") and PACKAGE.is_dir() and not hasattr(context, "_segspark_shipped"):
+def ship_package(context: "SparkContext") -> None:
+    """Send segspark to a cluster's executors, once."""
+    if not hasattr(context, "_segspark_shipped") and PACKAGE.is_dir() and not str(context.master).startswith("local"):
         context.addPyFile(_package_zip())
         context._segspark_shipped = True  # type: ignore[attr-defined]
-    return RddEngine(spark, running.partitions)
 
 
 @contextmanager

@@ -1,35 +1,41 @@
-"""What the RDD and Connect engines share: crossing between blocks and Spark frames, and errors from executors."""
+"""What the RDD and Connect engines share: reading and writing through Spark's frames."""
 
-import pickle
-import re
-import sys
-import zipimport
+import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial, reduce
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 
-from segspark import errors
+from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import Tables
+from segspark.engine.balance import PARTITION_BYTES, WORTH_A_SHUFFLE_BYTES, dealt, tasks_of
 from segspark.engine.base import BaseEngine
+from segspark.engine.remote import read_remote
+from segspark.engine.transport import plain_errors, spark_schema
+from segspark.errors import InputError
+from segspark.model import ModelData
+from segspark.read import Plan, check_columns, plan, read_batches
+from segspark.read.sources import Source
+from segspark.settings.reading import Reading
+from segspark.store import catalog, model_store
+from segspark.store.folders import Folder, PathLike, Unreachable, is_remote
+from segspark.store.layout import batch_prefix
+from segspark.store.output import Output
+from segspark.store.tables import table_files, whole_documents, with_batch
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 T = TypeVar("T")
 
-# The most partial results that one task, or the driver, merges.
-FAN_IN = 8
-PICKLED = "bucket int, block binary"
-_OURS = re.compile(r"^\s*segspark\.errors\.(\w+Error): (.*)$", re.MULTILINE)
-
 
 class SparkEngine(BaseEngine):
-    def __init__(self, spark: "SparkSession", partitions: int) -> None:
-        super().__init__(partitions)
+    def __init__(self, spark: "SparkSession", partitions: int | None, default: int) -> None:
+        super().__init__(partitions, default)
         self.spark = spark
 
     @abstractmethod
@@ -39,50 +45,119 @@ class SparkEngine(BaseEngine):
     @abstractmethod
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame": ...
 
+    @abstractmethod
+    def list_remote(self, pattern: str) -> tuple[str, dict[str, int]]:
+        """The pattern as Spark spells it, and the size of each file that it stands for, by path."""
 
-def encode(pairs: Iterable[tuple[int, Any]]) -> Iterator[pa.RecordBatch]:
-    """(bucket, block) pairs as rows of a PICKLED frame."""
-    for bucket, block in pairs:
-        columns = [pa.array([bucket], pa.int32()), pa.array([pickle.dumps(block, 5)], pa.binary())]
-        yield pa.record_batch(columns, names=["bucket", "block"])
+    @abstractmethod
+    def _tasks_can_write(self, folder: Folder) -> bool:
+        """Whether a task may open files there itself, which is faster than Spark's writer."""
 
+    def _spark_path(self, path: str) -> str:
+        """How Spark spells a `qualified` path."""
+        return "dbfs:" + path.removeprefix("/dbfs") if path.startswith("/dbfs/") else path
 
-def decode(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
-    return (pickle.loads(cell.as_buffer()) for batch in batches for cell in batch.column("block"))
+    def versions(self) -> dict[str, str]:
+        return {"spark": self.spark.version}
 
+    # Reading
 
-def rows_of(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
-    return (batch for table in tables for batch in table.to_batches() if batch.num_rows)
+    def read(self, source: Source, spread: bool = True) -> Blocks[Documents]:
+        if source.in_memory:
+            return super().read(source)
+        reading = source.reading
+        parts = [] if source.frame is None else [self._read_frame(source.frame, "DataFrame", reading)]
+        parts += [
+            self._read_frame(catalog.read_catalog_table(name, self.spark), name, reading) for name in source.tables
+        ]
+        places = {path: self.qualified(path) for path in source.files}
+        local = [path for path, place in places.items() if not is_remote(place)]
+        all_local = bool(local) and set(local) == set(source.paths)
+        if local:
+            parts.append(self._read_plan(source.plan if all_local else plan(local, reading), reading))
+        parts += read_remote(list(filter(is_remote, places.values())), reading, self)
+        small = all_local and source.plan.size < WORTH_A_SHUFFLE_BYTES
+        return self._balanced(reduce(lambda a, b: a.union(b), parts), may_shuffle=spread and not small)
 
+    def _read_frame(self, frame: "DataFrame", name: str, reading: Reading) -> Blocks[Documents]:
+        if frame.isStreaming:
+            raise InputError("a streaming frame has no end; call segspark from foreachBatch")
+        frame = frame.select(*map(catalog.column, check_columns(frame.columns, reading, name)))
+        return self.from_frame(frame, partial(read_batches, source=name, reading=reading, first_row=None))
 
-def spark_schema(schema: pa.Schema) -> Any:
-    from pyspark.sql.pandas.types import from_arrow_schema
+    def _read_plan(self, planned: Plan, reading: Reading) -> Blocks[Documents]:
+        """A big input takes several partitions for each core."""
+        cores = self.partitions
+        tasks = tasks_of(planned, cores, self._exact)
+        rounds = -(-planned.size // (PARTITION_BYTES * cores))
+        self._grow(min(rounds * cores, len(tasks)))
+        return self._read_tasks(tasks, reading)
 
-    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+    def _balanced(self, blocks: Blocks[Documents], may_shuffle: bool) -> Blocks[Documents]:
+        count = blocks.partition_count()
+        self._grow(count or 0)
+        uneven = self._exact if count is None else count != self.partitions
+        if may_shuffle and uneven:
+            return blocks.pipe(partial(dealt, self.partitions)).exchange(self.partitions)
+        return blocks
 
+    def read_stored(self, folder: Folder, name: str, prefix: str = "") -> Blocks[Tables]:
+        if not is_remote(folder.path):
+            return super().read_stored(folder, name, prefix)
+        frame = self._stored_frame(folder, name, prefix)
+        if name not in ("documents", "rejected"):
+            frame = frame.repartition("doc_id").sortWithinPartitions("doc_id")
+        return self.from_frame(frame, partial(whole_documents, name))
 
-def merged(merge: Callable[[T, T], T], blocks: Iterable[T]) -> list[T]:
-    """All blocks as one, or none."""
-    rest = iter(blocks)
-    return [reduce(merge, rest, first) for first in rest]
+    def _stored_frame(self, folder: Folder, name: str, prefix: str) -> "DataFrame":
+        files = table_files(folder, name, prefix)
+        return self.spark.read.parquet(*(self._spark_path(f"{folder.path}/{file}") for file in files))
 
+    # Writing
 
-def forget_zip_importers() -> None:
-    """Before each task, Spark has every cached zip importer read its archive again, which is most of a job's cost.
+    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> list[str]:
+        staging, stamp = output.staging, partial(with_batch, batch=output.batch)
+        if self._tasks_can_write(staging):
+            return super()._write_files(blocks, schemas, output)
+        files = []
+        for name, schema in schemas.items():
+            self.jobs += 1
+            frame = self.to_frame(blocks.map(itemgetter(name)).map(stamp), stamp(schema.empty_table()).schema)
+            with plain_errors():
+                frame.write.parquet(self._spark_path(f"{staging.path}/{name}"))
+            # Spark writes a file even for no rows, so if there is none, it wrote where we cannot see.
+            files += [file for file in staging.names() if file.startswith(f"{name}/part-")] or [f"{name}/unseen"]
+        return files
 
-    They are only a cache, and come back when an import needs them.
-    """
-    for path, importer in list(sys.path_importer_cache.items()):
-        if isinstance(importer, zipimport.zipimporter):
-            del sys.path_importer_cache[path]
+    def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
+        catalog.check_tables(prefix, names, self.spark, overwrite, batch)
 
+    def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None) -> None:
+        for name in names:
+            frame = self._stored_frame(folder, name, batch_prefix(batch))
+            catalog.write_catalog_table(frame, prefix + name, self.spark, batch)
 
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Raise an error of ours that happened on an executor as itself, without Spark's wrapping."""
-    try:
-        yield
-    except Exception as error:
-        if found := _OURS.search(str(error)):
-            raise getattr(errors, found[1])(found[2]) from None
-        raise
+    # Models, also where only Spark can reach
+
+    def save_model(self, model: ModelData, path: PathLike, overwrite: bool) -> None:
+        try:
+            super().save_model(model, path, overwrite)
+        except Unreachable:
+            model_store.save_packed(model, os.fspath(path), self.spark, overwrite)
+
+    def load_model(self, path: PathLike) -> ModelData:
+        try:
+            packed = model_store.is_packed(self.folder(path))
+        except Unreachable:
+            return model_store.load_through_spark(os.fspath(path), self.spark)
+        return model_store.load_packed(os.fspath(path), self.spark) if packed else super().load_model(path)
+
+    # Frames for the user
+
+    def frame(self, table: pa.Table, source: Source) -> Any:
+        if source.in_memory:
+            return super().frame(table, source)
+        return self.spark.createDataFrame(table.to_pylist(), spark_schema(table.schema))
+
+    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
+        return super().frame_of_blocks(tables, schema, source) if source.in_memory else self.to_frame(tables, schema)

@@ -6,16 +6,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from segspark.errors import InputError, OutputError, SettingsError
-from segspark.store.folders import Folder, spark_path
-from segspark.store.layout import batch_prefix
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-SCHEME = "table:"
 
-
-def read_table(name: str, spark: "SparkSession") -> "DataFrame":
+def read_catalog_table(name: str, spark: "SparkSession") -> "DataFrame":
     quoted = _quoted(name)
     if not _exists(quoted, spark):
         raise InputError(f"there is no table '{name}' in the catalog; check its catalog and schema")
@@ -32,19 +28,16 @@ def check_tables(prefix: str, names: Iterable[str], spark: "SparkSession", overw
             raise OutputError(f"the table '{prefix}{name}' exists; add --overwrite, or change --tables")
 
 
-def publish(folder: Folder, prefix: str, names: Iterable[str], spark: "SparkSession", batch: str | None) -> None:
-    """Copy a finished result's tables, or one batch's rows of them, into the catalog."""
-    files = folder.names()
-    for name in names:
-        own = [f"{folder.path}/{file}" for file in files if file.startswith(f"{name}/{batch_prefix(batch)}part-")]
-        frame, table = spark.read.parquet(*(spark_path(file, spark) for file in own)), _quoted(prefix + name)
-        if batch is not None and _exists(table, spark) and _is_batched(table, spark):
-            _replace_batch(frame, table, batch, spark)
-            continue
-        writer = frame.write.mode("overwrite").option("overwriteSchema", "true")
-        # Without a format, the session's default applies: Parquet in Apache Spark, Delta on Databricks.
-        writer = writer.format("delta") if _has_delta(spark) else writer
-        (writer if batch is None else writer.partitionBy("batch")).saveAsTable(table)
+def write_catalog_table(frame: "DataFrame", name: str, spark: "SparkSession", batch: str | None) -> None:
+    """Replace a table, or one batch's rows of it."""
+    table = _quoted(name)
+    if batch is not None and _exists(table, spark) and _is_batched(table, spark):
+        _replace_batch(frame, table, batch, spark)
+        return
+    writer = frame.write.mode("overwrite").option("overwriteSchema", "true")
+    # Without a format, the session's default applies: Parquet in Apache Spark, Delta on Databricks.
+    writer = writer.format("delta") if _has_delta(spark) else writer
+    (writer if batch is None else writer.partitionBy("batch")).saveAsTable(table)
 
 
 def _replace_batch(frame: "DataFrame", table: str, batch: str, spark: "SparkSession") -> None:

@@ -47,28 +47,20 @@ def exchanging(path: str) -> Iterator[tuple[ArrowFolder, Callable[[], None]]]:
 @contextmanager
 def _locked(lock: str, path: str) -> Iterator[None]:
     """The kernel lets go of the lock when its process dies, so none is ever stale."""
-    import fcntl
+    import filelock  # here, since executors import this module and take no lock
 
-    while True:
-        try:
-            os.makedirs(os.path.dirname(lock), exist_ok=True)
-            handle = os.open(lock, os.O_CREAT | os.O_RDWR, 0o666)
-        except OSError as error:
-            raise OutputError(f"cannot write '{path}': {error.strerror}; choose another folder") from None
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(handle)
-            raise OutputError(f"another run is writing '{path}'; wait for it, or choose another folder") from None
-        # The run before may have removed the file between our opening and locking it.
-        if os.path.exists(lock) and os.path.samestat(os.fstat(handle), os.stat(lock)):
-            break
-        os.close(handle)
     try:
-        yield
-    finally:
-        os.unlink(lock)
-        os.close(handle)
+        held = filelock.FileLock(lock).acquire(blocking=False)
+    except filelock.Timeout:
+        raise OutputError(f"another run is writing '{path}'; wait for it, or choose another folder") from None
+    except OSError as error:
+        raise OutputError(f"cannot write '{path}': {error.strerror}; choose another folder") from None
+    with held:
+        try:
+            yield
+        finally:
+            # Safe while it is held: filelock refuses a lock on a file that has been removed.
+            os.unlink(lock)
 
 
 def _commit(staging: str, path: str, aside: str) -> None:

@@ -15,7 +15,11 @@ REPORT = "report.html"
 CLAIM = "_segspark-writing"
 STAGING = "_segspark-staging-"
 
-_TABLE = "(?:memberships|passages|topics|documents|rejected|segments)"
+_TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
+# What each command writes.
+TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("documents", "rejected", "segments")}
+
+_TABLE = f"(?:{'|'.join(sorted(set().union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
 _OURS = re.compile(
     rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
@@ -48,8 +52,8 @@ def contents(folder: Folder) -> list[str]:
 def other_batches(names: list[str], prefix: str) -> list[str]:
     """The files that a run of this batch leaves alone: those of other, finished batches."""
     present = set(names)
-    owned = ((name, _prefix_of(name)) for name in names) if prefix else ()
-    return [name for name, own in owned if own and own != prefix and batch_record(own) in present]
+    batches = ((name, _prefix_of(name)) for name in names) if prefix else ()
+    return [name for name, batch in batches if batch and batch != prefix and batch_record(batch) in present]
 
 
 def check_replaceable(folder: Folder, overwrite: bool, prefix: str) -> None:

@@ -1,12 +1,11 @@
-"""Saving and loading a model, wherever this process or its Spark session can reach."""
+"""A model's files in a folder, or packed into a table. `path` is the place as the user named it."""
 
-import os
 from typing import TYPE_CHECKING
 
 from segspark.errors import ModelError, OutputError
 from segspark.model import ModelData
 from segspark.store.exchange import can_exchange, exchanging
-from segspark.store.folders import Folder, Unreachable, open_folder
+from segspark.store.folders import Folder
 from segspark.store.model_format import FILES, MANIFEST, model_files, read_model, renamed
 
 if TYPE_CHECKING:
@@ -16,14 +15,7 @@ _PACKED = "name string, piece int, content binary"
 _PIECE_BYTES = 1 << 20
 
 
-def save_model(model: ModelData, path: "str | os.PathLike[str]", spark: "SparkSession | None", overwrite: bool) -> None:
-    try:
-        folder = open_folder(path, spark)
-    except Unreachable:
-        if spark is None:
-            raise
-        save_packed(model, os.fspath(path), spark, overwrite)
-        return
+def save_model(model: ModelData, folder: Folder, path: str, overwrite: bool) -> None:
     names = [name for name in folder.names() if not name.startswith(".")]
     if foreign := [name for name in names if name not in FILES]:
         raise OutputError(f"'{path}' holds '{foreign[0] or path}', which is not part of a model; choose another folder")
@@ -41,29 +33,24 @@ def save_model(model: ModelData, path: "str | os.PathLike[str]", spark: "SparkSe
         folder.write(name, data)
 
 
-def load_model(path: "str | os.PathLike[str]", spark: "SparkSession | None") -> ModelData:
+def load_model(folder: Folder, path: str) -> ModelData:
     """From a model's folder, or from the output folder that holds it."""
-    try:
-        folder = _model_folder(path, spark)
-    except Unreachable:
-        if spark is None:
-            raise
-        return _load_through_spark(os.fspath(path), spark)
-    if spark is not None and folder.read(MANIFEST) is None and any(n.startswith("part-") for n in folder.names()):
-        return load_packed(os.fspath(path), spark)
-    return read_model(folder.read, os.fspath(path))
+    return read_model(_model_folder(folder).read, path)
 
 
-def save_names(model: ModelData, path: str, spark: "SparkSession | None") -> None:
-    """Rewrite only the manifest of the model that was loaded from `path`."""
-    folder = _model_folder(path, spark)
+def save_names(model: ModelData, folder: Folder) -> None:
+    """Rewrite only the manifest of the model that was loaded from `folder`."""
+    folder = _model_folder(folder)
     folder.replace(MANIFEST, renamed(folder.read(MANIFEST) or b"", model))
 
 
-def _model_folder(path: "str | os.PathLike[str]", spark: "SparkSession | None") -> Folder:
-    folder = open_folder(path, spark)
+def _model_folder(folder: Folder) -> Folder:
     inside = folder.read(MANIFEST) is None and folder.read(f"model/{MANIFEST}") is not None
-    return open_folder(f"{folder.path}/model", spark) if inside else folder
+    return folder.child("model") if inside else folder
+
+
+def is_packed(folder: Folder) -> bool:
+    return folder.read(MANIFEST) is None and any(name.startswith("part-") for name in folder.names())
 
 
 def save_packed(model: ModelData, path: str, spark: "SparkSession", overwrite: bool) -> None:
@@ -94,7 +81,8 @@ def _files_at(path: str, spark: "SparkSession") -> list[str]:
         return []
 
 
-def _load_through_spark(path: str, spark: "SparkSession") -> ModelData:
+def load_through_spark(path: str, spark: "SparkSession") -> ModelData:
+    """A model in either form, from a path that only Spark can open."""
     names = [file.rpartition("/")[2] for file in _files_at(path, spark)]
     if not names:
         raise ModelError(f"no model at '{path}'; give the model folder that cluster wrote, such as OUT/model")

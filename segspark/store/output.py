@@ -6,16 +6,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from segspark.errors import OutputError
 from segspark.store import layout
 from segspark.store.exchange import can_exchange, exchanging
-from segspark.store.folders import Folder, open_folder
+from segspark.store.folders import Folder
 from segspark.store.layout import CLAIM, RUN, STAGING
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 
 @dataclass(frozen=True)
@@ -35,12 +31,8 @@ class Output:
 
 
 @contextmanager
-def open_output(
-    path: "str | os.PathLike[str]", spark: "SparkSession | None", overwrite: bool, batch: str | None = None
-) -> Iterator[Output]:
-    if not os.fspath(path):
-        raise OutputError("the output's path is empty; give a folder")
-    folder, prefix = open_folder(path, spark), layout.batch_prefix(batch)
+def open_output(folder: Folder, overwrite: bool, batch: str | None = None) -> Iterator[Output]:
+    prefix = layout.batch_prefix(batch)
     if can_exchange(folder.path):
         with exchanging(folder.path) as (staging, exchange):
             layout.check_replaceable(folder, overwrite, prefix)
@@ -56,7 +48,7 @@ def open_output(
             yield Output(folder.path, staging, batch, commit)
     else:
         layout.check_replaceable(folder, overwrite, prefix)
-        claim = _Claim(folder, spark, prefix)
+        claim = _Claim(folder, prefix)
         try:
             yield Output(folder.path, claim.staging, batch, claim.commit)
         finally:
@@ -66,7 +58,7 @@ def open_output(
 class _Claim:
     """Where renaming is not atomic. The newest run takes the folder, and an older one that notices gives up."""
 
-    def __init__(self, folder: Folder, spark: "SparkSession | None", prefix: str) -> None:
+    def __init__(self, folder: Folder, prefix: str) -> None:
         self._folder, self._prefix, self._token = folder, prefix, uuid.uuid4().hex
         self._inner, self._torn = STAGING + self._token, folder.read(CLAIM) is not None and folder.read(RUN) is None
         try:
@@ -75,7 +67,7 @@ class _Claim:
             raise OutputError(f"cannot write '{folder.path}': {error}; choose another folder") from None
         for stale in {name.partition("/")[0] for name in folder.names() if name.startswith(STAGING)}:
             folder.delete(stale)
-        self.staging = open_folder(f"{folder.path}/{self._inner}", spark)
+        self.staging = folder.child(self._inner)
 
     def commit(self, run: bytes) -> None:
         folder = self._folder

@@ -1,12 +1,17 @@
 """What every engine must do. The slow tests run this on Spark Connect too, with and without caching."""
 
 import os
+import re
 import uuid
 from operator import add
 
 import pytest
 
+from segspark.engine.choice import engine_on
+from segspark.engine.transport import FAN_IN
 from segspark.errors import InputError
+from segspark.settings.running import Running
+from tools import ROOT
 
 
 def listed(blocks):
@@ -21,16 +26,23 @@ def test_map_pipe_union_and_fold(engine):
     assert engine.distribute([]).fold(add) is None
 
 
-def test_many_partitions_fold_as_a_tree(engine):
-    engine.partitions = 12
-    assert engine.distribute(list(range(12))).pipe(lambda ns: (n for n in ns if n % 4)).total() == 54
+def test_many_partitions_fold_as_a_tree(any_spark):
+    driver = os.getpid()
+
+    def merge(a, b):
+        return a[0] + b[0], a[1] + b[1] + (os.getpid() == driver)
+
+    numbers = engine_on(any_spark, Running(partitions=12)).distribute(list(range(12)))
+    total, merges_on_the_driver = numbers.pipe(lambda ns: ((n, 0) for n in ns if n % 6)).total(merge)
+    assert total == 60
+    assert merges_on_the_driver < FAN_IN
 
 
 def test_a_bucket_stays_in_one_partition(engine):
     exchanged = engine.distribute(list(range(30))).map(lambda n: (n % 4, n)).exchange(4)
     partitions = listed(exchanged.pipe(lambda ns: [sorted(ns)]))
-    assert sorted(n for own in partitions for n in own) == list(range(30))
-    assert sum(len({n % 4 for n in own}) for own in partitions) == 4
+    assert sorted(n for partition in partitions for n in partition) == list(range(30))
+    assert sum(len({n % 4 for n in partition}) for partition in partitions) == 4
 
 
 def test_kept_blocks_are_computed_once(engine, tmp_path):
@@ -58,3 +70,11 @@ def test_a_stage_counts_its_jobs(engine):
     with engine.stage("adding"):
         engine.distribute([1]).total()
     assert [(stage["name"], stage["jobs"]) for stage in engine.stages] == [("adding", 1)]
+
+
+def test_nothing_outside_asks_which_engine_it_has_or_changes_it():
+    """lint-imports keeps the engines' classes inside; this keeps their attributes there."""
+    leak = re.compile(r"engine\.(name\b(?!, \"partitions)|spark|context|\w+ [-+]?= )|attr\(\S*engine|\.connect\.")
+    package = ROOT / "segspark"
+    outside = [path for path in package.rglob("*.py") if path.parent != package / "engine"]
+    assert [(path.name, found[0]) for path in outside for found in leak.finditer(path.read_text())] == []

@@ -9,9 +9,10 @@ import pytest
 
 import segspark
 from corpora import collection
+from segspark.api.run import Run
 from segspark.cli import main
+from segspark.engine import remote
 from segspark.engine.rdd import RddEngine
-from segspark.read import remote
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from tools import cluster, rows, tables, write_jsonl
@@ -32,7 +33,9 @@ def test_jobs_are_few_and_named_and_assign_does_not_shuffle(spark, corpus):
     before = held(spark)
     spark.sparkContext.setJobGroup("fit", "")
     with segspark.cluster(corpus, 4) as result:
-        assert held(spark) > before
+        caches, broadcasts = held(spark)
+        assert caches > before[0]
+        assert broadcasts > before[1]
     spark.sparkContext.setJobGroup("tag", "")
     result.model.assign(corpus).close()
     spark.sparkContext.setJobGroup("other", "")
@@ -56,8 +59,8 @@ def test_an_error_releases_everything(spark, records, tmp_path):
 def test_one_gzip_file_is_read_by_every_core(spark, tmp_path):
     lines = write_jsonl(tmp_path / "a.jsonl", collection(3, 3, paragraphs=400) * 20).read_bytes()
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(lines, 1))
-    blocks = Source(tmp_path / "a.jsonl.gz", Reading()).blocks(RddEngine(spark))
-    sizes = blocks.pipe(lambda own: [[sum(map(len, own))]]).total()
+    blocks = RddEngine(spark).read(Source(tmp_path / "a.jsonl.gz", Reading()))
+    sizes = blocks.pipe(lambda partition: [[sum(map(len, partition))]]).total()
     assert len(sizes) == 2
     assert sum(sizes) == 60
     assert min(sizes) > 15
@@ -89,7 +92,7 @@ def test_remote_files_give_what_local_ones_do(spark, records, monkeypatch, split
         (folder / name).write_text(text)
 
     def read(path):
-        blocks = Source(path, Reading()).blocks(RddEngine(spark), spread=False)
+        blocks = RddEngine(spark).read(Source(path, Reading()), spread=False)
         return sorted(blocks.map(lambda block: block.table.to_pylist() + block.rejected.to_pylist()).total(), key=repr)
 
     spark.conf.set("spark.sql.files.maxPartitionBytes", 40_000)
@@ -109,3 +112,10 @@ def test_a_result_on_a_remote_file_system(spark, corpus, records, capsys):
     assert segspark.evaluate(out, corpus)["mcc"] == 1
     segspark.load(f"{out}/model").save("viewfs://store/data/copy")
     assert segspark.load(spark.store / "copy").labels[0] == "First"
+
+
+@pytest.mark.parametrize("column", ["body", "text"])
+def test_a_remote_lsa_corpus_has_the_inputs_text_column_or_a_plain_one(spark, records, column):
+    write_jsonl(spark.store / f"{column}.jsonl", [{column: record["text"]} for record in records])
+    run = Run("segment", [], {"text_col": "body", "partitions": 1})
+    assert run.lsa_corpus(f"viewfs://store/data/{column}.jsonl").map(len).total() == len(records)

@@ -129,3 +129,24 @@ def test_a_result_in_a_notebook(records):
         assert all(text in "".join(record["text"] for record in records) for text in best["text"])
     with pytest.raises(segspark.SegsparkError, match="closed"):
         result.show_report()
+
+
+def test_an_empty_batch_has_no_passages_and_no_documents(fitted):
+    with fitted.model.assign([], engine="local") as result:
+        best = result.topic_passages(0)
+        assert (len(best), list(best)) == (0, list(fitted.topic_passages(0)))
+        assert "<iframe" in result.show_report()
+        with pytest.raises(segspark.InputError, match="no document 'a'"):
+            result.show_document("a")
+
+
+@pytest.mark.parametrize("column", ["body", "text"])
+def test_the_lsa_corpus_has_the_inputs_encoding_and_its_text_column_or_a_plain_one(records, corpus, tmp_path, column):
+    def lsa(path, **reading):
+        documents = [{reading.get("text_col", "text"): records[0]["text"]}]
+        return segspark.segment(documents, method="cwm", lsa_corpus=str(path), engine="local", **reading).run["lsa"]
+
+    # In UTF-7 this spells an a, and without the encoding it breaks the words.
+    lines = "".join(json.dumps({column: record["text"]}) + "\n" for record in records)
+    (tmp_path / "corpus.jsonl").write_text(lines.replace("a", "+AGE-"))
+    assert lsa(tmp_path / "corpus.jsonl", text_col="body", encoding="utf-7") == lsa(corpus)

@@ -8,16 +8,16 @@ import sys
 import pytest
 
 import segspark
-from segspark.store import exchange as local
 from segspark.store import output
 from segspark.store.folders import ArrowFolder
+from segspark.store.layout import RUN
 from tools import ROOT, TABLES, cluster, command, rows, run_of, tables, write_jsonl
 
 
 @pytest.fixture(params=["exchange", "two renames", "in place"])
 def way(request, monkeypatch):
     if request.param == "two renames":
-        monkeypatch.setattr(local, "_exchange", lambda a, b: False)
+        monkeypatch.setattr("ctypes.CDLL", lambda name: None)  # a system with no call that swaps folders
     if request.param == "in place":
         monkeypatch.setattr(output, "can_exchange", lambda path: False)
     return request.param
@@ -55,7 +55,14 @@ def test_a_failed_run_leaves_the_earlier_result(fitted, tmp_path, way):
     assert sorted(os.listdir(tmp_path)) == ["a.jsonl", "out"]
 
 
-@pytest.mark.parametrize(("how", "states"), [("exchange", {"old", "new"}), ("in place", {"old", "incomplete", "new"})])
+@pytest.mark.parametrize(
+    ("how", "states"),
+    [
+        ("exchange", {"old", "new"}),
+        ("two renames", {"old", "missing", "new"}),
+        ("in place", {"old", "incomplete", "new"}),
+    ],
+)
 def test_a_run_killed_at_any_step_never_leaves_a_mix_or_blocks_the_next(tmp_path, how, states):
     done = subprocess.run(
         [sys.executable, "-m", "tests.jobs.killed_runs", tmp_path / "out", how],
@@ -69,8 +76,11 @@ def test_a_run_killed_at_any_step_never_leaves_a_mix_or_blocks_the_next(tmp_path
 
 def test_a_torn_result_in_place_needs_no_overwrite(fitted, tmp_path, monkeypatch):
     monkeypatch.setattr(output, "can_exchange", lambda path: False)
+    write = ArrowFolder.write
     with monkeypatch.context() as failing:
-        failing.setattr(output, "_finish", lambda *_: 1 / 0)
+        failing.setattr(
+            ArrowFolder, "write", lambda self, name, data: 1 / 0 if name == RUN else write(self, name, data)
+        )
         with pytest.raises(ZeroDivisionError):
             fitted.save(tmp_path / "out")
     assert not (tmp_path / "out" / "run.json").exists()
@@ -79,13 +89,16 @@ def test_a_torn_result_in_place_needs_no_overwrite(fitted, tmp_path, monkeypatch
 
 
 def test_a_second_run_into_a_local_folder_is_refused(fitted, tmp_path):
-    with output.open_output(tmp_path / "out", None, False), pytest.raises(segspark.OutputError, match="another run"):
+    with (
+        output.open_output(ArrowFolder(str(tmp_path / "out")), False),
+        pytest.raises(segspark.OutputError, match="another run"),
+    ):
         fitted.save(tmp_path / "out")
 
 
 def test_in_place_the_newer_run_wins(fitted, tmp_path, monkeypatch):
     monkeypatch.setattr(output, "can_exchange", lambda path: False)
-    with output.open_output(tmp_path / "out", None, False) as older:
+    with output.open_output(ArrowFolder(str(tmp_path / "out")), False) as older:
         fitted.save(tmp_path / "out")
         older.staging.write("topics/part-0.parquet", b"older")
         with pytest.raises(segspark.OutputError, match="took over"):

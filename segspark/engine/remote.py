@@ -13,32 +13,31 @@ import pyarrow as pa
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
-from segspark.engine.session import is_connect
-from segspark.engine.spark import SparkEngine
 from segspark.errors import InputError
 from segspark.read import check_columns, format_of, is_hidden, read_batches, read_bytes, read_lines, refusal
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
-from segspark.store.folders import HadoopFolder
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from segspark.engine.spark import SparkEngine
 
 # Bigger JSON Lines and Parquet files are read in splits; other formats are refused past Spark's limit.
 SPLIT_ABOVE = 64 << 20
 _WHOLE_LIMIT = 2_000_000_000
 
 
-def read_remote(inputs: list[str], reading: Reading, engine: SparkEngine) -> list[Blocks[Documents]]:
-    files = _listing(inputs, engine.spark)
-    whole, parts, unread = {}, [], []
+def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> list[Blocks[Documents]]:
+    files = _listing(inputs, engine)
+    whole, parts, unread = {}, [], list[Documents]()
     for path, (source, size) in files.items():
         kind = format_of(source, reading)
         if size == 0:
-            unread += list(read_bytes(source, b"", reading))
-        elif kind is None or path.rpartition("/")[2].startswith("_"):
+            unread += read_bytes(source, b"", reading)
+        elif kind is None:
+            unread += read_bytes(source, b"?", reading)  # refused by its name alone
+        elif path.rpartition("/")[2].startswith("_"):
             # Spark would skip a name with a leading _ silently.
-            unread += _by_driver(path, source, b"?" if kind is None else None, reading, engine.spark)
+            unread += read_bytes(source, engine.folder(path).read("") or b"", reading)
         elif kind in ("jsonl", "parquet") and size > SPLIT_ABOVE:
             parts.append((_lines if kind == "jsonl" else _parquet)(path, source, reading, engine))
         elif size > _WHOLE_LIMIT:
@@ -51,11 +50,12 @@ def read_remote(inputs: list[str], reading: Reading, engine: SparkEngine) -> lis
     return [*parts, engine.distribute(unread)] if unread else parts
 
 
-def _listing(inputs: list[str], spark: "SparkSession") -> dict[str, tuple[str, int]]:
+def _listing(inputs: list[str], engine: "SparkEngine") -> dict[str, tuple[str, int]]:
     """Each file's source and size, by path."""
     files: dict[str, tuple[str, int]] = {}
     for name in inputs:
-        root, sizes = (_list_by_spark if is_connect(spark) else _list_by_hadoop)(name.rstrip("/"), spark)
+        pattern, sizes = engine.list_remote(name.rstrip("/"))
+        root = _fixed_part(pattern)
         if any("/_delta_log/" in path for path in sizes):
             raise InputError(f"'{name}' is a Delta table, whose files include deleted rows; read it as table:NAME")
         found = {path: (path[len(root) :].lstrip("/") or path.rpartition("/")[2], size) for path, size in sizes.items()}
@@ -72,40 +72,17 @@ def _fixed_part(pattern: str) -> str:
     return re.split(r"[*?\[{]", pattern)[0].rpartition("/")[0] if glob.has_magic(pattern) else pattern
 
 
-def _list_by_hadoop(name: str, spark: "SparkSession") -> tuple[str, dict[str, int]]:
-    pattern = HadoopFolder(spark, name)
-    folders = [HadoopFolder(spark, match) for match in pattern.matches()]
-    sizes = {f"{each.path}/{inner}".rstrip("/"): size for each in folders for inner, size in each.sizes().items()}
-    return _fixed_part(pattern.path), sizes
-
-
-def _list_by_spark(name: str, spark: "SparkSession") -> tuple[str, dict[str, int]]:
-    from pyspark.errors import AnalysisException
-
-    try:
-        rows = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(name).select("path", "length")
-        sizes = {unquote(row.path): row.length for row in rows.collect()}
-    except AnalysisException:
-        return name, {}
-    # Spark may spell the scheme's slashes otherwise.
-    return re.sub(r"^([^:]+):///", r"\1:/", _fixed_part(name)), sizes
-
-
 def _literal(path: str) -> str:
     return re.sub(r"([*?\[\]{}\\])", r"\\\1", path)
-
-
-def _by_driver(path: str, source: str, data: bytes | None, reading: Reading, spark: "SparkSession") -> list[Documents]:
-    return list(read_bytes(source, data or HadoopFolder(spark, path).read("") or b"", reading))
 
 
 def _whole(sources: dict[str, str], reading: Reading, batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
     files = ((path.as_py(), data.as_py()) for batch in batches for path, data in zip(*batch.columns, strict=True))
     blocks = (read_bytes(sources.get(path) or sources[unquote(path)], data, reading) for path, data in files)
-    return Documents.gathered(block for own in blocks for block in own)
+    return Documents.gathered(block for file in blocks for block in file)
 
 
-def _lines(path: str, source: str, reading: Reading, engine: SparkEngine) -> Blocks[Documents]:
+def _lines(path: str, source: str, reading: Reading, engine: "SparkEngine") -> Blocks[Documents]:
     """A first job counts each split's lines, so that every line knows its number."""
     from pyspark.sql import functions as f
 
@@ -118,13 +95,13 @@ def _lines(path: str, source: str, reading: Reading, engine: SparkEngine) -> Blo
 
     def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
         rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
-        for split, own in groupby(rows, key=lambda row: row[0]):
-            yield from read_lines(source, first[split], (line for _, line in own), reading)
+        for split, run in groupby(rows, key=lambda row: row[0]):
+            yield from read_lines(source, first[split], (line for _, line in run), reading)
 
     return engine.from_frame(lines, read)
 
 
-def _parquet(path: str, source: str, reading: Reading, engine: SparkEngine) -> Blocks[Documents]:
+def _parquet(path: str, source: str, reading: Reading, engine: "SparkEngine") -> Blocks[Documents]:
     frame = engine.spark.read.parquet(_literal(path))
     frame = frame.select("_metadata.row_index", *map(column, check_columns(frame.columns, reading, source)))
 

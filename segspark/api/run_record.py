@@ -1,11 +1,48 @@
-"""A result in plain text, for a terminal or a log."""
+"""What a run did: as the contents of run.json, and in plain text for a terminal or a log."""
 
+import json
 import shutil
+import sys
+from dataclasses import asdict
+from datetime import datetime, timezone
+from importlib import metadata
 from typing import Any
 
 import pyarrow as pa
 
+from segspark.engine.base import BaseEngine
+from segspark.pipeline.outcome import Outcome
+from segspark.read.sources import Source
+from segspark.settings.fields import Settings
+from segspark.store.layout import FORMAT
+from segspark.version import VERSION
+
 _ROWS = 60
+
+
+def run_record(command: str, source: Source, engine: BaseEngine, outcome: Outcome, method: Settings) -> dict[str, Any]:
+    intake, warnings = outcome.intake, list(outcome.warnings)
+    if intake.rejected:
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in intake.commonest(3))
+        warnings.insert(0, f"{intake.rejected:,} of {intake.records:,} records were rejected: {kinds}")
+    counts = {name: getattr(intake, name) for name in ("records", "documents", "rejected", "text_bytes")}
+    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pyarrow", "nltk")}
+    record = {
+        "format": FORMAT,
+        "segspark": VERSION,
+        "command": command,
+        "created": datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        "inputs": source.names[:100],
+        "engine": {"name": engine.name, "partitions": engine.partitions},
+        "versions": {"python": sys.version.split()[0]} | libraries | engine.versions(),
+        "settings": asdict(method) | asdict(source.reading),
+        **outcome.facts,
+        "counts": counts | outcome.facts["counts"],
+        "rejected_reasons": dict(intake.commonest()),
+        "warnings": warnings,
+    }
+    # The engine's own list, so that the stages of saving join it.
+    return json.loads(json.dumps(record)) | {"stages": engine.stages}
 
 
 def summary(run: dict[str, Any], topics: pa.Table | None) -> str:

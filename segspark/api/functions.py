@@ -1,0 +1,59 @@
+"""The functions that start from documents, or from a stored model."""
+
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from segspark.api.result import Model, Result
+from segspark.api.run import Run, checked
+from segspark.engine.choice import active_engine
+from segspark.settings.clustering import Clustering
+from segspark.settings.reading import Reading
+from segspark.settings.running import Running
+from segspark.settings.segmenting import Segmenting
+from segspark.store.folders import PathLike
+
+
+class Span(NamedTuple):
+    """`text[start:end]` is a segment."""
+
+    start: int
+    end: int
+
+
+def cluster(
+    documents: Any, k: int | str | None = None, *, previous: Model | PathLike | None = None, **settings: Any
+) -> Result:
+    """Find a collection's topics, which of them each document is about, and where.
+
+    `documents` is a path or a list of `Path`s, a Spark or pandas DataFrame, or a list of strings or dicts. `k` is
+    the number of topics, by default chosen. The topics of a `previous` model keep their ids and names. Any other
+    setting is a keyword argument, as are `preset` and `config`.
+    """
+    run = Run("cluster", documents, checked(settings | {"k": k}, Clustering, Reading, Running))
+    if isinstance(previous, Model):
+        finished = run.cluster(previous._data)
+    else:
+        finished = run.cluster(None if previous is None else run.engine.load_model(previous))
+    assert finished.outcome.model is not None
+    return Result(finished, Model(finished.outcome.model))
+
+
+def segment(text: Any, **settings: Any) -> Any:
+    """Cut one text where its subject changes, and return the `Span`s.
+
+    Given a collection in place of a string (a `Path`, a DataFrame or a list), it returns a `Result`.
+    """
+    values = checked(settings, Segmenting, Reading, Running)
+    if not isinstance(text, str):
+        return Result(Run("segment", text, values).segment())
+    if not text.strip():
+        return []
+    run = Run("segment", [text], {"engine": "local", "strict": True} | values)
+    with closing(run.engine):
+        segments, _ = run.segment().table("segments")
+        return [Span(row["start"], row["end"]) for row in segments.map(lambda table: table.to_pylist()).total()]
+
+
+def load(path: PathLike) -> Model:
+    """The model in a folder, such as `OUT/model`."""
+    return Model(active_engine().load_model(path))
