@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
 import segspark
-from segspark.api.run import Run, checked
+from segspark.api.run import PipelineRun, checked
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
 from segspark.errors import SettingsError
@@ -123,7 +123,7 @@ class Segmenter(_Stage, _HasSettings, Transformer):
         settings = Segmenting.pick(checked(self.getOrDefault(self.settings), Segmenting))
         if settings.segments_col:
             raise SettingsError("Segmenter reads only the text; set 'segments', or use segspark.segment")
-        run = Run("segment", self._texts(dataset), {})
+        run = PipelineRun("segment", self._texts(dataset), {})
         settings, space = prepare(run.documents(spread=False), settings, run.lsa_corpus(settings.lsa_corpus))
         work = partial(segment_block, settings=settings, space=space)
         return self._with_tables(dataset, work, {"segments": self.getOutputCol()})

@@ -4,7 +4,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from segspark.api.result import Model, Result
-from segspark.api.run import Run, checked
+from segspark.api.run import PipelineRun, checked
 from segspark.engine.choice import active_engine
 from segspark.settings.clustering import Clustering
 from segspark.settings.reading import Reading
@@ -29,7 +29,7 @@ def cluster(
     the number of topics, by default chosen. The topics of a `previous` model keep their ids and names. Any other
     setting is a keyword argument, as are `preset` and `config`.
     """
-    run = Run("cluster", documents, checked(settings | {"k": k}, Clustering, Reading, Running))
+    run = PipelineRun("cluster", documents, checked(settings | {"k": k}, Clustering, Reading, Running))
     if isinstance(previous, Model):
         finished = run.cluster(previous._data)
     else:
@@ -45,10 +45,10 @@ def segment(text: Any, **settings: Any) -> Any:
     """
     values = checked(settings, Segmenting, Reading, Running)
     if not isinstance(text, str):
-        return Result(Run("segment", text, values).segment())
+        return Result(PipelineRun("segment", text, values).segment())
     if not text.strip():
         return []
-    run = Run("segment", [text], {"engine": "local", "strict": True} | values)
+    run = PipelineRun("segment", [text], {"engine": "local", "strict": True} | values)
     with closing(run.engine):
         segments, _ = run.segment().table("segments")
         return [Span(row["start"], row["end"]) for row in segments.map(lambda table: table.to_pylist()).total()]

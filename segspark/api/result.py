@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from segspark import report
-from segspark.api.run import FinishedRun, Run
+from segspark.api.run import FinishedRun, PipelineRun
 from segspark.api.run_record import summary
 from segspark.api.saving import saving
 from segspark.blocks.protocol import Blocks
@@ -158,7 +158,7 @@ class Model:
     def assign(self, documents: Any, **settings: Any) -> Result:
         """Give documents this model's topics. Takes the settings for text, reading and running."""
         values = layered(settings, Analysis, Reading, Running)
-        return Result(Run("assign", documents, values).assign(self._data), self)
+        return Result(PipelineRun("assign", documents, values).assign(self._data), self)
 
     def name_topics(self, names: Mapping[int, str | None]) -> "Model":
         """A copy in which these topics have these names. None or "" brings a topic's own label back."""

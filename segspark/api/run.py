@@ -42,7 +42,7 @@ def checked(settings: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
     return values
 
 
-class Run:
+class PipelineRun:
     """Making one chooses the engine. Its method of the same name as `command` does the work."""
 
     def __init__(self, command: str, documents: Any, values: Mapping[str, Any], *paths: str | None) -> None:
@@ -120,7 +120,7 @@ class Run:
 class FinishedRun:
     """`record` is the contents of run.json. The tables are lazy, and last until the engine is closed."""
 
-    run: Run
+    run: PipelineRun
     outcome: Outcome
     record: dict[str, Any]
 

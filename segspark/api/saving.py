@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from segspark import report
-from segspark.api.run import FinishedRun, Run
+from segspark.api.run import FinishedRun, PipelineRun
 from segspark.errors import OutputError, SettingsError
 from segspark.settings.running import Writing
 from segspark.store.folders import PathLike
@@ -18,7 +18,9 @@ from segspark.store.tables import export_table, write_table
 
 
 @contextmanager
-def saving(run: Run, out: PathLike, writing: Writing, batch: str | None) -> Iterator[Callable[[FinishedRun], None]]:
+def saving(
+    run: PipelineRun, out: PathLike, writing: Writing, batch: str | None
+) -> Iterator[Callable[[FinishedRun], None]]:
     """The call that saves the run. Entered before the long work, it refuses a bad place at once."""
     if batch is not None and run.command != "assign":
         raise SettingsError("only assign writes batches; drop 'batch'")

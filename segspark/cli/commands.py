@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from segspark.api.rewriting import rewrite_names, rewrite_report
-from segspark.api.run import FinishedRun, Run, checked
+from segspark.api.run import FinishedRun, PipelineRun, checked
 from segspark.api.run_record import printable, summary
 from segspark.api.saving import saving
 from segspark.api.scoring import evaluate
@@ -67,16 +67,16 @@ def _name(settings: dict[str, Any], model: str, names: list[str] | tuple[()] = (
     _say("\n".join(f"{topic:5}  {printable(label)}" for topic, label in named.labels.items()))
 
 
-def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other: str | None) -> Run:
+def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other: str | None) -> PipelineRun:
     documents = Paths(inputs) if isinstance(inputs, list) else inputs
-    return Run(command, documents, {"scratch": _scratch_beside(out)} | settings, out, other)
+    return PipelineRun(command, documents, {"scratch": _scratch_beside(out)} | settings, out, other)
 
 
 def _scratch_beside(out: str) -> str:
     return f"{absolute(out).rstrip('/')}.segspark-scratch"
 
 
-def _save(run: Run, work: Callable[[], FinishedRun], out: str, batch: str | None = None) -> None:
+def _save(run: PipelineRun, work: Callable[[], FinishedRun], out: str, batch: str | None = None) -> None:
     with saving(run, out, Writing.pick(run.values), batch) as save, ExitStack() as afterwards:
         afterwards.callback(run.engine.clear_scratch, _scratch_beside(out))  # with what a killed run left there
         afterwards.callback(run.engine.close)

@@ -9,7 +9,7 @@ import pytest
 
 import segspark
 from corpora import collection
-from segspark.api.run import Run
+from segspark.api.run import PipelineRun
 from segspark.cli import main
 from segspark.engine import remote
 from segspark.engine.rdd import RddEngine
@@ -117,5 +117,5 @@ def test_a_result_on_a_remote_file_system(spark, corpus, records, capsys):
 @pytest.mark.parametrize("column", ["body", "text"])
 def test_a_remote_lsa_corpus_has_the_inputs_text_column_or_a_plain_one(spark, records, column):
     write_jsonl(spark.store / f"{column}.jsonl", [{column: record["text"]} for record in records])
-    run = Run("segment", [], {"text_col": "body", "partitions": 1})
+    run = PipelineRun("segment", [], {"text_col": "body", "partitions": 1})
     assert run.lsa_corpus(f"viewfs://store/data/{column}.jsonl").map(len).total() == len(records)
