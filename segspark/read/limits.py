@@ -8,7 +8,6 @@ DOCUMENT_BYTES = 64 * MB
 WHOLE_BYTES = 256 * MB  # whatever is parsed in one piece: a line, a cell, a JSON array, a PDF
 EXPANSION_RATIO = 200
 ARCHIVE_DEPTH = 3
-MARKUP_DEPTH = 256
 MARKDOWN_DEPTH = 100
 
 

@@ -21,6 +21,8 @@ class Article(NamedTuple):
 Row = tuple[int | None, Mapping[str, Any] | Article | Refused]
 # Rows that one reader takes, of the several that may share a file. As a generator, they cost the others nothing.
 Run = Iterable[Row]
+# What a table's parser gives: the name and runs of the file, or of each of its sheets.
+Sheets = Iterator[tuple[str, Iterable[Run]]]
 # The name and rows of each file, member of an archive, or sheet. One's rows must be read before the next is asked for.
 Sources = Iterator[tuple[str, Iterable[Row]]]
 

@@ -1,15 +1,13 @@
 """An open file as the parsers see it: decompressed, and in pieces or lines."""
 
-import importlib
 import io
 import re
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from types import ModuleType
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
+
+from xopen import xopen
 
 from segspark.read import limits
 from segspark.read.records import Refused, brief
@@ -118,27 +116,12 @@ def _raising(error: Exception) -> Iterator[bytes]:
 
 
 def _expand(stream: IO[bytes], compression: str) -> Iterator[bytes]:
-    done = 0
-    if compression == "gzip":
-        # ISA-L, if it is installed, is three times as fast. At damage it drops its last piece, so zlib takes over.
-        with suppress(Exception):
-            for piece in _expanded(stream, importlib.import_module("isal.igzip")):
-                done += len(piece)
-                yield piece
-            return
-    module = importlib.import_module("lzma" if compression == "xz" else compression)
     try:
-        for piece in _expanded(stream, module):
-            if done < len(piece):
-                yield piece[done:]
-            done = max(0, done - len(piece))
-    except EOFError:
-        raise Refused(f"damaged {compression} file: it is cut short; copy or download it again") from None
-    except (OSError, zlib.error, getattr(module, "LZMAError", OSError)) as error:
-        raise Refused(f"damaged {compression} file: {brief(error)}; copy or download it again") from None
-
-
-def _expanded(stream: IO[bytes], module: ModuleType) -> Iterator[bytes]:
-    stream.seek(0)
-    with module.open(stream) as expanded:
-        yield from iter(lambda: expanded.read1(PIECE_BYTES), b"")
+        expanded: Any = xopen(stream, "rb", threads=0, format=compression.replace("gzip", "gz"))
+        with expanded:
+            yield from iter(lambda: expanded.read1(PIECE_BYTES), b"")
+    except MemoryError:
+        raise
+    except Exception as error:  # each of xopen's libraries has errors of its own
+        cause = "it is cut short" if isinstance(error, EOFError) else brief(error)
+        raise Refused(f"damaged {compression} file: {cause}; copy or download it again") from None

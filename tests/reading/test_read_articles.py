@@ -13,26 +13,53 @@ def article(name, data):
     return found["title"][0], found["text"][0].split("\n\n")
 
 
-def test_html_loses_its_furniture():
-    page = """<html><head><title>The  page</title><style>p {}</style><body>
-        <header><h1>Site</h1></header><nav>Home</nav><div class="top menu">About</div>
-        <article><header><h2>Heading</h2></header><p>One <b>bo</b>ld
-        word &amp; more<p hidden>Secret<p>Two<br>lines<br> <br>Three<script>let x = "<p>"</script>
-        <ul><li>Item<li>Next</ul><table><tr><td>a<td>b</table></article><footer>Legal</footer>Last &amp"""
-    expected = ["Heading", "One bold word & more", "Two lines", "Three", "Item", "Next", "a b", "Last &"]
-    assert article("a.html", page) == ("The page", expected)
-    assert article("a.html", "<div>Offer</div><main><h1>Head</h1>Body</main>") == ("Head", ["Head", "Body"])
+PROSE = [
+    f"The {name} carries its sediment down to the sea, as is well known to all who live beside it and fish in it."
+    for name in ("Rhine", "Danube", "Nile")
+]
+
+
+def test_a_web_page_loses_its_furniture():
+    page = f"""<html><head><title>The  page</title><style>p {{}}</style><body><nav>Home</nav>
+        <div class="top menu"><a href="/">About</a></div><div class="layout sidebar"><article><h2>Heading</h2>
+        <p>{PROSE[0]}<p>One <b>bo</b>ld\nword &amp; <code>some\ncode</code><script>let x = "<p>"</script><p>{PROSE[1]}
+        <ul><li>Item<li>Next</ul><pre>if a:\n  b</pre><table><tr><td>a<td>b</table><p>{PROSE[2]}</article></div>
+        <div id="comments"><p>What a fine piece this is, and how well written.</div><footer>Legal</footer>"""
+    expected = ["Heading", PROSE[0], "One bold word & some code", PROSE[1], "Item", "Next", "if a:\n  b", "a b"]
+    assert article("a.html", page) == ("The page", [*expected, PROSE[2]])
+
+
+@pytest.mark.parametrize("parts", [PROSE, ["One.", "Two.", "Three."]])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<h1>Head</h1><p>{}<p>{}<ul><li>{}</ul>",
+        "<h1>Head</h1><div>{}</div><div>{}</div><div>{}</div>",
+        "<nav>Home</nav><main><h1>Head</h1>{}<br><br>{}<br> <br>{}</main>",
+        "<html><body><h1>Head</h1><p>{}<p>{}</body></html><p>{}",
+    ],
+)
+def test_plain_pages_keep_their_paragraphs(layout, parts):
+    assert article("a.html", layout.format(*parts)) == ("Head", ["Head", *parts])
 
 
 def test_html_may_declare_its_encoding_and_leave_tags_open():
     assert article("a.html", '<meta charset="iso-8859-2"><p>Łódź'.encode("iso-8859-2"))[1] == ["Łódź"]
-    assert article("a.html", "<div><font>word" * 2000)[1] == ["word"] * 2000
+    assert article("a.html", "".join(f"<div><font>w{n}" for n in range(200)))[1] == [f"w{n}" for n in range(200)]
+    assert from_bytes("a.html", "<div><font>word" * 2000).kinds == ["nested too deeply"]
 
 
 def test_markdown_loses_its_marks():
     text = "---\ntitle: 'Notes'\n---\n# Head\nA *hard*\nwrapped [link](other.md) ![](a.png)\n\n- one\n- two\n"
     assert article("a.md", text) == ("Notes", ["Head", "A hard wrapped link", "one", "two"])
+    text = "# The `x`\n|a|b<br>c|\n|-|-|\n\n```\nif a:\n  b\n```\n<!-- note -->\n<div>Raw &amp; <b>bold</b></div>"
+    assert article("a.md", text) == ("The x", ["The x", "a b c", "if a:\n  b", "Raw & bold"])
     assert from_bytes("a.md", "Start\n\n" + ">" * 200 + " deep").kinds == ["nested too deeply"]
+
+
+def test_a_tag_in_markdown_prose_takes_no_text_with_it():
+    text = "Add a <script> tag.\n\nA List<Object> comes back."
+    assert article("a.md", text)[1] == ["Add a tag.", "A List comes back."]
 
 
 def test_jats_gives_its_abstract_and_body():
@@ -52,11 +79,16 @@ def test_other_xml_gives_all_its_text():
 def test_xml_entities_are_bounded_and_never_fetched(tmp_path):
     (tmp_path / "other.txt").write_text("outside")
     declared = f'<!DOCTYPE d [<!ENTITY far SYSTEM "{(tmp_path / "other.txt").as_uri()}"><!ENTITY near "inside">]>'
-    assert article("a.xml", f"{declared}<d>&near; &far;</d>")[1] == ["inside"]
-    nested = '<!DOCTYPE d [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><d>&b;</d>'
-    repeated = f'<!DOCTYPE d [<!ENTITY a "{"x" * 1000}">]><d>{"&a;" * 2000}</d>'
+    assert article("a.xml", f"{declared}<d>&near; &far;</d>")[1] == ["inside &far;"]
+    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    nested = f'<!DOCTYPE d [<!ENTITY e0 "x">{laughs}]><d>&e9;</d>'
+    repeated = f'<!DOCTYPE d [<!ENTITY a "{"x" * 1000}">]><d>{"&a;" * 20_000}</d>'
     kinds = [from_bytes("a.xml", text).kinds for text in (nested, repeated, "<a>" * 300, "<a><b></a>")]
     assert kinds == [["unsafe XML"], ["unsafe XML"], ["nested too deeply"], ["invalid XML"]]
+
+
+def test_xml_may_use_the_entities_of_html_and_undeclared_prefixes():
+    assert article("a.xml", "<d><x:p>caf&eacute; &LT; th&#233; &amp;amp;</x:p></d>")[1] == ["café < thé &amp;"]
 
 
 def test_docx_reads_as_if_its_changes_were_accepted():

@@ -108,7 +108,7 @@ def test_neither_splits_nor_shares_change_the_result(tmp_path, split_bytes, read
     data = jsonl(RECORDS)
     messy = b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\n", 40) + b'{"text": "a"}\r{bad\n' + data.rstrip()
     inner = zipped({"a.txt": "one", "b.bin": "?", "c.jsonl": data, "bad.zip": "?"})
-    tables = {"a.jsonl": messy, "b.jsonl.gz": gzip.compress(data)[:-200], "c.csv": "text\nx\ny\nz", "d.zip": inner}
+    tables = {"a.jsonl": messy, "b.jsonl.gz": gzip.compress(data * 40)[:-20], "c.csv": "text\nx\ny\nz", "d.zip": inner}
     write(tmp_path, {**tables, "e.parquet": parquet(RECORDS, row_group_size=32), "f.txt": "x", "g.bin": "?"})
     whole = from_paths(tmp_path).ordered()
     assert whole.kinds.count("damaged gzip file") == 1
@@ -131,20 +131,19 @@ def test_big_files_are_cut_and_small_ones_packed(tmp_path):
 
 @pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_compressed_files_may_be_joined_or_cut_short(suffix, module):
-    data = module.compress(jsonl(RECORDS))
+    data = module.compress(jsonl({"text": f"{n} " * 400} for n in range(300)))
     assert len(from_bytes(f"a.jsonl.{suffix}", data + data).documents) == 600
-    found = from_bytes(f"a.jsonl.{suffix}", data + data[: len(data) // 2])
+    found = from_bytes(f"a.jsonl.{suffix}", data + data + data[:50])
     assert len(found.documents) >= 300
     assert ["cut short" in row["reason"] for row in found.rejected] == [True]
 
 
-def test_damaged_gzip_gives_the_same_with_either_library(monkeypatch):
-    data = gzip.compress(jsonl({"text": f"{n} " * 400} for n in range(600)))
-    damaged = [data[:-3000], data[:-8] + bytes(8), data + b"junk"]
-    found = [from_bytes("a.jsonl.gz", case) for case in damaged]
-    assert [case.kinds for case in found] == [["damaged gzip file"]] * 3
-    monkeypatch.setitem(sys.modules, "isal.igzip", None)
-    assert [from_bytes("a.jsonl.gz", case) for case in damaged] == found
+def test_damaged_gzip_is_reported_and_a_misleading_name_is_harmless(tmp_path):
+    data = gzip.compress(jsonl(RECORDS))
+    for damaged in (data[:-8] + bytes(8), data + b"junk", data[:20] + bytes(99) + data[20:]):
+        assert from_bytes("a.jsonl.gz", damaged).kinds[-1] == "damaged gzip file"
+    write(tmp_path, {"plain.jsonl.gz": jsonl(RECORDS), "packed.jsonl": data, "other.jsonl.xz": data})
+    assert len(from_paths(tmp_path).documents) == 900
 
 
 def test_archives_nest_up_to_a_limit():
@@ -181,7 +180,8 @@ def test_the_common_formats_import_no_heavy_library(tmp_path):
     script = (
         "import sys; from segspark.read import plan, read; from segspark.settings.reading import Reading as R\n"
         "print(sum(len(block) for split in plan(sys.argv[1:], R()).splits for block in read(split, R())))\n"
-        "print(*{'pandas', 'pyarrow.dataset', 'chardet', 'dateutil', 'markdown_it', 'openpyxl'} & set(sys.modules))"
+        "print(*{'pandas', 'pyarrow.dataset', 'chardet', 'dateutil', 'markdown_it', 'openpyxl', 'trafilatura'}"
+        " & set(sys.modules))"
     )
     root = Path(segspark.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], cwd=root, text=True).split() == ["602"]

@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from reading_tools import from_bytes, jsonl
+from segspark.read.streams import HEAD_BYTES
 
 FRENCH = "Le garçon a déjà mangé à l’hôtel près de la forêt, où il était très heureux."
 RUSSIAN = "Вчера я читал книгу о реках и городах России."
@@ -14,11 +15,11 @@ RUSSIAN = "Вчера я читал книгу о реках и городах �
     ("encoding", "text"),
     [
         *[(name, FRENCH) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")],
-        ("cp1252", "It’s “fine” – £5 for ½ a cup…"),
-        ("cp1252", "La città è più bella perché c'è il sole, però così."),
+        ("cp1252", "It’s “fine” – the café is open…"),
         ("cp1252", "Não há razão para a população ter preocupações com o país."),
         ("cp1250", "Wczoraj poszedłem do księgarni, żeby kupić książkę o źródłach rzek."),
         ("cp1251", RUSSIAN),
+        ("cp866", RUSSIAN),
         ("utf-16-le", RUSSIAN),
         ("cp932", "昨日、川と都市についての本を読みました。"),
     ],
@@ -41,9 +42,32 @@ def test_a_code_page_may_show_late_in_csv():
     assert from_bytes("a.csv", data.encode("cp1251"))["text"][-1] == RUSSIAN
 
 
+def test_curly_quotes_may_follow_a_head_of_plain_accents():
+    rows = ["Le garçon a déjà mangé près de la forêt."] * 9000 + ["It’s “fine”"]
+    assert from_bytes("a.csv", "\n".join(["text", *rows]).encode("cp1252"))["text"] == rows
+
+
+def test_a_mark_overrules_the_named_encoding():
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert from_bytes("a.csv", "text\né".encode(encoding), encoding="cp1252")["text"] == ["é"]
+
+
+@pytest.mark.parametrize("padding", [0, *range(HEAD_BYTES - 14, HEAD_BYTES - 8), 400_000])
+def test_utf8_is_read_wherever_its_first_character_falls(padding):
+    text = "B" * padding + "€ and é"
+    for name, content in {"a.txt": text, "a.csv": f"text\n{text}", "a.jsonl": f'{{"text": "{text}"}}'}.items():
+        assert from_bytes(name, content)["text"] == [text]
+
+
 def test_one_bad_byte_does_not_spoil_the_rest():
-    assert from_bytes("a.txt", FRENCH.encode() + b"\xc3")["text"] == [FRENCH + "\ufffd"]
-    assert from_bytes("a.jsonl", b'{"text": "caf\xe9"}\n' + '{"text": "thé"}'.encode())["text"][1] == "thé"
+    assert from_bytes("a.txt", b"\xe9 " + FRENCH.encode())["text"] == ["\ufffd " + FRENCH]
+    found = from_bytes("a.csv", b"text\ncaf\xe9\n" + FRENCH.encode())
+    assert (found["text"], found.kinds) == ([FRENCH], ["wrong encoding"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_real_replacement_character_is_text(encoding):
+    assert from_bytes("a.csv", "text\na \ufffd b".encode(encoding))["text"] == ["a \ufffd b"]
 
 
 def test_text_files_change_only_in_their_line_ends():

@@ -1,21 +1,20 @@
 """The formats: how each is recognised, and what it needs. A parser is imported when its first file comes."""
 
-import importlib
 import importlib.util
-from collections.abc import Iterable, Iterator
+import pkgutil
 from functools import cache
 from typing import NamedTuple
 
 from segspark.errors import InputError
-from segspark.read.records import Refused, Run, brief
+from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
 from segspark.settings.reading import Reading
 
 
 class Format(NamedTuple):
-    """A table's module has `rows(file, reading)` or `sheets`; any other has `article`."""
+    """`parser` names a function of a file and the settings. A table's gives Sheets, and any other an Article."""
 
-    module: str
+    parser: str
     suffixes: tuple[str, ...]
     table: bool = False
     library: str | None = None
@@ -23,18 +22,18 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "jsonl": Format("jsonl", ("jsonl", "ndjson", "jsonlines"), table=True),
-    "json": Format("jsonl", ("json",), table=True),
-    "csv": Format("delimited", ("csv",), table=True),
-    "tsv": Format("delimited", ("tsv", "tab"), table=True),
-    "xlsx": Format("xlsx", ("xlsx", "xlsm"), table=True, library="openpyxl", extra="office"),
-    "parquet": Format("parquet", ("parquet", "parq", "pq"), table=True),
-    "text": Format("text", ("txt", "text", "rst", "")),
-    "markdown": Format("markdown", ("md", "markdown")),
-    "html": Format("html", ("html", "htm", "xhtml")),
-    "xml": Format("xml", ("xml", "nxml")),
-    "docx": Format("docx", ("docx", "docm")),
-    "pdf": Format("pdf", ("pdf",), library="pypdfium2", extra="pdf"),
+    "jsonl": Format("jsonl:read_json", ("jsonl", "ndjson", "jsonlines"), table=True),
+    "json": Format("jsonl:read_json", ("json",), table=True),
+    "csv": Format("spreadsheets:read_csv", ("csv",), table=True),
+    "tsv": Format("spreadsheets:read_csv", ("tsv", "tab"), table=True),
+    "xlsx": Format("spreadsheets:read_xlsx", ("xlsx", "xlsm"), table=True, library="openpyxl", extra="office"),
+    "parquet": Format("parquet:read_parquet", ("parquet", "parq", "pq"), table=True),
+    "text": Format("markup:read_text", ("txt", "text", "rst", "")),
+    "markdown": Format("markup:read_markdown", ("md", "markdown")),
+    "html": Format("markup:read_html", ("html", "htm", "xhtml")),
+    "xml": Format("markup:read_xml", ("xml", "nxml")),
+    "docx": Format("docx:read_docx", ("docx", "docm")),
+    "pdf": Format("pdf:read_pdf", ("pdf",), library="pypdfium2", extra="pdf"),
 }
 _BY_SUFFIX = {suffix: name for name, known in FORMATS.items() for suffix in known.suffixes}
 _SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx", "tar": "zip", "tgz": "zip"}
@@ -61,15 +60,14 @@ def require_libraries(name: str) -> None:
         raise InputError(f"reading {name} files needs {known.library}; run: pip install 'segspark[{known.extra}]'")
 
 
-def parse(name: str, file: File, reading: Reading) -> Iterator[tuple[str, Iterable[Run]]]:
+def parse(name: str, file: File, reading: Reading) -> Sheets:
     require_libraries(name)
-    module = importlib.import_module(f"{__name__}.{FORMATS[name].module}")
-    if name == "xlsx":
-        yield from module.sheets(file, reading)
-    elif FORMATS[name].table:
-        yield file.source, module.rows(file, reading)
-    else:
-        yield file.source, [((None, article(file, reading)) for article in [module.article])]
+    parser = pkgutil.resolve_name(f"{__name__}.{FORMATS[name].parser}")
+
+    def article() -> Run:
+        yield None, parser(file, reading)
+
+    yield from parser(file, reading) if FORMATS[name].table else [(file.source, [article()])]
 
 
 def _suffix(name: str) -> str:

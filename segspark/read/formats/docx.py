@@ -1,10 +1,12 @@
 """Word documents: the body, with its tables and text boxes, as it reads with every tracked change accepted."""
 
 import zipfile
-from xml.etree.ElementTree import Element
 
+from lxml import etree
+
+from segspark.read.encodings import decode
 from segspark.read.formats import archive
-from segspark.read.formats.tree import Role, one_line, paragraphs, parse_xml
+from segspark.read.formats.elements import Element, Role, one_line, paragraphs, parse_xml
 from segspark.read.records import Article, Refused
 from segspark.read.streams import PIECE_BYTES, File, join
 from segspark.settings.reading import Reading
@@ -18,7 +20,7 @@ _ROLES = {
 }
 
 
-def article(file: File, reading: Reading) -> Article:
+def read_docx(file: File, reading: Reading) -> Article:
     package = archive.open_zip(file, "docx")
     links = _part(package, "_rels/.rels")
     targets = {link.get("Type", "").rpartition("/")[2]: link.get("Target", "") for link in links}
@@ -36,13 +38,13 @@ def article(file: File, reading: Reading) -> Article:
 def _part(package: zipfile.ZipFile, name: str) -> Element:
     """An empty element for a part that is not there."""
     if name.lstrip("/") not in package.namelist():
-        return Element("missing")
+        return etree.Element("missing")
     with package.open(name.lstrip("/")) as stream:
-        return parse_xml(join(iter(lambda: stream.read(PIECE_BYTES), b"")))
+        return parse_xml(decode(join(iter(lambda: stream.read(PIECE_BYTES), b"")), "auto"))
 
 
 def _text(element: Element) -> str:
-    return paragraphs([element], lambda child: _ROLES.get(child.tag, Role.INLINE))
+    return paragraphs([element], lambda child: _ROLES.get(child.tag))
 
 
 def _styled_title(document: Element) -> str | None:

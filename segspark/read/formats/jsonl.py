@@ -9,7 +9,7 @@ from typing import Any
 
 from segspark.read import limits
 from segspark.read.encodings import as_utf8, decode, detect, wrong_encoding
-from segspark.read.records import Refused, Row, Run, Spelled
+from segspark.read.records import Refused, Row, Run, Sheets, Spelled
 from segspark.read.streams import HEAD_BYTES, PIECE_BYTES, Extent, File, join, lines, peek
 from segspark.read.validator import find_columns
 from segspark.settings.reading import Reading
@@ -21,14 +21,17 @@ _GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]+|(?://|#|```).*)*")
 _REMARKS = (b"//", b"#", b"```")
 
 
-def rows(file: File, reading: Reading) -> Iterator[Run]:
+def read_json(file: File, reading: Reading) -> Sheets:
     if file.extent:
-        found = lines(file.between(file.extent.start, file.extent.stop))
-        return map(parse_lines, zip(enumerate(found, file.extent.first_line)))
+        numbered = enumerate(lines(file.between(file.extent.start, file.extent.stop)), file.extent.first_line)
+        yield file.source, (parse_lines([line]) for line in numbered)
+        return
     head, pieces = peek(as_utf8(file.pieces(), reading.encoding))
     if _one_a_line(head):
-        return _parse_stream(lines(pieces), reading)
-    return zip(_parse_whole(decode(join(pieces, "JSON that is not one record a line"), "utf-8"), reading))
+        yield file.source, _parse_stream(lines(pieces), reading)
+    else:
+        text = decode(join(pieces, "JSON that is not one record a line"), "utf-8")
+        yield file.source, ([row] for row in _parse_whole(text, reading))
 
 
 def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") -> Iterator[Row]:
@@ -103,9 +106,9 @@ def _parse_stream(found: Iterator[bytes], reading: Reading) -> Iterator[Run]:
     if len(first) == 1:
         for _, value in parse_lines(first):
             if records := _inner_records(value, reading):
-                yield from zip(enumerate(map(_record, records), 1))
+                yield from ([row] for row in enumerate(map(_record, records), 1))
                 return
-    yield from map(parse_lines, zip(chain(first, filled)))
+    yield from (parse_lines([line]) for line in chain(first, filled))
 
 
 def _parse_whole(text: str, reading: Reading) -> Iterator[Row]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.read.limits import MB
-from segspark.read.records import Refused, Run, brief
+from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import Extent, File
 from segspark.read.validator import require_columns
 from segspark.settings.reading import Reading
@@ -16,7 +16,11 @@ from segspark.settings.reading import Reading
 _BATCH_ROWS = 1024
 
 
-def rows(file: File, reading: Reading) -> Iterator[Run]:
+def read_parquet(file: File, reading: Reading) -> Sheets:
+    yield file.source, _runs(file, reading)
+
+
+def _runs(file: File, reading: Reading) -> Iterator[Run]:
     parquet, constants = _open(file), _partition_values(file.source)
     stored = parquet.schema_arrow.names
     needed = require_columns([*stored, *(constants.keys() - stored)], reading).needed()

@@ -1,0 +1,103 @@
+"""XML and HTML parsed safely, and any tree of elements as paragraphs."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from enum import Enum, auto
+from html import escape
+from html.entities import html5
+
+from lxml import etree, html
+from lxml.etree import _Element as Element
+
+from segspark.read.records import Refused, brief
+
+_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w+;)")
+_PAGE_END = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
+_OPTIONS = {"encoding": "utf-8", "no_network": True, "recover": True, "remove_comments": True, "remove_pis": True}
+
+
+class Role(Enum):
+    BLOCK = auto()  # a paragraph of its own
+    SPACED = auto()  # set off by blanks, as a table's cell is
+    BREAK = auto()  # one is a blank, and two in a row end the paragraph
+    PREFORMATTED = auto()
+    SKIPPED = auto()
+
+
+def parse_xml(markup: str) -> Element:
+    """Tags lose their namespaces. Nothing is fetched, and no entity is expanded inside another."""
+    # Publishers' DTDs, which are never loaded, define the same entities as HTML.
+    markup = _ENTITY.sub(lambda name: escape(html5[name[1]]) if name[1] in html5 else name[0], markup)
+    root = _parse(markup.lstrip(), etree.XMLParser(resolve_entities=False, **_OPTIONS), "XML")
+    dtd = root.getroottree().docinfo.internalDTD
+    declared = {entity.name: entity.content for entity in dtd.entities()} if dtd else {}
+    for entity in root.iter(etree.Entity):
+        entity.tail = (declared.get(entity.name) or entity.text) + (entity.tail or "")
+    etree.strip_elements(root, etree.Entity, with_tail=False)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].rpartition(":")[2]
+    return root
+
+
+def parse_html(markup: str) -> Element:
+    """libxml2 drops what follows the end of the page, which browsers show."""
+    return _parse(_PAGE_END.sub("", markup), html.HTMLParser(huge_tree=True, **_OPTIONS), "HTML")
+
+
+def _parse(markup: str, parser: etree.XMLParser, kind: str) -> Element:
+    """Slips such as an undeclared prefix pass. After a fatal error text would be missing, so the file is refused."""
+    root = None
+    with suppress(etree.XMLSyntaxError):  # it is in the log too
+        root = etree.fromstring(markup.encode() or b" ", parser)
+    for error in parser.error_log.filter_from_fatals():
+        if "Excessive depth" in error.message:
+            raise Refused(f"nested too deeply: the {kind} at line {error.line}; close its tags")
+        if "amplification" in error.message:
+            raise Refused("unsafe XML: its entities expand to far more than the file; remove them")
+        raise Refused(f"invalid {kind}: {brief(error.message, 120)} at line {error.line}, column {error.column}")
+    return html.Element("html") if root is None else root
+
+
+def paragraphs(elements: Iterable[Element], role_of: Callable[[Element], Role | None]) -> str:
+    """The text, with single blanks inside paragraphs and a blank line between them. No role means inline."""
+    found: list[str] = []
+    pieces: list[str] = []
+    after_break = False
+
+    def add(text: str | None) -> None:
+        nonlocal after_break
+        if text:
+            pieces.append(text)
+            after_break = after_break and text.isspace()
+
+    def close() -> None:
+        found.append(" ".join("".join(pieces).replace("\xad", "").split()))
+        pieces.clear()
+
+    def visit(element: Element) -> None:
+        nonlocal after_break
+        role = role_of(element)
+        if role is Role.BREAK:
+            close() if after_break else add(" ")
+            after_break = True
+        elif role is Role.PREFORMATTED:
+            close()
+            found.append("".join(element.itertext()).strip())
+        elif role is not Role.SKIPPED:
+            edge = " " if role is Role.SPACED else None
+            close() if role is Role.BLOCK else add(edge)
+            add(element.text)
+            for child in element:
+                visit(child)
+                add(child.tail)
+            close() if role is Role.BLOCK else add(edge)
+
+    for element in elements:
+        visit(element)
+        close()
+    return "\n\n".join(filter(None, found))
+
+
+def one_line(element: Element | None) -> str | None:
+    return None if element is None else " ".join("".join(element.itertext()).split()) or None

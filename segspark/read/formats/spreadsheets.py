@@ -1,0 +1,192 @@
+"""CSV files and Excel workbooks: a header somewhere near the top, and rows of cells under it."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+from segspark.read import limits
+from segspark.read.encodings import as_utf8_past_ascii, wrong_encoding
+from segspark.read.formats import archive
+from segspark.read.records import Refused, Row, Sheets, as_text
+from segspark.read.streams import File, lines, peek
+from segspark.read.validator import MissingColumn, fold, require_columns, text_name
+from segspark.settings.reading import Reading
+
+_HEADER_ROWS = 50
+_INVISIBLE = "\ufeff\u200b"
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+Dialect = dict[str, Any]
+
+Cells = tuple[int, Sequence[Any] | Refused]
+
+
+def read_csv(file: File, reading: Reading) -> Sheets:
+    """The separator is the one under which a header with the text column appears."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
+    head, pieces = peek(as_utf8_past_ascii(file.pieces(), reading.encoding))
+    dialect = _dialect([line.decode(errors="replace") for line in head.splitlines(keepends=True)], reading)
+    text = (line.decode(errors="surrogateescape") for line in lines(pieces))
+    yield file.source, ([row] for row in _records(_csv_cells(text, dialect), reading))
+
+
+def read_xlsx(file: File, reading: Reading) -> Sheets:
+    """The first sheet with the text column goes by the file's name, and the others by `book.xlsx/sheet`."""
+    import openpyxl
+
+    stream = archive.open_zip(file, "xlsx").fp
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of styles and extensions that do not matter here
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    main = next((sheet for sheet in book.worksheets if _has_header(sheet, reading)), book.worksheets[0])
+    for sheet in sorted(book.worksheets, key=lambda sheet: sheet is not main):
+        source = file.source if sheet is main else f"{file.source}/{sheet.title}"
+        yield source, ([row] for row in _records(_sheet_cells(sheet), reading))
+
+
+def _has_header(sheet: Any, reading: Reading) -> bool:
+    return any(_is_header(cells, reading) for _, cells in islice(_sheet_cells(sheet), _HEADER_ROWS + 1))
+
+
+def _sheet_cells(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+    from openpyxl.utils.escape import unescape
+
+    sheet.reset_dimensions()  # many programs state a wrong extent, which would cut the rows short
+    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+        if any(cell is not None for cell in cells):
+            yield number, [unescape(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _dialect(head: list[str], reading: Reading) -> Dialect:
+    separator, header = _separator(head, reading)
+    plain = {"delimiter": separator, "skipinitialspace": f"{separator} " in header, "strict": True}
+    if '\\"' not in "".join(head):
+        return plain
+    # Spark and MySQL put a backslash before a quote, where the standard doubles the quote.
+    return min(plain, plain | {"escapechar": "\\"}, key=lambda dialect: _errors(head, dialect))
+
+
+def _separator(head: list[str], reading: Reading) -> tuple[str, str]:
+    """The separator and the header's line, or else the likeliest separator, for the error to list the columns."""
+    top = list(islice((line for line in head if line.strip()), _HEADER_ROWS + 1))
+    for line in top:
+        for separator in _SEPARATORS:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                if _is_header(cells, reading):
+                    return separator if len(cells) > 1 else _NO_SEPARATOR, line
+    first = next((line for line in top if set(line) & set(_SEPARATORS) and not line.startswith("sep=")), "")
+    return max(_SEPARATORS, key=first.count), first
+
+
+def _errors(head: list[str], dialect: Dialect) -> int:
+    """Misplaced quotes. The head may well end inside a cell, so that does not count."""
+    reader, errors = csv.reader(head, **dialect), 0
+    for _ in head:
+        try:
+            next(reader, None)
+        except csv.Error as error:
+            errors += "end of data" not in str(error)
+    return errors
+
+
+def _csv_cells(text: Iterable[str], dialect: Dialect) -> Iterator[Cells]:
+    """Each row with the line on which it starts."""
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in text:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), **dialect)
+    width = 0
+    while True:
+        number = reader.line_num + 1
+        taken.clear()
+        try:
+            cells = next(reader)
+            width = len(cells) or width
+            yield number, _checked(cells, taken)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield from _salvage(taken, number, width, dialect["delimiter"], error)
+
+
+def _salvage(taken: list[str], first: int, width: int, separator: str, error: csv.Error) -> Iterator[Cells]:
+    """Lines whose quotes make no sense. Many programs quote nothing, and then each line is a row as it stands."""
+    split = [line.rstrip("\r\n").split(separator) for line in taken]
+    if "field limit" in str(error):
+        yield first, limits.too_large("a cell", limits.DOCUMENT_BYTES)
+    elif all(len(cells) == width or cells == [""] for cells in split):
+        for number, cells in enumerate(split, first):
+            yield number, _checked(cells, cells)
+    else:
+        extent = f" (the row runs to line {first + len(taken) - 1})" if len(taken) > 1 else ""
+        yield first, Refused(f"invalid CSV: a quote is unclosed or misplaced{extent}; double the quotes inside a cell")
+
+
+def _checked(cells: list[str], taken: list[str]) -> list[str] | Refused:
+    if any(not line.isascii() and _UNDECODED.search(line) for line in taken):
+        return wrong_encoding()
+    return cells
+
+
+def _records(rows: Iterable[Cells], reading: Reading) -> Iterator[Row]:
+    """Titles above the header, empty rows and repeats of the header are no records."""
+    filled = (line for line in rows if isinstance(line[1], Refused) or not all(map(_blank, line[1])))
+    top = list(islice(filled, 1))
+    if not top:
+        return
+    names = _header(top[0], filled, reading)
+    columns = require_columns(names, reading)
+    places = {name: names.index(name) for name in columns.needed()}
+    for number, cells in filled:
+        if isinstance(cells, Refused):
+            yield number, cells
+        elif not all(map(_blank, cells[len(names) :])):
+            yield number, Refused(f"too many cells: {len(cells)} under a header of {len(names)}; quote the text")
+        else:
+            record = {name: cells[place] if place < len(cells) else None for name, place in places.items()}
+            if all(isinstance(cell, str) and _trim(cell) == name for name, cell in record.items()):
+                continue
+            yield number, {name: _cell(cell, name == columns.text) for name, cell in record.items()}
+
+
+def _is_header(cells: Sequence[Any], reading: Reading) -> bool:
+    wanted = fold(text_name(reading))
+    return any(isinstance(cell, str) and len(cell) < len(wanted) + 200 and fold(cell) == wanted for cell in cells)
+
+
+def _header(first: Cells, rest: Iterator[Cells], reading: Reading) -> list[str]:
+    widest: list[str] = []
+    for _, cells in chain([first], islice(rest, _HEADER_ROWS)):
+        if not isinstance(cells, Refused):
+            names = [_trim(as_text(cell) or "") for cell in cells]
+            if _is_header(cells, reading):
+                return names
+            if len(widest) < 2:
+                widest = max(widest, list(filter(None, names)), key=len)
+    raise MissingColumn(text_name(reading), "--text-col", widest)
+
+
+def _cell(cell: Any, is_text: bool) -> Any:
+    """Text stays as it is, since offsets point into it."""
+    if is_text:
+        return as_text(cell)
+    return _trim(cell) if isinstance(cell, str) else cell
+
+
+def _trim(cell: str) -> str:
+    return cell.strip().strip(_INVISIBLE).strip()
+
+
+def _blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and (not cell or cell.isspace()))
