@@ -105,22 +105,18 @@ export SPARK_HOME=${SPARK_HOME:-$spark_home}
 case " ${theirs[*]-} " in *'#environment'[\ ,]*) PYSPARK_PYTHON=./environment/bin/python ;; esac
 export PYSPARK_DRIVER_PYTHON=$python PYSPARK_PYTHON=${PYSPARK_PYTHON:-$python}
 
-# As --conf, so that the site's own defaults still apply. A later one wins, so the user's come last.
-options=()
-for file in "$root/conf/spark.conf" ${properties:+"$properties"}; do
-  [ -r "$file" ] || fail "cannot read the properties file '$file'; check the path"
-  while IFS=$' \t\r=' read -r key value || [ -n "$key" ]; do
-    case $key in '' | '#'*) ;; spark.master) master=${master:-$value} ;; *) options+=(--conf "$key=$value") ;; esac
-  done <"$file"
-done
+[ -z "$properties" ] || { [ -r "$properties" ] && cat "$properties" >"$work/given.conf"; } ||
+  fail "cannot read the properties file '$properties'; check the path"
+echo 'spark.master local[*]' >"$work/defaults.conf"
 case " ${theirs[*]-} " in
   *' --deploy-mode cluster '*) unset PYSPARK_DRIVER_PYTHON; [ "$PYSPARK_PYTHON" != "$python" ] || unset PYSPARK_PYTHON ;;
   *)
     cp "$root/segspark/engine/log4j2.properties" "$work"
     java=-Dlog4j2.configurationFile=$work/log4j2.properties
     # On one machine the JVM only moves bytes; its optimising compiler and parallel collector would take Python's cores.
-    case $master in '' | local*) java="$java -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m" ;; esac
-    options=(--conf "spark.driver.defaultJavaOptions=$java" "${options[@]}")
+    grep -Eqs '^[[:space:]]*spark\.master[[:space:]=:]+[^l[:space:]=:]' "$work/given.conf" && where=cluster || where=local
+    case ${master:-$where} in local*) java="$java -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m" ;; esac
+    echo "spark.driver.defaultJavaOptions $java" >>"$work/defaults.conf"
     # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
     if [ -t 2 ]; then
       SEGSPARK_STDERR=$(tty <&2)
@@ -134,7 +130,13 @@ case " ${theirs[*]-} " in
     export SEGSPARK_STDERR ;;
 esac
 
-"$SPARK_HOME/bin/spark-submit" --master "${master:-local[*]}" --name "segspark $command" "${options[@]}" \
+# spark-submit reads one properties file, and then skips the site's. So all are joined, and a later line wins.
+for file in "${SPARK_CONF_DIR:-$SPARK_HOME/conf}/spark-defaults.conf" "$work/defaults.conf" "$root/conf/spark.conf" \
+  "$work/given.conf"; do
+  [ ! -f "$file" ] || { cat "$file"; printf '\n\n'; }
+done >"$work/all.conf"
+
+"$SPARK_HOME/bin/spark-submit" ${master:+--master "$master"} --name "segspark $command" --properties-file "$work/all.conf" \
   --py-files "$work/segspark.zip$py_files" ${theirs[@]+"${theirs[@]}"} "$root/jobs/$command.py" "$@" \
   3>&- 2> >(grep --line-buffered -v '^WARNING: Using incubator modules' >&2 3>&-) &
 spark=$!

@@ -16,15 +16,24 @@ def test_a_job_runs_quietly_through_spark_submit(corpus, fitted, tmp_path):
     assert run_of(tmp_path / "my out")["engine"]["name"] == "rdd"
 
 
+# Prints its arguments, and keeps the properties file.
+ECHO = """#!/bin/sh
+printf "%s\\n" "$@" "$PYSPARK_PYTHON"
+while [ "$1" != --properties-file ]; do shift; done
+cp "$2" "$SPARK_HOME/properties"
+exit 2
+"""
+
+
 @pytest.fixture
 def echoing_spark(tmp_path):
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / "spark-submit").write_text('#!/bin/sh\nprintf "%s\\n" "$@" "$PYSPARK_PYTHON"\nexit 2\n')
+    (tmp_path / "bin" / "spark-submit").write_text(ECHO)
     (tmp_path / "bin" / "spark-submit").chmod(0o755)
     return {"SPARK_HOME": str(tmp_path)}
 
 
-def test_each_option_goes_to_its_owner(echoing_spark):
+def test_each_option_goes_to_its_owner(echoing_spark, tmp_path):
     spark = (
         "--executor-memory=3g",
         "--archives",
@@ -35,17 +44,38 @@ def test_each_option_goes_to_its_owner(echoing_spark):
     done = submit("assign", "a b.csv", *spark, "--model", "m", "--py-files", "x.py", environment=echoing_spark)
     passed = done.stdout.splitlines()
     assert done.returncode == 2
-    assert passed[:2] == ["--master", "yarn"]
-    assert {"spark.executor.cores=4", "spark.driver.memory=2g", "3g"} <= set(passed)
+    assert passed[passed.index("--executor-memory") + 1] == "3g"
+    properties = (tmp_path / "properties").read_text()
+    assert (ROOT / "conf" / "yarn.conf").read_text() in properties
+    assert "TieredStopAtLevel" not in properties
     assert passed[passed.index("--py-files") + 1].endswith("/segspark.zip,x.py")
     assert passed[-5:] == [str(ROOT / "jobs" / "assign.py"), "a b.csv", "--model", "m", "./environment/bin/python"]
 
 
-def test_the_master_comes_from_the_option_or_the_environment(echoing_spark):
+def test_the_master_comes_from_the_option_or_the_environment(echoing_spark, tmp_path):
     named = echoing_spark | {"SEGSPARK_MASTER": "spark://a:1"}
-    runs = submit("demo", environment=echoing_spark), submit("demo", environment=named)
-    masters = [done.stdout.split()[1] for done in (*runs, submit("demo", "--master", "yarn", environment=named))]
-    assert masters == ["local[*]", "spark://a:1", "yarn"]
+    runs = submit("demo", environment=named), submit("demo", "--master", "yarn", environment=named)
+    assert [done.stdout.split()[:2] for done in runs] == [["--master", "spark://a:1"], ["--master", "yarn"]]
+    assert "--master" not in submit("demo", environment=echoing_spark).stdout
+    properties = (tmp_path / "properties").read_text()
+    assert "spark.master local[*]" in properties and "TieredStopAtLevel" in properties
+
+
+def test_properties_stay_off_the_command_line(echoing_spark, tmp_path):
+    (tmp_path / "mine.conf").write_text("spark.key YWJjZA=")
+    done = submit("demo", "--properties-file", tmp_path / "mine.conf", environment=echoing_spark)
+    assert "YWJjZA" not in done.stdout and "YWJjZA=" in (tmp_path / "properties").read_text()
+    assert "cannot read" in submit("demo", "--properties-file", tmp_path / "none", environment=echoing_spark).stderr
+
+
+def test_spark_reads_the_properties_in_their_order(tmp_path):
+    (tmp_path / "spark-defaults.conf").write_text("spark.a site\nspark.b site\nspark.rdd.compress true")
+    (tmp_path / "mine.conf").write_text("spark.b: YWJjZA=\r\nspark.c=mine\r\nspark.master local[1]")
+    options = "--verbose", "--properties-file", tmp_path / "mine.conf", "--conf", "spark.c=flag"
+    done = submit("cluster", "--no-such-option", *options, environment={"SPARK_CONF_DIR": str(tmp_path)})
+    settings = (done.stdout + done.stderr).partition("Spark config:")[2]
+    for setting in ("a,site", "b,YWJjZA=", "c,flag", "rdd.compress,false", "master,local[1]"):
+        assert f"(spark.{setting})" in settings
 
 
 def test_without_java_it_says_how_to_get_it_and_runs_in_process(corpus, tmp_path):
