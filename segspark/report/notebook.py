@@ -5,9 +5,9 @@ from html import escape
 import pyarrow as pa
 
 from segspark.blocks.schemas import PASSAGES
-from segspark.report.selection import LONGEST
-from segspark.report.shortlist import best_of_each_span
-from segspark.report.topics import topic_rows
+from segspark.report.display import topic_rows
+from segspark.report.excerpts import LONGEST
+from segspark.report.overview import best_of_each_span
 
 _TERMS = 8
 _BOX = "max-height:640px;overflow:auto"

@@ -13,12 +13,10 @@ import pyarrow as pa
 
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
-from segspark.report.digest import digest
-from segspark.report.fetch import fetch
+from segspark.report.display import bounded_json, topic_rows
+from segspark.report.excerpts import Choice, fetch_texts, select, shortlist_for
 from segspark.report.notebook import topic_table_html
-from segspark.report.selection import Choice, select, shortlist_for
-from segspark.report.topics import topic_rows
-from segspark.report.values import plain
+from segspark.report.overview import overview_of
 
 _STYLES = ("base", "frame", "topics", "card", "documents", "reader", "charts", "run")
 _SCRIPTS = (
@@ -45,18 +43,16 @@ def render_report(inputs: Blocks[Tables], results: Blocks[Tables], topics: pa.Ta
 
 def _gather(inputs: Blocks[Tables], results: Blocks[Tables], topics: list[dict], run: dict) -> dict:
     ids = np.array([topic["topic"] for topic in topics], np.int64)
-    found = digest(results, shortlist_for(topics, run.get("counts") or {}), ids)
+    found = overview_of(results, shortlist_for(topics, run.get("counts") or {}), ids)
     chosen = select(found, topics)
-    fetched = fetch(inputs, {choice.doc_id: spans for choice, spans in chosen})
+    texts = fetch_texts(inputs, {choice.doc_id: excerpts for choice, excerpts in chosen})
     return {
-        "run": plain(run),
+        "run": bounded_json(run),
         "topics": [topic | {"partners": partners} for topic, partners in zip(topics, found.partners(ids), strict=True)],
         "timeline": found.timeline.chart(),
-        "rejected": plain(fetched.rejected.to_pylist()),
+        "rejected": bounded_json(texts.rejected.to_pylist()),
         "documents": [
-            fetched.documents[choice.doc_id] | _marks(choice)
-            for choice, _ in chosen
-            if choice.doc_id in fetched.documents
+            texts.documents[choice.doc_id] | _marks(choice) for choice, _ in chosen if choice.doc_id in texts.documents
         ],
     }
 

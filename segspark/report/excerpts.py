@@ -1,4 +1,4 @@
-"""The documents to show, most needed first, and how much of each one's text there is room for."""
+"""The documents to show, most needed first, the text that there is room for, and the job that fetches it."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -6,10 +6,14 @@ from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, offsets
-from segspark.report.digest import Digest
-from segspark.report.shortlist import Shortlist, number_documents, scores, topic_ids
+from segspark.blocks.documents import DOCUMENTS, REJECTED
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import Tables
+from segspark.report.display import clip
+from segspark.report.overview import Overview, Shortlist, number_documents, scores, topic_ids
 
 _MOST_SAMPLED = 2000
 _MOST_PICKED = 800
@@ -22,8 +26,12 @@ _SAMPLED = 3_000_000
 _PICKED = 3_000_000
 # Characters of one document.
 LONGEST = 250_000
+_MOST_REJECTED = 200
+_MOST_COLUMNS = 12
+_FIELD_CHARACTERS = 300
 
-Span = tuple[int, int]
+# The start and end of a part of a text.
+Excerpt = tuple[int, int]
 
 
 @dataclass
@@ -47,21 +55,21 @@ class Choice:
     def size(self) -> int:
         return min(int(self.ends[-1]), LONGEST)
 
-    def spans(self, room: int, opening: int) -> list[Span]:
+    def excerpts(self, room: int, opening: int) -> list[Excerpt]:
         """The whole text if it fits; else the passages of the topics that it was picked for, and its opening."""
         if self.ends[-1] <= room and len(self.ends) <= opening:
             return [(0, LONGEST)]
         wanted = np.flatnonzero(np.isin(self.topics, [topic for topic, _ in self.picked_for]))
         named = np.isin(self.starts[wanted], [start for _, start in self.picked_for])
-        most, spans = room // (len(self.picked_for) + 1), []
+        most, excerpts = room // (len(self.picked_for) + 1), []
         for place, i in enumerate(wanted[np.lexsort((-self.scores[wanted], ~named))]):
             length = min(self.ends[i] - self.starts[i], most)
             if place >= len(self.picked_for) and room - length < most:
                 break
-            spans.append((int(self.starts[i]), int(self.starts[i] + length)))
+            excerpts.append((int(self.starts[i]), int(self.starts[i] + length)))
             room -= int(length)
         whole = self.ends[:opening][self.ends[:opening] <= room]
-        return _joined([(0, int(whole[-1]) if len(whole) else room), *spans])
+        return _joined([(0, int(whole[-1]) if len(whole) else room), *excerpts])
 
 
 def shortlist_for(topics: list[dict], counts: dict) -> Shortlist:
@@ -76,24 +84,24 @@ def shortlist_for(topics: list[dict], counts: dict) -> Shortlist:
     return Shortlist(sampled, a_topic, opening, ids, np.array([example["start"] for example in examples], np.int64))
 
 
-def select(digest: Digest, topics: list[dict]) -> list[tuple[Choice, list[Span]]]:
-    """One document for each topic, then a second and so on, then the random sample; each with its spans of text."""
-    choices = _choices(digest)
-    sample = list(choices.values())[: digest.shortlist.sampled]
+def select(overview: Overview, topics: list[dict]) -> list[tuple[Choice, list[Excerpt]]]:
+    """One document for each topic, then a second and so on, then the random sample; each with its excerpts of text."""
+    choices = _choices(overview)
+    sample = list(choices.values())[: overview.shortlist.sampled]
     for choice, total in zip(sample, np.cumsum([choice.size for choice in sample]), strict=True):
         choice.sampled = bool(total <= _WHOLE)
-    picked = _pick(choices, topics, digest.shortlist.a_topic)
+    picked = _pick(choices, topics, overview.shortlist.a_topic)
     room = _even_room([choice.size for choice in picked if not choice.sampled], int(_PICKED / _letter_bytes(topics)))
     chosen = picked + [choice for choice in sample if choice.sampled and not choice.picked_for]
-    return [(each, each.spans(LONGEST if each.sampled else room, digest.shortlist.opening)) for each in chosen]
+    return [(each, each.excerpts(LONGEST if each.sampled else room, overview.shortlist.opening)) for each in chosen]
 
 
-def _choices(digest: Digest) -> dict[str, Choice]:
+def _choices(overview: Overview) -> dict[str, Choice]:
     """The shortlisted documents, in the order of their hashes."""
     members = defaultdict(list)
-    for doc_id, topic, share in zip(*digest.memberships.select([0, 1, 2]).to_pydict().values(), strict=True):
+    for doc_id, topic, share in zip(*overview.memberships.select([0, 1, 2]).to_pydict().values(), strict=True):
         members[doc_id].append((topic, round(share, 3)))
-    passages = digest.passages
+    passages = overview.passages
     ids, document = number_documents(passages)
     columns = passages["start"].to_numpy(), passages["end"].to_numpy(), topic_ids(passages), scores(passages)
     bounds = offsets(np.bincount(document))
@@ -136,11 +144,67 @@ def _even_room(sizes: list[int], budget: int) -> int:
     return LONGEST
 
 
-def _joined(spans: list[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
+def _joined(excerpts: list[Excerpt]) -> list[Excerpt]:
+    joined: list[Excerpt] = []
+    for start, end in sorted(excerpts):
         if joined and start <= joined[-1][1]:
             start, reached = joined.pop()
             end = max(end, reached)
         joined.append((start, end))
     return joined
+
+
+@dataclass(frozen=True)
+class Texts:
+    """The chosen documents with their excerpts, and the first rejected records."""
+
+    documents: dict[str, dict]
+    rejected: pa.Table
+
+    @classmethod
+    def of(cls, tables: Tables, wanted: dict[str, list[Excerpt]]) -> "Texts":
+        documents = tables.get("documents", DOCUMENTS.empty_table())
+        rows = documents.filter(pc.is_in(documents["doc_id"], pa.array(list(wanted), pa.string()))).to_pylist()
+        found = _by_id([(row["doc_id"], _shown(row, wanted[row["doc_id"]])) for row in rows])
+        return cls(found, _first(tables.get("rejected", REJECTED.empty_table()).select(REJECTED.names).cast(REJECTED)))
+
+    def __add__(self, other: "Texts") -> "Texts":
+        documents = _by_id([*self.documents.items(), *other.documents.items()])
+        return Texts(documents, _first(pa.concat_tables([self.rejected, other.rejected])))
+
+
+def fetch_texts(inputs: Blocks[Tables], wanted: dict[str, list[Excerpt]]) -> Texts:
+    return inputs.map(lambda tables: Texts.of(tables, wanted)).fold(Texts.__add__) or Texts.of({}, wanted)
+
+
+def _shown(row: dict, excerpts: list[Excerpt]) -> dict:
+    text = row["text"]
+    pieces = [(start, text[start:end]) for start, end in excerpts if start < min(end, len(text))]
+    kept = [(name, value) for name, value in row.items() if name not in DOCUMENTS.names and value is not None]
+    return {
+        "id": row["doc_id"],
+        "title": _short(row.get("title")),
+        "source": _short(row.get("source")),
+        "time": row["time"].isoformat(timespec="seconds") if row.get("time") else None,
+        "columns": [(_short(name), _short(value)) for name, value in kept[:_MOST_COLUMNS]],
+        "length": len(text),
+        "held": sum(len(piece) for _, piece in pieces),
+        "pieces": pieces,
+    }
+
+
+def _short(value: object) -> str | None:
+    return None if value is None else clip(str(value), _FIELD_CHARACTERS)
+
+
+def _by_id(documents: list[tuple[str, dict]]) -> dict[str, dict]:
+    """`assign` lets an id repeat. Which of its documents is shown must not depend on their order."""
+    found: dict[str, dict] = {}
+    for doc_id, document in documents:
+        found[doc_id] = min(document, found[doc_id], key=repr) if doc_id in found else document
+    return found
+
+
+def _first(rejected: pa.Table) -> pa.Table:
+    order = pc.sort_indices(rejected, [(name, "ascending") for name in REJECTED.names])
+    return rejected.take(order[:_MOST_REJECTED])

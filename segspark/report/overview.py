@@ -1,16 +1,24 @@
-"""Which documents the report may show: a random sample, and a few for each topic.
+"""The job over the results: rows of the documents that the report may show, overlaps of topics, and shares over time.
 
 Passages and memberships can arrive in different blocks, so each table is thinned by itself, under one rule.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.blocks.arrays import Array, offsets, owners
+from segspark.blocks.arrays import Array, Csr, batched, offsets, owners
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.blocks.strings import hash_strings
+from segspark.report.timeline import Timeline
+
+_BATCH_BYTES = 16 << 20
+_PARTNERS = 6
+# Memberships are small, and a longer list of them is likelier to cover the documents chosen by their passages.
+_SPARE_MEMBERS = 8
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,74 @@ class Shortlist:
             kept[by_topic[_changes(document[by_topic], topic[by_topic])]] = True
             kept |= np.isin(passages["start"].to_numpy(), self.example_starts)
         return passages.filter(kept)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`together` is (topics, topics): the documents that belong to both."""
+
+    shortlist: Shortlist
+    passages: pa.Table
+    memberships: pa.Table
+    together: Csr
+    timeline: Timeline
+
+    @classmethod
+    def of(cls, blocks: list[Tables], shortlist: Shortlist, topics: Array) -> "Overview":
+        passages, memberships = _table(blocks, "passages", PASSAGES), _table(blocks, "memberships", MEMBERSHIPS)
+        ids, document = number_documents(memberships)
+        by_id = np.argsort(topics)
+        topic = by_id[np.searchsorted(topics[by_id], topic_ids(memberships))]
+        belongs = Csr((np.ones(len(topic), np.int64), (document, topic)), shape=(len(ids), len(topics)))
+        times = np.empty(len(ids), "datetime64[us]")
+        times[document] = memberships["time"].to_numpy()
+        return cls(
+            shortlist,
+            shortlist.bounded(shortlist.thin(best_of_each_span(passages))),
+            _spare(shortlist).thin(memberships),
+            (belongs.T @ belongs).tocsr(),
+            Timeline.of(times, document, topic, memberships["share"].to_numpy(), len(topics)),
+        )
+
+    def __add__(self, other: "Overview") -> "Overview":
+        return Overview(
+            self.shortlist,
+            self.shortlist.thin(pa.concat_tables([self.passages, other.passages])),
+            _spare(self.shortlist).thin(pa.concat_tables([self.memberships, other.memberships])),
+            self.together + other.together,
+            self.timeline + other.timeline,
+        )
+
+    def partners(self, topics: Array) -> list[list[tuple[int, int]]]:
+        """For each topic, (id, shared documents) of the topics whose documents overlap most with its own."""
+        sizes, found = self.together.diagonal(), []
+        for place, (start, end) in enumerate(zip(self.together.indptr[:-1], self.together.indptr[1:], strict=True)):
+            other, both = self.together.indices[start:end], self.together.data[start:end]
+            best = np.lexsort((other, -both / (sizes[place] + sizes[other] - both)))
+            best = best[other[best] != place][:_PARTNERS]
+            found.append(list(zip(topics[other[best]].tolist(), both[best].tolist(), strict=True)))
+        return found
+
+
+def overview_of(results: Blocks[Tables], shortlist: Shortlist, topics: Array) -> Overview:
+    """`topics` has the ids, in the order that the matrices are to have."""
+    # Results have no text, so their blocks are small, and one at a time would cost mostly overhead.
+    batches = results.pipe(lambda blocks: batched(blocks, _block_bytes, _BATCH_BYTES))
+    found = batches.map(lambda blocks: Overview.of(blocks, shortlist, topics)).fold(Overview.__add__)
+    return found or Overview.of([], shortlist, topics)
+
+
+def _block_bytes(block: Tables) -> int:
+    return sum(table.nbytes for table in block.values())
+
+
+def _table(blocks: list[Tables], name: str, schema: pa.Schema) -> pa.Table:
+    parts = [block[name].select(schema.names).cast(schema) for block in blocks if name in block]
+    return pa.concat_tables([schema.empty_table(), *parts]).combine_chunks()
+
+
+def _spare(shortlist: Shortlist) -> Shortlist:
+    return replace(shortlist, a_topic=shortlist.a_topic * _SPARE_MEMBERS)
 
 
 def number_documents(table: pa.Table) -> tuple[pa.Array, Array]:

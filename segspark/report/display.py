@@ -1,10 +1,11 @@
-"""The topics as the report and the notebook views show them."""
+"""Topics and values made fit for a page: coloured, short, and such as JSON can hold."""
 
+import math
 from colorsys import hls_to_rgb
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
-
-from segspark.report.values import clip
 
 # All are light enough to carry a dark number, and bright enough for a dark page.
 _PALETTE = (
@@ -17,6 +18,8 @@ _ALL_EXAMPLES = 4000
 _EXAMPLE_CHARACTERS = 900
 _ALL_EXAMPLE_CHARACTERS = 800_000
 _TERMS = 15
+_VALUE_CHARACTERS = 1000
+_LIST_ITEMS = 2000
 
 
 def topic_rows(topics: pa.Table) -> list[dict]:
@@ -37,3 +40,20 @@ def _colour(rank: int) -> str:
         return _PALETTE[rank]
     channels = hls_to_rgb(rank * _GOLDEN_TURN % 1, (0.66, 0.74, 0.82)[rank % 3], 0.5)
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit].rstrip() + "…"
+
+
+def bounded_json(value: Any) -> Any:
+    """Anything nested in dicts and lists, as bounded JSON."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, dict):
+        return {str(key): bounded_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [bounded_json(each) for each in value[:_LIST_ITEMS]]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int) else clip(str(value), _VALUE_CHARACTERS)
