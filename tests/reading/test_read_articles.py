@@ -43,6 +43,10 @@ def test_plain_pages_keep_their_paragraphs(layout, parts):
     assert article("a.html", layout.format(*parts)) == ("Head", ["Head", *parts])
 
 
+def test_a_short_page_loses_what_is_hidden():
+    assert article("a.html", "<main>One<br><br>Two<span hidden>Secret</span></main>")[1] == ["One", "Two"]
+
+
 def test_html_may_declare_its_encoding_and_leave_tags_open():
     assert article("a.html", '<meta charset="iso-8859-2"><p>Łódź'.encode("iso-8859-2"))[1] == ["Łódź"]
     assert article("a.html", "".join(f"<div><font>w{n}" for n in range(200)))[1] == [f"w{n}" for n in range(200)]

@@ -123,7 +123,7 @@ def _extracted_role(element: Element) -> Role | None:
 
 
 def _all_text(page: Element) -> str:
-    return paragraphs([page], lambda element: _HTML.get(element.tag))
+    return paragraphs([page], lambda element: Role.SKIPPED if "hidden" in element.attrib else _HTML.get(element.tag))
 
 
 def read_xml(file: File, reading: Reading) -> Article:
