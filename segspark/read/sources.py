@@ -1,12 +1,21 @@
-"""What the user gave as documents: paths, catalog tables, a Spark frame, or objects in memory."""
+"""What the user gave as documents: its kind, and for local files a first look at whether they can be read."""
 
 import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from segspark.errors import InputError
-from segspark.read import Plan, plan
+from segspark.read.dates import AmbiguousDate, microseconds
+from segspark.read.encodings import check_encoding
+from segspark.read.formats import FORMATS, format_of, require_libraries, unsupported
+from segspark.read.reader import part_rows
+from segspark.read.records import Article, Refused
+from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
+from segspark.read.validator import MissingColumn, document_schema, find_columns, located, require_columns
 from segspark.settings.reading import Reading
 from segspark.store.folders import is_remote
 
@@ -14,6 +23,9 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 _TABLE = "table:"
+_PEEK_FILES = 5
+_PEEK_ROWS = 100
+_SPARSE_ROWS = 5000  # before a column counts as missing: JSON may leave out its nulls
 
 
 class Paths(tuple[str, ...]):
@@ -70,3 +82,82 @@ class Source:
     def plan(self) -> Plan:
         """For paths that are all local. Making it checks them."""
         return plan(self.paths, self.reading)
+
+
+def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES) -> Plan:
+    """Splits for local files, folders and globs, or an InputError for what would spoil the whole run."""
+    if not inputs:
+        raise InputError("no input; give at least one file, folder or glob")
+    check_encoding(reading.encoding)
+    document_schema(reading)
+    groups = list_inputs(inputs)
+    entries = list(chain.from_iterable(groups))
+    formats = {format_of(entry.source, reading) for entry in entries}
+    if formats == {None}:
+        raise located(entries[0].source, None, unsupported(entries[0].source))
+    for name in sorted(formats & FORMATS.keys(), key=str):
+        require_libraries(str(name))
+    tables = [_check_tables(group, reading) for group in groups]
+    if not any(tables) and (named := reading.id_col or reading.time_col or next(iter(reading.keep), None)):
+        raise InputError(
+            f"there is no column '{named}', because each of these files is one document; "
+            "leave out --id-col, --time-col and --keep, or give a table"
+        )
+    return Plan(make_splits(entries, reading, split_bytes))
+
+
+def _check_tables(entries: list[Part], reading: Reading) -> bool:
+    """Whether an input may have a usable table. A stray table beside usable files is left to be rejected."""
+    tables, articles = [], False
+    for entry in entries:
+        name = format_of(entry.source, reading)
+        if name == "zip" or (name and FORMATS[name].table):
+            tables.append(entry)
+        elif name:
+            articles = True
+    errors, usable = [], False
+    for entry in tables[:_PEEK_FILES]:
+        try:
+            found = _check_table(entry, reading)
+            usable, articles = usable or found, articles or not found
+        except Refused as reason:
+            errors.append(located(entry.source, None, reason))
+    if errors and not usable and not articles:
+        raise errors[0]
+    return usable or len(tables) > _PEEK_FILES or not articles
+
+
+def _check_table(entry: Part, reading: Reading) -> bool:
+    """False for an archive that starts with documents. Refused if the first rows do not show the columns."""
+    names: dict[str, None] = {}
+    missing: Refused | None = None
+    usable = False
+    rows = ((source, *row) for source, rows in part_rows(entry, reading) for row in rows)
+    for number, (source, line, record) in enumerate(islice(rows, _SPARSE_ROWS)):
+        if isinstance(record, Article):
+            return usable
+        if isinstance(record, MissingColumn):
+            missing = missing or record
+        elif isinstance(record, Mapping):
+            _check_date(record, source, line, reading)
+            if not usable and not names.keys() >= record.keys():
+                names |= dict.fromkeys(record)
+                try:
+                    usable = bool(require_columns(names, reading))
+                except Refused as reason:
+                    missing = reason
+        if usable and number >= (_PEEK_ROWS if reading.time_col else 0):
+            break
+    if missing and not usable:
+        raise missing
+    return True
+
+
+def _check_date(record: Mapping[str, Any], source: str, line: int | None, reading: Reading) -> None:
+    """An ambiguous date is a matter of settings, and would otherwise cost a third of the rows."""
+    if column := find_columns(record, reading).time:
+        with suppress(Refused):
+            try:
+                microseconds(record[column], reading.date_order)
+            except AmbiguousDate as reason:
+                raise located(source, line, reason) from None

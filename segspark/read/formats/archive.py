@@ -5,8 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import IO
 
-from segspark.read.listing import is_hidden
 from segspark.read.records import Refused
+from segspark.read.splits import is_hidden
 from segspark.read.streams import File
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
