@@ -15,24 +15,34 @@ from typing import Any
 
 import numpy as np
 
+from segspark.engine.local import LocalEngine
+from segspark.pipeline.terms import Corpus
+from segspark.read.sources import Source
+from segspark.settings.groups import Reading, Segmenting
+
 LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = os.environ | {"SEGSPARK_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
-Corpus = list[dict[str, Any]]
+Records = list[dict[str, Any]]
 
 
-def load(folder: Path, name: str) -> Corpus:
+def load(folder: Path, name: str) -> Records:
     with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
-def true_classes(corpus: Corpus) -> np.ndarray:
+def read(documents: Any, settings: Segmenting) -> Corpus:
+    """After the first pass of a job, in process."""
+    return Corpus.read(LocalEngine().read(Source(documents, Reading(keep=settings.count_columns))).keep(), settings)
+
+
+def true_classes(corpus: Records) -> np.ndarray:
     """Boolean (documents, classes)."""
     classes = sorted({label for document in corpus for label in document["labels"]})
     return np.array([[label in document["labels"] for label in classes] for document in corpus])
 
 
-def found_topics(corpus: Corpus, memberships: Any) -> np.ndarray:
+def found_topics(corpus: Records, memberships: Any) -> np.ndarray:
     """Boolean (documents, topics), from a result's memberships."""
     row = {document["id"]: i for i, document in enumerate(corpus)}
     found = np.zeros((len(corpus), memberships["topic"].max() + 1), bool)

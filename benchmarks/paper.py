@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 
 import segspark
-from common import LABELLED, found_topics, load, table, true_classes
-from segspark.blocks.arrays import owners
+from common import LABELLED, found_topics, load, read, table, true_classes
+from segspark.blocks.matrices import stack
 from segspark.engine.local import LocalEngine
 from segspark.kmeans.points import coalesce
-from segspark.metrics.topics import Overlap, matched_scores, paper_scores, super_clusters
-from segspark.pipeline.cut import cut
-from segspark.pipeline.group import frequencies, group, points
-from segspark.pipeline.survey import learn_cutter, survey
-from segspark.pipeline.topics import find_topics
-from segspark.pipeline.weigh import count_terms, learn_space
-from segspark.read.sources import Source
-from segspark.settings.clustering import ALGORITHMS, WEIGHTINGS, Clustering
+from segspark.metrics.overlap import Overlap, matched_scores, paper_scores, super_clusters
+from segspark.pipeline.jobs import cut
+from segspark.pipeline.mapping import TopicMapping
+from segspark.pipeline.members import Members
+from segspark.pipeline.segments import Segments
+from segspark.pipeline.sets import group
+from segspark.pipeline.space import CorpusFrequencies, SpacePart
+from segspark.pipeline.topics import TopicsPart
+from segspark.settings.groups import ALGORITHMS, WEIGHTINGS, Clustering
 from segspark.settings.layers import layered
-from segspark.settings.reading import Reading
 
 PAPER = Clustering.pick(layered({"preset": "paper", "sets_col": "labels"}, Clustering, presets=True))
 SWEEPS = {"tolerance": ("osk-means", (0.3, 0.5, 0.7, 0.9)), "fuzzifier": ("fsk-means", (1.5, 2, 4, 8))}
@@ -38,30 +38,29 @@ class Experiment:
     def __init__(self, data: Path, name: str, runs: int) -> None:
         self.corpus, self.seeds = load(data, name), range(1, runs + 1)
         self.truth = true_classes(self.corpus)
-        read = survey(LocalEngine().read(Source(self.corpus, Reading(keep=("labels",)))), PAPER, strict=True)
-        self.segments = read.parsed.map(lambda pair: pair[0]).map_with(cut, learn_cutter(read, PAPER)).keep()
-        self.counted = count_terms(self.segments)
+        _, self.cutting, segments = cut(read(self.corpus, PAPER), PAPER)
+        self.segments, self.frequencies = segments, segments.keep().map(CorpusFrequencies.of).total()
         self.sets = lru_cache(2)(self._sets)
 
     def _sets(self, set_power: int, **method: Any) -> Any:
-        raised = self.segments.map(lambda s: replace(s, spans=replace(s.spans, wanted=s.spans.wanted**set_power)))
-        blocks = raised.map_with(group, replace(PAPER, **method), self.counted.segment_weights())
+        def raised(segments: Segments) -> Segments:
+            given = {"labels": segments.pieces.given["labels"] ** set_power}
+            return replace(segments, pieces=replace(segments.pieces, given=given))
+
+        blocks = self.segments.map(raised).map_with(group, self.frequencies.segment_idf(), replace(PAPER, **method))
         return LocalEngine().distribute(list(blocks))
 
     def by_segments(self, weighting: str, set_power: int, power: int, **method: Any) -> np.ndarray:
-        settings, sets = (
-            replace(PAPER, weighting=weighting, k=self.truth.shape[1] ** power),
-            self.sets(set_power, **method),
-        )
-        space = learn_space(sets, self.counted, settings)
-        vectors = sets.engine.distribute(list(sets.map_with(points, settings, space).pipe(coalesce)))
+        settings = replace(PAPER, weighting=weighting, k=self.truth.shape[1] ** power)
+        sets, mapping = self.sets(set_power, **method), TopicMapping.of(settings)
+        space = SpacePart.fit(sets, self.frequencies, self.cutting, settings)
+        points = sets.engine.distribute(list(sets.map_with(space.points, settings).pipe(coalesce)))
+        passages = list(sets.map_with(space.apply, settings))
 
         def members(seed: int) -> np.ndarray:
-            router, parts = find_topics(vectors, replace(settings, seed=seed)).tree.router(), []
-            for block in sets:
-                parts.append(np.zeros((len(block.bounds) - 1, len(router.leaves)), bool))
-                parts[-1][owners(block.bounds), router.route(space.vectors(frequencies(block, settings)))] = True
-            return np.vstack(parts)
+            topics = TopicsPart.fit(points, replace(settings, seed=seed), None)
+            shares = [Members.of(block, topics.apply(block, mapping), mapping).shares for block in passages]
+            return stack(shares).toarray() > 0
 
         return np.mean([self.score(members(seed)) for seed in self.seeds], axis=0)
 
@@ -102,17 +101,16 @@ def experiment(data: Path, name: str, runs: int) -> tuple[dict, dict, list]:
     return grid, sweeps, list(zip(*([", ".join(terms[:5]) for terms in side["terms"]] for side in sides), strict=False))
 
 
-def _cells(scores: list[np.ndarray]) -> list[str]:
-    return [" ".join(f"{value:.3f}".lstrip("0") for value in own) for own in scores]
+def _cells(scores: np.ndarray) -> list[str]:
+    return [f"{value:.3f}" for value in scores]
 
 
 def show(results: list[tuple[dict, dict, list]]) -> None:
-    grids, sweeps, labels = zip(*results, strict=True)
-    for power, mark in POWERS.items():
-        rows = ([*key[1:], *_cells([grid[key] for grid in grids])] for key in sorted(grids[0]) if key[0] == power)
-        table(f"h{mark} clusters: P, R, macro F, micro F, mcc", ["Unit", "Algorithm", "Weighting", *LABELLED], rows)
-    rows = ([f"{key[0]} {key[2]}", f"h_d{POWERS[key[1]]}", *_cells([own[key] for own in sweeps])] for key in sweeps[0])
-    table("Sweeps, with stf-issf and h clusters: P, R, macro F, micro F, mcc", ["Setting", "Sets", *LABELLED], rows)
+    grids, _, labels = zip(*results, strict=True)
+    for (name, grid), (power, mark) in product(zip(LABELLED, grids, strict=True), POWERS.items()):
+        rows = ([*key[1:], *_cells(grid[key])] for key in sorted(grid) if key[0] == power)
+        header = ["Unit", "Algorithm", "Weighting", "Precision", "Recall", "Macro F", "Micro F", "mcc"]
+        table(f"{name}, h{mark} clusters", header, rows)
     for name, rows in zip(LABELLED, labels, strict=True):
         table(f"Topics of {name}", ["Whole documents", "Segment-sets"], rows)
 

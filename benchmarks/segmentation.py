@@ -1,4 +1,4 @@
-"""Measure linear text segmentation, and print the tables of docs/segmentation.md.
+"""Measure linear text segmentation, and print the tables of docs/segmentation-benchmarks.md.
 
     python benchmarks/segmentation.py DATA [--part NAME]
 
@@ -14,24 +14,17 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
 from typing import TypeVar
 
-import numpy as np
-
-from common import Corpus, load, table
+from common import Records, load, table
 from segmentation_paper import paper
-from segmentation_runs import score, segment
+from segmentation_runs import run, score, segment, starts_of
 from segspark.blocks.arrays import offsets
 from segspark.metrics.boundaries import boundary_f1
-from segspark.pipeline.segmenting.sentences import split_sentences
-from segspark.pipeline.segmenting.topical import learn_topical
-from segspark.segmenters import boundaries
-from segspark.segmenters.topical import label_sentences, run_bounds
-from segspark.settings.segmenting import Segmenting
-from segspark.text.language import stemmer, stop_words
+from segspark.text.language import stop_words
 from segspark.text.sentences import sentence_spans
 
 T = TypeVar("T")
@@ -53,22 +46,15 @@ def natural(folder: Path) -> None:
 
 def topical(folder: Path) -> None:
     rows = ([name, *_shared_topics(load(folder, name))] for name in NATURAL)
-    table("Segments from 20 shared topics: Pk / boundary F1", ["Corpus", "Seed 1", "Seed 2", "Seed 3"], rows)
+    table("Segments from 20 shared topics: Pk / boundary F1", ["Records", "Seed 1", "Seed 2", "Seed 3"], rows)
 
 
-def _shared_topics(corpus: Corpus) -> Iterator[str]:
-    settings = Segmenting(language="en", sentences="lines")
-    sentences = split_sentences([document["text"] for document in corpus], settings)
-    counts, bounds = sentences.counts, sentences.document_bounds
-    guess = np.union1d(bounds, np.concatenate([a + boundaries(counts[a:b], settings) for a, b in pairwise(bounds)]))
+def _shared_topics(corpus: Records) -> Iterator[str]:
     for seed in (1, 2, 3):
-        word_scores = learn_topical(counts, bounds, guess, 20, seed)
-        if word_scores is None:
-            yield "declined"
-            continue
-        firsts = run_bounds(label_sentences(counts, bounds, word_scores), bounds)[:-1]
-        starts = np.split(sentences.spans[firsts, 0], np.searchsorted(firsts, bounds[1:-1]))
-        yield _pk_and_f1(score(corpus, {d["id"]: each.tolist() for d, each in zip(corpus, starts, strict=True)}))
+        result = run(corpus, shared_topics=True, seed=seed)
+        yield (
+            _pk_and_f1(score(corpus, starts_of(result.segments))) if result.run["cut_by_shared_topics"] else "declined"
+        )
 
 
 def speed(folder: Path) -> None:
@@ -80,7 +66,6 @@ def speed(folder: Path) -> None:
     theirs = _timed(lambda: [tokenizer.tokenize(d["text"].replace("\n", "\n\n")) for d in corpus])[0]
     seconds = {"NLTK's TextTiling": theirs}
     for method in ("texttiling", "c99", "auto"):
-        stemmer.cache_clear()
         seconds[f"`{method}`"] = _timed(partial(segment, corpus, method=method))[0]
     rows = ([name, f"{len(corpus) / each:.1f}", f"{theirs / each:.0f}"] for name, each in seconds.items())
     table(f"From text to segments, {len(corpus)} samples of choi", ["Method", "Documents/s", "Times NLTK's"], rows)

@@ -6,15 +6,18 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from common import Corpus, load, table
-from segmentation_runs import Starts, blocks, collect, score, segment
-from segspark.pipeline.segmenting.job import segment_block
-from segspark.pipeline.segmenting.space import Space, fit_space
-from segspark.segmenters import NEEDS_LSA
-from segspark.settings.segmenting import Segmenting
+import pyarrow as pa
+
+from common import Records, load, read, table
+from segmentation_runs import Starts, score, segment, starts_of
+from segspark.pipeline.jobs import cut
+from segspark.pipeline.segments import SegmentsPart
+from segspark.pipeline.terms import TermsPart
+from segspark.segmenters.word_vectors import WordVectors
+from segspark.settings.groups import LSA_METHODS, Segmenting
 
 SUBSETS = ("3-11", "3-5", "6-8", "9-11")
-# Each row is its settings, and the paper's figures for the subsets and for all samples. ? is illegible in our copy.
+# Each row is its settings, and the paper's figures for the subsets and for all samples. ? stands for one that we lack.
 BASELINES = [
     ({"method": "even", "segments": 10}, "45 38 39 36 42"),
     ({"method": "none"}, "46 47 47 47 47"),
@@ -53,16 +56,16 @@ SPACES = {
     "sentences": ["16 35 15 15", "17 40 15 13", "17 42 16 12", "18 43 16 11", "18 44 16 10"],
     "paragraphs": ["12 34 11 10", "13 40 11 10", "13 41 12 9", "14 42 12 8", "14 43 13 8"],
 }
-_LSA = Segmenting(method="cwm", language="en", sentences="lines")
+_LSA = Segmenting(segmenter="cwm", language="en", sentences="lines")
 
 
 def paper(folder: Path) -> None:
     choi, brown = load(folder, "choi"), load(folder, "brown")
-    spaces = {unit: fit_space(blocks(brown), replace(_LSA, lsa_unit=unit)) for unit in SPACES}
+    spaces = {unit: _fitted(brown, lsa_unit=unit) for unit in SPACES}
     sources = {name for document in choi for name in document["segment_labels"]}
-    unseen = fit_space(blocks([document for document in brown if document["id"] not in sources]), _LSA)
+    unseen = _fitted([document for document in brown if document["id"] not in sources])
 
-    def by_subset(title: str, rows: list[tuple[dict, str]], space: Space = spaces["paragraphs"]) -> None:
+    def by_subset(title: str, rows: list[tuple[dict, str]], space: WordVectors = spaces["paragraphs"]) -> None:
         table(title, ["Settings", *SUBSETS, "All"], (_row(choi, space, *row) for row in rows))
 
     by_subset("Table 2: baselines", BASELINES)
@@ -75,14 +78,14 @@ def paper(folder: Path) -> None:
     by_subset(f"With the {len(sources)} source texts of the test left out of Brown", rows, unseen)
 
 
-def _row(choi: Corpus, space: Space, settings: dict[str, Any], published: str) -> list[str]:
-    starts = _in_space(choi, space, **settings) if settings["method"] in NEEDS_LSA else segment(choi, **settings)
+def _row(choi: Records, space: WordVectors, settings: dict[str, Any], published: str) -> list[str]:
+    starts = _in_space(choi, space, **settings) if settings["method"] in LSA_METHODS else segment(choi, **settings)
     parts = [*([d for d in choi if d["subset"] == subset] for subset in SUBSETS), choi]
     name = ", ".join(value if key == "method" else f"{key}={str(value).lower()}" for key, value in settings.items())
     return [f"`{name}`", *_cells([score(part, starts) for part in parts], published)]
 
 
-def _space_rows(choi: Corpus, spaces: dict[str, Space]) -> Iterator[list[str]]:
+def _space_rows(choi: Records, spaces: dict[str, WordVectors]) -> Iterator[list[str]]:
     columns = [{"rank": rank, "segments": n, "stopping": "gradient"} for n in (None, 10) for rank in (False, True)]
     for unit, rows in SPACES.items():
         for d, published in zip(range(100, 501, 100), rows, strict=True):
@@ -90,11 +93,21 @@ def _space_rows(choi: Corpus, spaces: dict[str, Space]) -> Iterator[list[str]]:
             yield [f"{unit}, {d}", *_cells([score(choi, starts) for starts in runs], published)]
 
 
-def _in_space(corpus: Corpus, space: Space, **changes: Any) -> Starts:
-    """The job's last stage alone, with the leading dimensions of a space that is fitted only once."""
-    documents, settings = blocks(corpus), replace(_LSA, **changes)
-    leading = replace(space, basis=space.basis[:, : settings.lsa_dimensions])
-    return collect(documents.map_with(segment_block, settings, leading))
+def _fitted(corpus: Records, **changes: Any) -> WordVectors:
+    settings = replace(_LSA, **changes)
+    return cut(read(corpus, settings), settings)[1].word_vectors
+
+
+def _in_space(corpus: Records, space: WordVectors, method: str = "cwm", **changes: Any) -> Starts:
+    """The job's own parts, with the leading dimensions of a space that is fitted only once."""
+    settings = replace(_LSA, segmenter=method, **changes)
+    parsed = read(corpus, settings)
+    terms, cutting = (
+        TermsPart.fit(parsed, settings),
+        SegmentsPart(replace(space, basis=space.basis[:, : settings.lsa_dimensions])),
+    )
+    tables = (cutting.apply(terms.apply(block), settings).tables()["segments"] for block in parsed.parsed)
+    return starts_of(pa.concat_tables(tables).to_pandas())
 
 
 def _cells(scores: list[dict[str, float]], published: str) -> list[str]:

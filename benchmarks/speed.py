@@ -10,22 +10,16 @@ import numpy as np
 import pyspark
 
 import peers
-from common import ROOT, measure, run_of, submit, table
+from common import ROOT, measure, read, run_of, submit, table
 from segspark.blocks.arrays import mix
+from segspark.blocks.matrices import one_hot, stack, unit
 from segspark.engine.choice import engine_on
-from segspark.engine.local import LocalEngine
 from segspark.kmeans.grow import Growth
 from segspark.kmeans.passes import bisecting
-from segspark.kmeans.points import Points, coalesce, one_hot
-from segspark.pipeline.cut import cut
-from segspark.pipeline.survey import learn_cutter, survey
-from segspark.pipeline.topics import sample_of
-from segspark.pipeline.weigh import count_terms
-from segspark.read.sources import Source
-from segspark.settings.clustering import Clustering
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running
-from segspark.vectors.unit import stack, unit
+from segspark.kmeans.points import Points, coalesce
+from segspark.pipeline.jobs import cut
+from segspark.pipeline.space import CorpusFrequencies
+from segspark.settings.groups import Clustering, Running
 from segspark.vectors.weights import tf_idf
 
 PEER = ROOT / "benchmarks" / "peers.py"
@@ -67,9 +61,8 @@ def in_process(source: Path, work: Path) -> None:
 
 def paragraph_vectors(source: Path) -> Points:
     settings = Clustering(segmenter="paragraphs", boilerplate=False)
-    read = survey(LocalEngine().read(Source(source, Reading())), settings, strict=False)
-    segments = read.parsed.map(lambda pair: pair[0]).map_with(cut, learn_cutter(read, settings)).keep()
-    weights = count_terms(segments).segment_weights()
+    segments = cut(read(source, settings), settings)[2].keep()
+    weights = segments.map(CorpusFrequencies.of).total().segment_idf()
     vectors = stack(segments.map(lambda block: [unit(tf_idf(block.counts, weights))]).total())
     return Points.of(vectors, np.ones(vectors.shape[0]), mix(np.arange(vectors.shape[0])))
 
@@ -91,7 +84,7 @@ def bisecting_stage(source: Path, work: Path) -> None:
     rows = []
     for k in (20, 400):
         start, jobs = time.perf_counter(), engine.jobs
-        tree = bisecting(blocks, sample_of(blocks), k, Growth(Clustering().trials, seed=1))
+        tree = bisecting(blocks, Points.sample_of(blocks), k, Growth(Clustering().trials, seed=1))
         ours, jobs = time.perf_counter() - start, engine.jobs - jobs
         start = time.perf_counter()
         fitted = BisectingKMeans(k=k, distanceMeasure="cosine", seed=1).fit(frame)

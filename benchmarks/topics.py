@@ -10,8 +10,8 @@ import numpy as np
 
 import peers
 import segspark
-from common import LABELLED, Corpus, found_topics, load, table, true_classes
-from segspark.metrics.topics import Overlap, matched_scores, trivial
+from common import LABELLED, Records, found_topics, load, table, true_classes
+from segspark.metrics.overlap import Overlap, matched_scores, trivial
 
 SEEDS = (1, 2, 3)
 THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
@@ -35,7 +35,7 @@ def mcc(truth: np.ndarray, found: np.ndarray) -> float:
     return matched_scores(Overlap.of(truth, found))["mcc"]
 
 
-def over_runs(data: Path, score: Callable[[Corpus, np.ndarray, int], Any]) -> np.ndarray:
+def over_runs(data: Path, score: Callable[[Records, np.ndarray, int], Any]) -> np.ndarray:
     """(corpora, seeds, ...)"""
     corpora = [corpus_of(data, name) for name in LABELLED]
     return np.array([[score(corpus, true_classes(corpus), seed) for seed in SEEDS] for corpus in corpora])
@@ -46,7 +46,7 @@ def cells(scores: np.ndarray) -> list[str]:
 
 
 def ours(data: Path, **settings: Any) -> list[str]:
-    def score(corpus: Corpus, truth: np.ndarray, seed: int) -> float:
+    def score(corpus: Records, truth: np.ndarray, seed: int) -> float:
         return mcc(truth, found_topics(corpus, cluster(corpus, truth.shape[1], seed=seed, **settings).memberships))
 
     return cells(over_runs(data, score))
@@ -55,7 +55,7 @@ def ours(data: Path, **settings: Any) -> list[str]:
 def peer(data: Path, shares: Callable[[list[str], int, int], np.ndarray]) -> list[str]:
     """At the one threshold that suits it best. A document always belongs to its largest topic."""
 
-    def score(corpus: Corpus, truth: np.ndarray, seed: int) -> list[float]:
+    def score(corpus: Records, truth: np.ndarray, seed: int) -> list[float]:
         found = shares([document["text"] for document in corpus], truth.shape[1], seed)
         return [mcc(truth, found >= np.minimum(least, found.max(axis=1, keepdims=True))) for least in THRESHOLDS]
 

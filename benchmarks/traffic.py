@@ -10,10 +10,9 @@ from unittest.mock import patch
 
 from common import table
 from segspark.engine.local import LocalBlocks, LocalEngine
-from segspark.pipeline.cluster import cluster_documents
+from segspark.pipeline import jobs
 from segspark.read.sources import Source
-from segspark.settings.clustering import Clustering
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Clustering, Reading
 
 
 def bounds(words: int, terms: int, d: int, k: int) -> dict[str, tuple[int, int]]:
@@ -54,16 +53,16 @@ def run(source: Path, k: int) -> None:
         patch.object(LocalBlocks, "release", release),
         patch.object(engine, "share", lambda value: plain_share(note(shared, value))),
     ):
-        outcome = cluster_documents(engine.read(Source(source, Reading())), Clustering(k=k))
+        outcome = jobs.cluster(engine.read(Source(source, Reading())), Clustering(k=k))
         engine.close()
-    vocabulary, d = outcome.model.cutter.vocabulary, outcome.model.space.basis.shape[1]
+    vocabulary, d = outcome.model.terms.vocabulary, outcome.model.space.basis.shape[1]
     predicted = enumerate(bounds(len(vocabulary.words), len(vocabulary), d, k).items())
     rows = (
         [name, *(f"{n / 1e6:.1f}" for n in (out, shared[i], back, returned[i]))] for i, (name, (out, back)) in predicted
     )
     header = ["Stage", "Broadcast: bound", "measured", "From a partition: bound", "measured"]
     table(f"MB, with k = {k}, d = {d} and {len(vocabulary):,} terms", header, rows)
-    sizes = ([name, f"{size / outcome.intake.text_bytes:.2f}"] for name, size in kept)
+    sizes = ([name, f"{size / outcome.records.text_bytes:.2f}"] for name, size in kept)
     table("Cached bytes for each byte of text", ["Blocks", "Bytes"], sizes)
 
 

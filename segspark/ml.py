@@ -1,7 +1,7 @@
 """`pyspark.ml` stages. They add columns to a frame and keep all that it has."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import closing
 from typing import Any
 
 import pandas as pd
@@ -17,11 +17,11 @@ from segspark.api.run import PipelineRun, checked
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
 from segspark.errors import SettingsError
-from segspark.pipeline.assign import assign_block
-from segspark.pipeline.segmenting import prepare, segment_block
+from segspark.pipeline.jobs import cut
+from segspark.pipeline.parse import parse
+from segspark.pipeline.terms import Corpus
 from segspark.read import read_objects
-from segspark.settings.reading import Reading
-from segspark.settings.segmenting import Segmenting
+from segspark.settings.groups import Reading, Segmenting
 from segspark.store.catalog import column
 from segspark.store.model_store import load_packed, save_packed
 
@@ -99,11 +99,13 @@ class SegmentClusteringModel(_Stage, _HasPassagesCol, Model):
         self.model = model
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        if self.model is None or self.model.settings["sets_col"]:
-            raise SettingsError("this stage needs a model, and one without sets_col; fit SegmentClustering for it")
+        if self.model is None or self.model._data.settings.count_columns:
+            raise SettingsError(
+                "this stage needs a model, and one without sets_col or segments_col; fit SegmentClustering for it"
+            )
         names = {"memberships": self.getOutputCol(), "passages": self.getOrDefault(self.passagesCol)}
         data = self.model._data
-        return self._with_tables(dataset, lambda documents: assign_block(documents, data)[0], names)
+        return self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.topics), names)
 
     def write(self) -> DefaultParamsWriter:
         return _ModelWriter(self)
@@ -124,8 +126,14 @@ class Segmenter(_Stage, _HasSettings, Transformer):
         if settings.segments_col:
             raise SettingsError("Segmenter reads only the text; set 'segments', or use segspark.segment")
         run = PipelineRun("segment", self._texts(dataset), {})
-        settings, space = prepare(run.documents(spread=False), settings, run.lsa_corpus(settings.lsa_corpus))
-        work = partial(segment_block, settings=settings, space=space)
+        with closing(run.engine):
+            corpus = Corpus.read(run.documents(spread=False), settings)
+            if corpus.records.documents:  # else no row has text, and no work is done
+                terms, cutting, _ = cut(corpus, settings, run.lsa_corpus(settings.lsa_corpus))
+
+        def work(documents: Documents) -> Tables:
+            return cutting.apply(terms.apply(parse(documents, settings, terms.version)), settings).tables()
+
         return self._with_tables(dataset, work, {"segments": self.getOutputCol()})
 
 
@@ -147,7 +155,7 @@ class _ModelReader(DefaultParamsReader):
 def _as_lists(texts: pd.Series, work: Callable[[Documents], Tables], tables: list[str]) -> pd.DataFrame:
     """A row without text gets empty lists."""
     lists: dict[str, list[list[dict]]] = {table: [[] for _ in range(len(texts))] for table in tables}
-    for found in map(work, read_objects(texts, Reading())):
+    for found in map(work, filter(len, read_objects(texts, Reading()))):
         for table in tables:
             for row in found[table].select(["doc_id", *_FIELDS[table]]).to_pylist():
                 lists[table][int(row.pop("doc_id"))].append(row)

@@ -11,7 +11,7 @@ from corpora import collection
 from segspark.engine import session
 from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
-from segspark.settings.running import Running
+from segspark.settings.groups import Running
 from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
 
 settings.register_profile("seeded", derandomize=True, deadline=None)

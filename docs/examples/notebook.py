@@ -35,7 +35,7 @@ displayHTML(result.show_document(best.first().doc_id))
 # COMMAND ----------
 
 result.save(f"{folder}/fit", overwrite=True)
-result.model.name_topics({0: "The largest topic"}).save(f"{folder}/fit/model", overwrite=True)
+result.model.name_topics({0: "My first topic"}).save(f"{folder}/fit/model", overwrite=True)
 result.close()
 
 # COMMAND ----------

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 from segspark.api.result import Model, Result
 from segspark.api.run import PipelineRun, checked
 from segspark.engine.choice import active_engine
-from segspark.settings.clustering import Clustering
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running
-from segspark.settings.segmenting import Segmenting
+from segspark.settings.groups import Clustering, Reading, Running, Segmenting
 from segspark.store.folders import PathLike
 
 
@@ -34,8 +31,8 @@ def cluster(
         finished = run.cluster(previous._data)
     else:
         finished = run.cluster(None if previous is None else run.engine.load_model(previous))
-    assert finished.outcome.model is not None
-    return Result(finished, Model(finished.outcome.model))
+    assert finished.made.model is not None
+    return Result(finished, Model(finished.made.model))
 
 
 def segment(text: Any, **settings: Any) -> Any:

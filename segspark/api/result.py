@@ -14,12 +14,10 @@ from segspark.api.saving import saving
 from segspark.blocks.protocol import Blocks
 from segspark.engine.choice import active_engine
 from segspark.errors import InputError, SegsparkError, SettingsError
-from segspark.model import ModelData
-from segspark.pipeline.lookup import best_passages, rows_of
-from segspark.settings.analysis import Analysis
+from segspark.pipeline.find import best_passages, rows_of
+from segspark.pipeline.model import FittedModel
+from segspark.settings.groups import Analysis, Reading, Running, Writing
 from segspark.settings.layers import layered
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running, Writing
 from segspark.store.folders import PathLike
 
 
@@ -38,7 +36,7 @@ class Result:
 
     def __init__(self, finished: FinishedRun, model: "Model | None" = None) -> None:
         self._finished, self._model, self._closed = finished, model, False
-        self._engine, self._source, self._outcome = finished.run.engine, finished.run.source, finished.outcome
+        self._engine, self._source, self._made = finished.run.engine, finished.run.source, finished.made
         self.run: dict[str, Any] = finished.record
 
     @property
@@ -85,7 +83,7 @@ class Result:
     def show_report(self) -> Html:
         """The report, for a notebook."""
         topics = self._topics()
-        return Html(report.framed(report.render_report(self._open().inputs, self._outcome.results, topics, self.run)))
+        return Html(report.framed(report.render_report(self._open().inputs, self._made.results, topics, self.run)))
 
     def show_document(self, doc_id: str | int) -> Html:
         """A document with its passages marked, for a notebook."""
@@ -118,10 +116,10 @@ class Result:
         self.close()
 
     def __repr__(self) -> str:
-        return summary(self.run, self._outcome.topics)
+        return summary(self.run, self._made.topics)
 
     def _repr_html_(self) -> str | None:
-        return None if self._outcome.topics is None else report.topic_table_html(self._outcome.topics)
+        return None if self._made.topics is None else report.topic_table_html(self._made.topics)
 
     def _open(self) -> FinishedRun:
         if self._closed:
@@ -129,9 +127,9 @@ class Result:
         return self._finished
 
     def _topics(self) -> pa.Table:
-        if self._outcome.topics is None:
+        if self._made.topics is None:
             raise AttributeError("segment finds no topics; use cluster")
-        return self._outcome.topics
+        return self._made.topics
 
     def _blocks(self, name: str) -> Blocks[pa.Table]:
         return self._open().table(name)[0]
@@ -143,7 +141,7 @@ class Result:
 class Model:
     """All that assigning topics needs. Get one from `Result.model` or `segspark.load`."""
 
-    def __init__(self, data: ModelData) -> None:
+    def __init__(self, data: FittedModel) -> None:
         self._data = data
 
     @property
@@ -168,7 +166,7 @@ class Model:
             if not isinstance(name, str | None):
                 raise SettingsError(f"the name of topic {topic} cannot be {name!r}; give text")
         topics = (replace(topic, name=names.get(topic.id, topic.name) or None) for topic in self._data.topics)
-        return Model(replace(self._data, topics=tuple(topics)))
+        return Model(self._data.with_topics(topics))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         active_engine().save_model(self._data, path, overwrite)

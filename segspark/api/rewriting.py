@@ -8,7 +8,7 @@ import pyarrow as pa
 from segspark import report
 from segspark.api.result import Model
 from segspark.engine.choice import engine_for
-from segspark.settings.running import Running
+from segspark.settings.groups import Running
 from segspark.store.layout import REPORT, batch_prefix, read_run
 from segspark.store.model_store import save_names
 from segspark.store.tables import read_table

@@ -1,4 +1,4 @@
-"""One run of `cluster`, `assign` or `segment`: from the user's input and settings to the pipeline's outcome."""
+"""One run of `cluster`, `assign` or `segment`: from the user's input and settings to the pipeline's result."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,20 +17,14 @@ from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_to_read
 from segspark.errors import InputError, SettingsError
-from segspark.model import ModelData
-from segspark.pipeline.assign import assign_documents
-from segspark.pipeline.cluster import cluster_documents
-from segspark.pipeline.counted import reject_uncounted
-from segspark.pipeline.outcome import Outcome
-from segspark.pipeline.segmenting import segment_documents
+from segspark.pipeline import jobs
+from segspark.pipeline.intake import reject_uncounted
+from segspark.pipeline.jobs import LazyResult
+from segspark.pipeline.model import FittedModel
 from segspark.read import document_schema
 from segspark.read.sources import Source
-from segspark.settings.clustering import Clustering
-from segspark.settings.fields import Settings
+from segspark.settings.groups import Clustering, Reading, Running, Segmenting
 from segspark.settings.layers import layered
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running
-from segspark.settings.segmenting import Segmenting
 from segspark.store.folders import is_remote
 from segspark.text.language import language_code
 
@@ -51,43 +45,50 @@ class PipelineRun:
         self.source, self.running = Source(documents, Reading.pick(values)), Running.pick(values)
         self.engine: BaseEngine = engine_to_read(self.source, self.running, *paths, catalog=bool(values.get("tables")))
 
-    def cluster(self, previous: ModelData | None) -> "FinishedRun":
+    def cluster(self, previous: FittedModel | None) -> "FinishedRun":
         values = self.values
         if previous is not None:
             # A refit keeps the method. Its topics are not leaves of its own bisections, so it must refine.
             values = asdict(previous.settings) | {"k": "auto"} | dict(values) | {"refine": True}
         settings = Clustering.pick(values)
         with self._closing_on_error():
-            documents, strict = self.documents(settings.sets_col), self.source.reading.strict
-            outcome = cluster_documents(documents, settings, previous, strict, self.running.max_rejected)
-            return self._finished(outcome, settings)
+            made = jobs.cluster(
+                self.documents(settings.count_columns),
+                settings,
+                previous=previous,
+                lsa_corpus=self.lsa_corpus(settings.lsa_corpus),
+                strict=self.source.reading.strict,
+                max_rejected=self.running.max_rejected,
+            )
+            return self._finished(made, settings)
 
-    def assign(self, model: ModelData) -> "FinishedRun":
-        cutter = model.cutter
-        if language_code(self.values.get("language", "auto")) not in ("auto", cutter.language):
-            raise SettingsError(f"the model's language is '{cutter.language}'; drop 'language', or fit a new model")
-        settings = replace(cutter.settings, sentences=self.values.get("sentences", cutter.settings.sentences))
-        model = replace(model, cutter=replace(cutter, settings=settings))
+    def assign(self, model: FittedModel) -> "FinishedRun":
+        language = model.terms.language
+        if language_code(self.values.get("language", "auto")) not in ("auto", language):
+            raise SettingsError(f"the model's language is '{language}'; drop 'language', or fit a new model")
+        settings = replace(model.settings, sentences=self.values.get("sentences", model.settings.sentences))
         with self._closing_on_error():
-            documents = self.documents(settings.sets_col, spread=False)
-            return self._finished(assign_documents(documents, model, self.running.max_rejected), settings)
+            documents = self.documents(settings.count_columns, spread=False)
+            made = jobs.assign(documents, replace(model, settings=settings), max_rejected=self.running.max_rejected)
+            return self._finished(made, settings)
 
     def segment(self) -> "FinishedRun":
         settings = Segmenting.pick(self.values)
         with self._closing_on_error():
-            corpus = self.lsa_corpus(settings.lsa_corpus)
-            documents = self.documents(settings.segments_col)
-            return self._finished(segment_documents(documents, settings, corpus, self.running.max_rejected), settings)
+            documents, corpus = self.documents(settings.count_columns), self.lsa_corpus(settings.lsa_corpus)
+            made = jobs.segment(documents, settings, lsa_corpus=corpus, max_rejected=self.running.max_rejected)
+            return self._finished(made, settings)
 
-    def documents(self, count_column: str | None = None, spread: bool = True) -> Blocks[Documents]:
-        """With `count_column` kept, and without the documents that have no count in it."""
+    def documents(self, count_columns: tuple[str, ...] = (), spread: bool = True) -> Blocks[Documents]:
+        """With the `count_columns` kept, and without the documents that lack a count in one of them."""
         reading = self.source.reading
-        if count_column is not None and count_column not in reading.keep:
-            self.source = replace(self.source, reading=replace(reading, keep=(*reading.keep, count_column)))
+        if not set(count_columns) <= set(reading.keep):
+            keep = tuple(dict.fromkeys((*reading.keep, *count_columns)))
+            self.source = replace(self.source, reading=replace(reading, keep=keep))
         documents = self.engine.read(self.source, spread)
-        if count_column is None:
-            return documents
-        return documents.map(partial(reject_uncounted, column=count_column, strict=reading.strict))
+        for column in count_columns:
+            documents = documents.map(partial(reject_uncounted, column=column, strict=reading.strict))
+        return documents
 
     def lsa_corpus(self, path: str | None) -> Blocks[Documents] | None:
         """It has the input's encoding, and either the input's text column or a plain `text`."""
@@ -109,11 +110,11 @@ class PipelineRun:
             yield
             stack.pop_all()
 
-    def _finished(self, outcome: Outcome, method: Settings) -> "FinishedRun":
-        record = run_record(self.command, self.source, self.engine, outcome, method)
+    def _finished(self, made: LazyResult, method: Segmenting) -> "FinishedRun":
+        record = run_record(self.command, self.source, self.engine, made, method)
         for warning in record["warnings"]:
             log.warning("%s", printable(warning))
-        return FinishedRun(self, outcome, record)
+        return FinishedRun(self, made, record)
 
 
 @dataclass(frozen=True)
@@ -121,24 +122,24 @@ class FinishedRun:
     """`record` is the contents of run.json. The tables are lazy, and last until the engine is closed."""
 
     run: PipelineRun
-    outcome: Outcome
+    made: LazyResult
     record: dict[str, Any]
 
     @property
     def inputs(self) -> Blocks[Tables]:
-        return self.outcome.documents.map(_input_tables)
+        return self.made.documents.map(_input_tables)
 
     def table_groups(self) -> list[tuple[Blocks[Tables], dict[str, pa.Schema]]]:
         """The tables that grow with the corpus: blocks, each with a part of every table in the schemas beside them."""
         empty = Documents(document_schema(self.run.source.reading).empty_table(), REJECTED.empty_table())
         schemas = {name: table.schema for name, table in _input_tables(empty).items()}
-        return [(self.inputs, schemas), (self.outcome.results, self.outcome.schemas)]
+        return [(self.inputs, schemas), (self.made.results, self.made.schemas)]
 
     def table(self, name: str) -> tuple[Blocks[pa.Table], pa.Schema]:
         """One table, in at least one block."""
         for blocks, schemas in self.table_groups():
             if name in schemas:
-                if self.outcome.intake.records == 0:
+                if self.made.records.total == 0:
                     return self.run.engine.distribute([schemas[name].empty_table()]), schemas[name]
                 return blocks.map(itemgetter(name)), schemas[name]
         raise AttributeError(f"{self.run.command} makes no {name} table")

@@ -11,21 +11,25 @@ from typing import Any
 import pyarrow as pa
 
 from segspark.engine.base import BaseEngine
-from segspark.pipeline.outcome import Outcome
+from segspark.pipeline.jobs import LazyResult
 from segspark.read.sources import Source
-from segspark.settings.fields import Settings
+from segspark.settings.groups import Segmenting
 from segspark.store.layout import FORMAT
 from segspark.version import VERSION
 
 _ROWS = 60
 
 
-def run_record(command: str, source: Source, engine: BaseEngine, outcome: Outcome, method: Settings) -> dict[str, Any]:
-    intake, warnings = outcome.intake, list(outcome.warnings)
-    if intake.rejected:
-        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in intake.commonest(3))
-        warnings.insert(0, f"{intake.rejected:,} of {intake.records:,} records were rejected: {kinds}")
-    counts = {name: getattr(intake, name) for name in ("records", "documents", "rejected", "text_bytes")}
+def run_record(
+    command: str, source: Source, engine: BaseEngine, made: LazyResult, method: Segmenting
+) -> dict[str, Any]:
+    records, facts, warnings = made.records, made.diagnosis.facts, list(made.diagnosis.warnings)
+    if records.rejected:
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in records.commonest(3))
+        warnings.insert(0, f"{records.rejected:,} of {records.total:,} records were rejected: {kinds}")
+    counts = {"records": records.total} | {
+        name: getattr(records, name) for name in ("documents", "rejected", "text_bytes")
+    }
     libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pyarrow", "nltk")}
     record = {
         "format": FORMAT,
@@ -35,10 +39,10 @@ def run_record(command: str, source: Source, engine: BaseEngine, outcome: Outcom
         "inputs": source.names[:100],
         "engine": {"name": engine.name, "partitions": engine.partitions},
         "versions": {"python": sys.version.split()[0]} | libraries | engine.versions(),
-        "settings": asdict(method) | asdict(source.reading),
-        **outcome.facts,
-        "counts": counts | outcome.facts["counts"],
-        "rejected_reasons": dict(intake.commonest()),
+        "settings": method.record() | asdict(source.reading),
+        **facts,
+        "counts": counts | facts["counts"],
+        "rejected_reasons": dict(records.commonest()),
         "warnings": warnings,
     }
     # The engine's own list, so that the stages of saving join it.

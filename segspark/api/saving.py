@@ -9,7 +9,7 @@ from functools import partial
 from segspark import report
 from segspark.api.run import FinishedRun, PipelineRun
 from segspark.errors import OutputError, SettingsError
-from segspark.settings.running import Writing
+from segspark.settings.groups import Writing
 from segspark.store.folders import PathLike
 from segspark.store.layout import REPORT, TABLES
 from segspark.store.model_format import model_files
@@ -35,20 +35,20 @@ def saving(
 
 
 def _save(output: Output, writing: Writing, finished: FinishedRun) -> None:
-    engine, command, outcome = finished.run.engine, finished.run.command, finished.outcome
+    engine, command, made = finished.run.engine, finished.run.command, finished.made
     with engine.stage("writing the tables"):
         for blocks, schemas in finished.table_groups():
             engine.write(blocks, schemas, output)
-        if outcome.topics is not None:
-            write_table("topics", outcome.topics, output)
+        if made.topics is not None:
+            write_table("topics", made.topics, output)
         if writing.export:
             for name in TABLES[command]:
                 export_table(name, writing.export, output)
-    if command == "cluster" and outcome.model and outcome.topics is not None:
+    if command == "cluster" and made.model and made.topics is not None:
         with engine.stage("writing the model and the report"):
-            for name, data in model_files(outcome.model).items():
+            for name, data in model_files(made.model).items():
                 output.staging.write(f"model/{name}", data)
-            page = report.render_report(finished.inputs, outcome.results, outcome.topics, finished.record)
+            page = report.render_report(finished.inputs, made.results, made.topics, finished.record)
             output.staging.write(REPORT, page.encode())
     batch = {} if output.batch is None else {"batch": output.batch}
     output.commit(json.dumps(finished.record | batch, indent=1).encode())

@@ -13,10 +13,8 @@ from segspark.engine.choice import engine_for
 from segspark.errors import InputError
 from segspark.pipeline.evaluate import segment_scores, topic_scores, word_scores
 from segspark.read.sources import Source
-from segspark.settings.analysis import Analysis
+from segspark.settings.groups import Analysis, Reading, Running
 from segspark.settings.layers import layered
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running
 from segspark.store.folders import PathLike
 from segspark.store.layout import batch_prefix, read_run
 from segspark.store.tables import read_table

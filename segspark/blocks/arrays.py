@@ -1,4 +1,4 @@
-"""Array idioms for ragged rows, hashes and exact arithmetic."""
+"""Array idioms for ragged rows, hashes, batches and exact arithmetic."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar
@@ -22,6 +22,11 @@ def owners(bounds: Array) -> Array:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
+def places(bounds: Array) -> Array:
+    """[0, 2, 5] -> [0, 1, 0, 1, 2]"""
+    return np.arange(bounds[-1]) - bounds[owners(bounds)]
+
+
 def ranges(starts: Array, sizes: Array) -> Array:
     """[10, 20], [2, 3] -> [10, 11, 20, 21, 22]"""
     bounds = offsets(sizes)
@@ -37,25 +42,17 @@ def reduce_runs(ufunc: np.ufunc, values: Array, bounds: Array, empty: float = 0)
     return out
 
 
-def sum_rows(matrix: Csr, bounds: Array) -> Csr:
-    """Add up each run of rows matrix[bounds[i]:bounds[i + 1]]. The result has sorted indices."""
-    runs = Csr((matrix.data, matrix.indices, matrix.indptr[bounds]), shape=(len(bounds) - 1, matrix.shape[1]))
-    return canonical(runs)
+def run_bounds(labels: Array, bounds: Array) -> Array:
+    """The `bounds`, and one more wherever the label changes."""
+    return np.union1d(bounds, np.flatnonzero(np.diff(labels)) + 1)
 
 
-def canonical(matrix: Csr) -> Csr:
-    """A copy with sorted, distinct indices. Two transposes are linear, where sorting each row is not."""
-    matrix = matrix.tocsc().tocsr()
-    matrix.sum_duplicates()
-    return matrix
-
-
-def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
-    """Column j becomes `names[j]` of `width` columns, or goes if that is negative. Columns that meet add up."""
-    columns = names[matrix.indices]
-    kept = columns >= 0
-    cells = matrix.data[kept], columns[kept], offsets(kept)[matrix.indptr]
-    return canonical(Csr(cells, shape=(matrix.shape[0], width)))
+def look_up(keys: Array, values: Array, wanted: Array, missing: int) -> Array:
+    """The value of each `wanted` key among the sorted `keys`."""
+    if len(keys) == 0:
+        return np.full(wanted.shape, missing)
+    place = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[place] == wanted, values[place], missing)
 
 
 def mix(values: Any, salt: int = 0) -> Array:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from operator import add
+from operator import add, itemgetter
 from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -59,15 +59,20 @@ class Blocks(ABC, Generic[T]):
         return self.pipe(partial(map, function))
 
     def map_with(self, function: Callable[..., U], *arguments: Any) -> "Blocks[U]":
-        """`function(block, *arguments)` for each block, with the arguments shared."""
-        shared = self.engine.share(arguments)
-        return self.map(lambda block: function(block, *shared.value))
+        """`function(block, *arguments)` for each block. The arguments, and a method's object, are shared once."""
+        shared = self.engine.share((function, arguments))
+        return self.map(lambda block: shared.value[0](block, *shared.value[1]))
 
     def total(self, merge: Callable[[T, T], T] = add) -> T:
         """`fold`, where there is sure to be a block."""
         merged = self.fold(merge)
         assert merged is not None
         return merged
+
+    def keep_and_add(self: "Blocks[tuple[U, Any]]", merge: Callable[[Any, Any], Any] = add) -> tuple["Blocks[U]", Any]:
+        """Of pairs, in one job: the first parts, cached, and the `fold` of the second parts."""
+        pairs = self.keep()
+        return pairs.map(itemgetter(0)), pairs.map(itemgetter(1)).fold(merge)
 
 
 class Engine(ABC):

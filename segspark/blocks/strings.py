@@ -1,7 +1,10 @@
 """Arrow string arrays as numpy sees them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, mix, reduce_runs
 
@@ -18,10 +21,21 @@ def buffers(strings: pa.Array) -> tuple[Array, Array]:
     return bounds - bounds[0], np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
 
 
+def places_in(strings: pa.Array, among: pa.Array) -> Array:
+    """Where each string stands `among` the others, or -1."""
+    return pc.index_in(strings, value_set=among).fill_null(-1).to_numpy()
+
+
 def bucket_of(keys: pa.Array, buckets: int) -> Array:
     """A bucket for each string or 64-bit hash."""
     hashes = hash_strings(keys) if pa.types.is_string(keys.type) else keys.to_numpy()
     return (hashes % np.uint64(buckets)).astype(np.int64)
+
+
+def by_id(table: pa.Table, buckets: int) -> Iterator[tuple[int, pa.Table]]:
+    """The table's rows in the buckets of their documents' ids."""
+    bucket = bucket_of(table["doc_id"].combine_chunks(), buckets)
+    return ((int(number), table.filter(bucket == number)) for number in np.unique(bucket))
 
 
 def hash_strings(strings: pa.Array) -> Array:

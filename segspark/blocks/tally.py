@@ -52,40 +52,40 @@ Tallies = dict[str, Tally]
 
 
 def top_by_key(
-    tallies: Blocks[tuple[Tallies, T]], wanted: Mapping[str, tuple[int, int]], merge: Callable[[T, T], T]
+    tallies: Blocks[tuple[Tallies, T]], bounds: Mapping[str, tuple[int, int]], merge: Callable[[T, T], T]
 ) -> tuple[Tallies, T | None]:
-    """Sum several named tallies in one shuffle; `wanted` gives each name's (limit, least) for `Tally.top`.
+    """Sum several named tallies in one shuffle; `bounds` gives each name's (limit, least) for `Tally.top`.
 
-    A small value rides along with each block's tallies and is merged too, which saves a job.
+    Each block's tallies come with a small extra value that is merged too, which saves a job.
     """
     buckets = tallies.engine.partitions
 
     def top(pairs: Iterable[tuple[Tallies, T | None]]) -> list[tuple[Tallies, T | None]]:
-        riders: list[T] = []
-        summed = next(_sums(_unloaded(pairs, riders), whole=True), {})
-        return [({name: tally.top(*wanted[name]) for name, tally in summed.items()}, _merged(riders, merge))]
+        extras: list[T] = []
+        summed = next(_sums(_without_extras(pairs, extras), whole=True), {})
+        return [({name: tally.top(*bounds[name]) for name, tally in summed.items()}, _merged(extras, merge))]
 
     def scatter(pairs: Iterator[tuple[Tallies, T]]) -> Iterator[tuple[int, tuple[Tallies, T | None]]]:
-        riders: list[T] = []
-        for summed in _sums(_unloaded(pairs, riders), whole=False):
+        extras: list[T] = []
+        for summed in _sums(_without_extras(pairs, extras), whole=False):
             pieces = {name: _split(tally, buckets) for name, tally in summed.items()}
             for bucket in range(buckets):
                 yield bucket, ({name: pieces[name][bucket] for name in pieces}, None)
-        yield 0, ({}, _merged(riders, merge))
+        yield 0, ({}, _merged(extras, merge))
 
     return tallies.pipe(scatter).exchange(buckets).pipe(top).fold(lambda a, b: top([a, b])[0]) or ({}, None)
 
 
-def _unloaded(pairs: Iterable[tuple[Tallies, T | None]], riders: list[T]) -> Iterator[Tallies]:
-    for tallies, rider in pairs:
-        if rider is not None:
-            riders.append(rider)
+def _without_extras(pairs: Iterable[tuple[Tallies, T | None]], extras: list[T]) -> Iterator[Tallies]:
+    for tallies, extra in pairs:
+        if extra is not None:
+            extras.append(extra)
         if tallies:
             yield tallies
 
 
-def _merged(riders: list[T], merge: Callable[[T, T], T]) -> T | None:
-    return reduce(merge, riders) if riders else None
+def _merged(extras: list[T], merge: Callable[[T, T], T]) -> T | None:
+    return reduce(merge, extras) if extras else None
 
 
 def _sums(parts: Iterable[Tallies], whole: bool) -> Iterator[Tallies]:

@@ -16,7 +16,7 @@ from segspark.cli.parser import GROUPS
 from segspark.engine.session import stopping_started
 from segspark.errors import SettingsError
 from segspark.read.sources import Paths
-from segspark.settings.running import Running, Writing
+from segspark.settings.groups import Running, Writing
 from segspark.store.folders import absolute
 from segspark.store.layout import REPORT
 
@@ -82,7 +82,7 @@ def _save(run: PipelineRun, work: Callable[[], FinishedRun], out: str, batch: st
         afterwards.callback(run.engine.close)
         save(finished := work())
     page = f"; open {out.rstrip('/')}/{REPORT}" if run.command == "cluster" else ""
-    _say(f"{summary(finished.record, finished.outcome.topics)}\nwrote {out}{page}")
+    _say(f"{summary(finished.record, finished.made.topics)}\nwrote {out}{page}")
 
 
 def _say(text: str) -> None:

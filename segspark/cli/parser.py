@@ -7,13 +7,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
-from segspark.settings.analysis import Analysis
-from segspark.settings.clustering import Clustering
 from segspark.settings.fields import Settings, kinds
+from segspark.settings.groups import Analysis, Clustering, Reading, Running, Segmenting, Writing
 from segspark.settings.layers import PRESETS
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running, Writing
-from segspark.settings.segmenting import Segmenting
 from segspark.version import VERSION
 
 GROUPS: dict[str, tuple[type[Settings], ...]] = {
@@ -100,7 +96,8 @@ def _usage(parser: argparse.ArgumentParser) -> str:
 
 def _add_settings(flags: Any, group: type[Settings]) -> None:
     for field in dataclasses.fields(group):
-        names = ["-k", "--k"] if field.name == "k" else ["--" + field.name.replace("_", "-")]
+        names = ["--" + name.replace("_", "-") for name in (field.name, field.metadata["also"]) if name]
+        names = ["-k", *names] if field.name == "k" else names
         notes = [", ".join(field.metadata["choices"])] if len(field.metadata["choices"]) > 1 else []
         notes += [] if field.default in (None, ()) else [f"default: {str(field.default).lower()}"]
         text = (field.metadata["help"] + (f" [{'; '.join(notes)}]" if notes else "")).replace("%", "%%")

@@ -16,10 +16,10 @@ from segspark.blocks.protocol import Blocks, Engine, Shared
 from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
 from segspark.errors import SettingsError
-from segspark.model import ModelData
+from segspark.pipeline.model import FittedModel
 from segspark.read import read_objects
 from segspark.read.sources import Source
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 from segspark.store import model_store
 from segspark.store.folders import ArrowFolder, Folder, PathLike, absolute
 from segspark.store.output import Output
@@ -125,10 +125,10 @@ class BaseEngine(Engine):
     def clear_scratch(self, path: str) -> None:
         """Delete a scratch folder, if this engine uses such folders."""
 
-    def save_model(self, model: ModelData, path: PathLike, overwrite: bool) -> None:
+    def save_model(self, model: FittedModel, path: PathLike, overwrite: bool) -> None:
         model_store.save_model(model, self.folder(path), os.fspath(path), overwrite)
 
-    def load_model(self, path: PathLike) -> ModelData:
+    def load_model(self, path: PathLike) -> FittedModel:
         return model_store.load_model(self.folder(path), os.fspath(path))
 
     # Frames for the user: Spark's if Spark read the `source`, and otherwise those of pandas

@@ -15,7 +15,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError
 from segspark.read import check_columns, format_of, is_hidden, read_batches, read_bytes, read_lines, refusal
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 from segspark.store.catalog import column
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from segspark.engine.base import log
 from segspark.engine.package import PACKAGE, write_zip
 from segspark.errors import SettingsError
-from segspark.settings.running import Running
+from segspark.settings.groups import Running
 
 if TYPE_CHECKING:
     from pyspark import SparkContext

@@ -17,10 +17,10 @@ from segspark.engine.base import BaseEngine
 from segspark.engine.remote import read_remote
 from segspark.engine.transport import plain_errors, spark_schema
 from segspark.errors import InputError
-from segspark.model import ModelData
+from segspark.pipeline.model import FittedModel
 from segspark.read import Plan, check_columns, plan, read_batches
 from segspark.read.sources import Source
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 from segspark.store import catalog, model_store
 from segspark.store.folders import Folder, PathLike, Unreachable, is_remote
 from segspark.store.layout import batch_prefix
@@ -139,13 +139,13 @@ class SparkEngine(BaseEngine):
 
     # Models, also where only Spark can reach
 
-    def save_model(self, model: ModelData, path: PathLike, overwrite: bool) -> None:
+    def save_model(self, model: FittedModel, path: PathLike, overwrite: bool) -> None:
         try:
             super().save_model(model, path, overwrite)
         except Unreachable:
             model_store.save_packed(model, os.fspath(path), self.spark, overwrite)
 
-    def load_model(self, path: PathLike) -> ModelData:
+    def load_model(self, path: PathLike) -> FittedModel:
         try:
             packed = model_store.is_packed(self.folder(path))
         except Unreachable:

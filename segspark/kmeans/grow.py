@@ -8,9 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, snap
-from segspark.kmeans.points import Points, one_hot
+from segspark.blocks.matrices import SPARSE_BITS, Matrix, dense, inverse, one_hot
+from segspark.kmeans.points import Points
 from segspark.kmeans.tree import Tree
-from segspark.vectors.unit import SPARSE_BITS, Matrix, dense, inverse
 
 # Halves are distinct if parting them raises their points' mean cosine by this part of what the first split does.
 _DISTINCT = 0.4
@@ -33,7 +33,7 @@ class Growth:
 
 
 @dataclass(frozen=True)
-class Split:
+class Bisection:
     """Of a cluster of `weight`, the points in `right` part from the rest. The sum of cosines rises by `gain`."""
 
     right: Array
@@ -45,20 +45,20 @@ def root(sample: Points) -> Tree:
     return Tree(("",), sample.sums(one_hot(np.zeros(len(sample), np.int64), 1)))
 
 
-def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree, list[Split]]:
+def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree, list[Bisection]]:
     """Bisect leaves, largest first, until there are `leaves` or none can be split."""
     labels = tree.router().route(sample.vectors)
     rows = {path: np.flatnonzero(labels == leaf) for leaf, path in enumerate(tree.paths)}
-    queue = [(-sample.weights[own].sum(), path) for path, own in rows.items()]
+    queue = [(-sample.weights[held].sum(), path) for path, held in rows.items()]
     heapq.heapify(queue)
-    proposed: dict[str, Split] = {}
-    made: list[Split] = []
+    proposed: dict[str, Bisection] = {}
+    made: list[Bisection] = []
     while queue and len(rows) < leaves:
         path = heapq.heappop(queue)[1]
         if path in proposed:
             made.append(split := proposed.pop(path))
-            own = rows.pop(path)
-            for child, half in ((path + "0", own[~split.right]), (path + "1", own[split.right])):
+            held = rows.pop(path)
+            for child, half in ((path + "0", held[~split.right]), (path + "1", held[split.right])):
                 rows[child] = half
                 heapq.heappush(queue, (-sample.weights[half].sum(), child))
             continue
@@ -71,15 +71,21 @@ def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree,
     paths = tuple(sorted(rows))
     for leaf, path in enumerate(paths):
         labels[rows[path]] = leaf
-    return tree_of(paths, sample, labels), made
+    return Tree.of(paths, sample.sums(one_hot(labels, len(paths)))), made
 
 
-def tree_of(paths: tuple[str, ...], points: Points, labels: Array) -> Tree:
-    sums = points.sums(one_hot(labels, len(paths)))
-    return Tree(paths, sums).with_sums(sums)
+def paths_over(centroids: Matrix, growth: Growth) -> tuple[str, ...]:
+    """A tree for centroids that were not found by bisecting: bisect the centroids themselves."""
+    count = centroids.shape[0]
+    points = Points(centroids, np.ones(count), np.arange(count))
+    tree, _ = grow(root(points), points, count, growth)
+    leaves = tree.router().route(centroids).tolist()
+    # Centroids too alike to be parted hang from their leaf in a chain.
+    turns = ("1" * leaves[:i].count(leaf) + "0" * (leaf in leaves[i + 1 :]) for i, leaf in enumerate(leaves))
+    return tuple(tree.paths[leaf] + turn for leaf, turn in zip(leaves, turns, strict=True))
 
 
-def bisect(points: Points, trials: int, random: np.random.Generator) -> Split | None:
+def bisect(points: Points, trials: int, random: np.random.Generator) -> Bisection | None:
     """The best of several runs of 2-means, or None if all points are alike."""
     if len(points) < 2:
         return None
@@ -90,7 +96,7 @@ def bisect(points: Points, trials: int, random: np.random.Generator) -> Split | 
         if (starts := _starts(head, trials, random)) is not None:
             direction, _, _ = _two_means(head, weights[:size], starts, _ITERATIONS)
             _, right, gain = _two_means(vectors, weights, direction, 1)
-            return Split(right, float(weights.sum()), gain) if 0 < right.sum() < len(right) else None
+            return Bisection(right, float(weights.sum()), gain) if 0 < right.sum() < len(right) else None
     return None
 
 

@@ -5,19 +5,18 @@ pass sends every point down the whole tree and so improves all of them at once. 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, reduce
-from operator import add
+from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from segspark.blocks.matrices import Matrix, one_hot, row_dots, row_slices, sparse, stack, transposed
 from segspark.blocks.protocol import Blocks
 from segspark.kmeans.grow import Growth, grow, root
-from segspark.kmeans.points import Points, Sums, batches, one_hot, transposed
+from segspark.kmeans.points import Points, Sums
 from segspark.kmeans.rules import Rule
 from segspark.kmeans.tree import Router, Tree
-from segspark.vectors.unit import Matrix, row_dots, sparse, stack
 
 # A round multiplies the leaves by at most this, so that the deep splits start from settled upper ones.
 _FAN_OUT = 32
@@ -34,52 +33,49 @@ Summer = Callable[[Any, Iterable[Points]], Iterator[Sums]]
 
 def bisecting(points: Blocks[Points], sample: Points, k: int, growth: Growth) -> Tree:
     """A tree of `k` leaves, or of fewer if the points cannot be told apart further."""
-    tree, leaves = root(sample), 1
-    rounds = max(1, int(np.ceil(np.log(k) / np.log(_FAN_OUT) - 1e-9)))
+    tree, rounds = root(sample), max(1, int(np.ceil(np.log(k) / np.log(_FAN_OUT) - 1e-9)))
     for step in range(1, rounds + 1):
-        leaves = round(k ** (step / rounds))
-        tree = _settle(grow(tree, sample, leaves, growth)[0], partial(_tree_pass, points), _PASSES, _SETTLED)
+        tree = grow(tree, sample, round(k ** (step / rounds)), growth)[0]
+        for _ in range(_PASSES):
+            before, sums = tree.sums, _pass(points, _leaf_sums, tree.router())
+            tree = Tree.of(tree.paths, sums)
+            if _turn(before, sums) < _SETTLED:
+                break
     # A leaf that the passes emptied is replaced.
     return tree if len(tree) == k else grow(tree, sample, k, growth)[0]
 
 
 def refine(
-    tree: Tree, points: Blocks[Points] | None, sample: Points | None, rule: Rule, anchors: Matrix | None = None
-) -> Tree:
-    """k-way k-means from the tree's leaves: on the sample until it settles, then on all points.
+    clusters: Sums, points: Blocks[Points] | None, sample: Points | None, rule: Rule, anchors: Matrix | None = None
+) -> Sums:
+    """k-way k-means from these clusters: on the sample until it settles, then on all points.
 
     Each row of `anchors`, times its cluster's weight, is added to the cluster's sum, and holds its centroid back.
     """
 
-    def step(add_up: Callable[[Matrix], Sums], tree: Tree) -> Sums:
-        sums = add_up(tree.centroids())
-        held = sums.vectors if anchors is None else sums.vectors + sp.diags(sums.weights) @ anchors
-        # An emptied cluster keeps a trace of its centroid, and may win points back.
-        return Sums(held + sp.diags((sums.weights == 0) * 2.0**-20) @ tree.centroids(), sums.weights)
+    def settle(clusters: Sums, add_up: Callable[[Matrix], Sums], passes: int, settled: float) -> Sums:
+        for _ in range(passes):
+            before, centroids = clusters, clusters.centroids()
+            sums = add_up(centroids)
+            held = sums.vectors if anchors is None else sums.vectors + sp.diags(sums.weights) @ anchors
+            # An emptied cluster keeps a trace of its centroid, and may win points back.
+            clusters = Sums(held + sp.diags((sums.weights == 0) * 2.0**-20) @ centroids, sums.weights)
+            if _turn(before, clusters) < settled:
+                break
+        return clusters
 
     summer = partial(_k_way_sums, rule=rule)
     if sample is not None:
-        head = sample.take(slice(_SAMPLE_ROWS + _SAMPLE_ROWS_A_CLUSTER * len(tree)))
-        on_sample = partial(step, lambda centroids: reduce(add, summer(centroids, [head])))
-        tree = _settle(tree, on_sample, _SAMPLE_PASSES, _SAMPLE_SETTLED, prune=False)
-    if points is not None:
-        tree = _settle(tree, partial(step, partial(_pass, points, summer)), _PASSES, _SETTLED, prune=False)
-    return tree
+        head = sample.take(slice(_SAMPLE_ROWS + _SAMPLE_ROWS_A_CLUSTER * len(clusters.weights)))
+        clusters = settle(clusters, lambda centroids: next(summer(centroids, [head])), _SAMPLE_PASSES, _SAMPLE_SETTLED)
+    return clusters if points is None else settle(clusters, partial(_pass, points, summer), _PASSES, _SETTLED)
 
 
-def _settle(tree: Tree, step: Callable[[Tree], Sums], passes: int, settled: float, prune: bool = True) -> Tree:
-    for _ in range(passes):
-        moved = Tree(tree.paths, step(tree))
-        turn = 1 - np.average(_cosines(tree, moved), weights=moved.sums.weights)
-        tree = moved.with_sums(moved.sums) if prune else moved
-        if turn < settled:
-            break
-    return tree
-
-
-def _cosines(a: Tree, b: Tree) -> Any:
-    x, y = (tree.centroids().astype(np.float64) for tree in (a, b))
-    return row_dots(x, y) / np.sqrt(np.maximum(row_dots(x, x) * row_dots(y, y), 1e-30))
+def _turn(before: Sums, after: Sums) -> float:
+    """How far the centroids moved: the mean of 1 - cosine."""
+    x, y = (sums.centroids().astype(np.float64) for sums in (before, after))
+    cosines = row_dots(x, y) / np.sqrt(np.maximum(row_dots(x, x) * row_dots(y, y), 1e-30))
+    return 1 - np.average(cosines, weights=after.weights)
 
 
 def _pass(points: Blocks[Points], summer: Summer, value: Any) -> Sums:
@@ -87,10 +83,6 @@ def _pass(points: Blocks[Points], summer: Summer, value: Any) -> Sums:
     sums = points.pipe(lambda blocks: summer(shared.value, blocks)).total()
     shared.release()
     return sums
-
-
-def _tree_pass(points: Blocks[Points], tree: Tree) -> Sums:
-    return _pass(points, _leaf_sums, tree.router())
 
 
 def _leaf_sums(router: Router, blocks: Iterable[Points]) -> Iterator[Sums]:
@@ -101,5 +93,5 @@ def _leaf_sums(router: Router, blocks: Iterable[Points]) -> Iterator[Sums]:
 def _k_way_sums(centroids: Matrix, blocks: Iterable[Points], rule: Rule) -> Iterator[Sums]:
     columns = transposed(centroids)
     for block in blocks:
-        parts = batches(len(block), columns.shape[1])
+        parts = row_slices(len(block), columns.shape[1])
         yield block.sums(stack([sparse(rule(block.vectors[rows] @ columns)) for rows in parts]))

@@ -1,4 +1,4 @@
-"""The block that k-means passes over: unit vectors with weights, and nothing else."""
+"""What k-means passes over, unit vectors with weights, and what it keeps of a cluster: their sum."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,14 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.arrays import Array, Csr, batched, offsets, snap
+from segspark.blocks.matrices import WEIGHT_BITS, Matrix, norms, scale_rows, stack, unit
+from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
-from segspark.vectors.unit import WEIGHT_BITS, Matrix, norms, scale_rows, stack
 
 SAMPLE_ROWS = 80_000
 SAMPLE_VALUES = 4_000_000
 _BLOCK_VALUES = 3_000_000
-_COSINES = 1 << 21
+# Sparse centroids keep their largest values: this many in all, and no fewer than the second number each.
+_CENTROID_VALUES = 400_000
+_LEAST_VALUES = 500
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,16 @@ class Points:
     def take(self, rows: Array | slice) -> "Points":
         return Points(self.vectors[rows], self.weights[rows], self.keys[rows])
 
-    def sample(self) -> Sample:
+    @classmethod
+    def sample_of(cls, blocks: "Blocks[Points]") -> "Points":
+        """A bounded sample, in the order of its keys."""
+        sample = blocks.map(cls._sample).total()
+        return cls(sample.columns[0], sample.columns[1], sample.keys)
+
+    def _sample(self) -> Sample:
         sizes = np.diff(self.vectors.indptr) if sp.issparse(self.vectors) else np.zeros(len(self), np.int64)
         costs = np.maximum(sizes, SAMPLE_VALUES // SAMPLE_ROWS)
         return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights)
-
-    @classmethod
-    def from_sample(cls, sample: Sample) -> "Points":
-        return cls(sample.columns[0], sample.columns[1], sample.keys)
 
     def sums(self, degrees: Csr) -> "Sums":
         """Exact weighted sums, given (points, clusters) degrees of membership."""
@@ -66,38 +71,29 @@ class Sums:
     def take(self, rows: Array) -> "Sums":
         return Sums(self.vectors[rows], self.weights[rows])
 
+    def centroids(self) -> Matrix:
+        return unit(strongest(self.vectors))
+
     def cohesion(self) -> float:
         """The mean cosine of a point to its centroid."""
         return float(norms(self.vectors).sum() / self.weights.sum())
 
 
-def one_hot(labels: Array, clusters: int) -> Csr:
-    return Csr((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), shape=(len(labels), clusters))
+def strongest(rows: Matrix) -> Matrix:
+    """Sparse rows without their smallest values, so that what is broadcast stays small. Indices get sorted."""
+    if not sp.issparse(rows):
+        return rows
+    limit = max(_LEAST_VALUES, _CENTROID_VALUES // max(rows.shape[0], 1))
+    kept = rows.data != 0
+    for row in np.flatnonzero(np.diff(rows.indptr) > limit):
+        span = slice(*rows.indptr[row : row + 2])
+        kept[span] = rows.data[span] >= np.partition(rows.data[span], -limit)[-limit]
+    cells = rows.data[kept], rows.indices[kept], offsets(kept)[rows.indptr]
+    return Csr(cells, shape=rows.shape).tocsc().tocsr()
 
 
 def coalesce(blocks: Iterable[Points]) -> Iterator[Points]:
     """Join small blocks, since a pass pays for each cluster in each block."""
-    pending: list[Points] = []
-
-    def joined() -> Points:
-        columns = zip(*((each.vectors, each.weights, each.keys) for each in pending), strict=True)
-        return Points(*(stack(list(column)) for column in columns))
-
-    for block in blocks:
-        pending.append(block)
-        if sum(each.vectors.size for each in pending) >= _BLOCK_VALUES:
-            yield joined()
-            pending = []
-    if pending:
-        yield joined()
-
-
-def transposed(centroids: Matrix) -> Array:
-    """(dimensions, clusters), ready to multiply by."""
-    return centroids.T.toarray(order="C") if sp.issparse(centroids) else np.ascontiguousarray(centroids.T)
-
-
-def batches(rows: int, clusters: int) -> list[slice]:
-    """Slices of rows whose cosines to all clusters stay small."""
-    step = max(1, _COSINES // clusters)
-    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]
+    for batch in batched(blocks, lambda block: block.vectors.size, _BLOCK_VALUES):
+        columns = zip(*((block.vectors, block.weights, block.keys) for block in batch), strict=True)
+        yield Points(*(stack(list(column)) for column in columns))

@@ -6,12 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, offsets
-from segspark.kmeans.points import Sums
-from segspark.vectors.unit import Matrix, unit
-
-# Sparse centroids keep their largest values: this many in all, and no fewer than the second number each.
-_CENTROID_VALUES = 400_000
-_LEAST_VALUES = 500
+from segspark.blocks.matrices import Matrix, unit
+from segspark.kmeans.points import Sums, strongest
 
 
 @dataclass(frozen=True)
@@ -21,11 +17,13 @@ class Tree:
     paths: tuple[str, ...]
     sums: Sums
 
+    @classmethod
+    def of(cls, paths: tuple[str, ...], sums: Sums) -> "Tree":
+        """Without the leaves that have no points."""
+        return cls(paths, sums).keep(np.flatnonzero(sums.weights))
+
     def __len__(self) -> int:
         return len(self.paths)
-
-    def centroids(self) -> Matrix:
-        return unit(strongest(self.sums.vectors))
 
     def keep(self, leaves: Array) -> "Tree":
         """The tree of these leaves alone, in this order."""
@@ -34,11 +32,6 @@ class Tree:
         forks = {node for node in nodes if node + "0" in nodes and node + "1" in nodes}
         short = ("".join(turn for depth, turn in enumerate(path) if path[:depth] in forks) for path in paths)
         return Tree(tuple(short), self.sums.take(leaves))
-
-    def with_sums(self, sums: Sums) -> "Tree":
-        """New sums for the same leaves. A leaf that lost all its points goes."""
-        tree = Tree(self.paths, sums)
-        return tree if sums.weights.all() else tree.keep(np.flatnonzero(sums.weights))
 
     def router(self) -> "Router":
         forks = sorted({path[:depth] for path in self.paths for depth in range(len(path))})
@@ -69,19 +62,6 @@ class Router:
                 right = (vectors[rows] if path else vectors) @ _dense_row(self.directions, self.forks[path]) > 0
                 pending += [(path + "0", rows[~right]), (path + "1", rows[right])]
         return labels
-
-
-def strongest(rows: Matrix) -> Matrix:
-    """Sparse rows without their smallest values, so that what is broadcast stays small. Indices get sorted."""
-    if not sp.issparse(rows):
-        return rows
-    limit = max(_LEAST_VALUES, _CENTROID_VALUES // max(rows.shape[0], 1))
-    kept = rows.data != 0
-    for row in np.flatnonzero(np.diff(rows.indptr) > limit):
-        span = slice(*rows.indptr[row : row + 2])
-        kept[span] = rows.data[span] >= np.partition(rows.data[span], -limit)[-limit]
-    cells = rows.data[kept], rows.indices[kept], offsets(kept)[rows.indptr]
-    return Csr(cells, shape=rows.shape).tocsc().tocsr()
 
 
 def _dense_row(rows: Matrix, row: int) -> Array:

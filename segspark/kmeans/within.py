@@ -7,33 +7,33 @@ the Gram matrices of all documents are one block-diagonal operator.
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, reduce_runs
+from segspark.blocks.matrices import inverse
 from segspark.kmeans.rules import Rule, members
-from segspark.vectors.unit import inverse
 
 ITERATIONS = 10
 _CELLS = 1 << 23
 _SAME = 1 - 1e-4
 
 
-def cluster_within(vectors: Csr, bounds: Array, wanted: Array, rule: Rule, evenness: float) -> tuple[Csr, Array]:
-    """Group the non-zero unit rows `bounds[d]:bounds[d + 1]` of each document d into up to `wanted[d]` sets.
+def cluster_within(vectors: Csr, bounds: Array, sets: Array, rule: Rule, evenness: float) -> tuple[Csr, Array]:
+    """Group the non-zero unit rows `bounds[d]:bounds[d + 1]` of each document d into up to `sets[d]` clusters.
 
     A larger `evenness` prefers central seeds to distant ones, and gives sets of more even size.
     Returns (sets, rows) ones, and the bounds of each document's sets, which are in the order of their first rows.
     """
     sizes = np.diff(bounds)
-    wanted = np.minimum(wanted, np.minimum(sizes, np.maximum(_CELLS // np.maximum(sizes, 1), 1)))
+    sets = np.minimum(sets, np.minimum(sizes, np.maximum(_CELLS // np.maximum(sizes, 1), 1)))
     # Documents are worked in groups of like width. A document's width is its own, so its block cannot matter.
-    widths = np.where(wanted > 8, -(-wanted // 8) * 8, np.where(wanted > 4, 8, np.where(wanted > 2, 4, wanted)))
+    widths = np.where(sets > 8, -(-sets // 8) * 8, np.where(sets > 4, 8, np.where(sets > 2, 4, sets)))
     rows, numbers = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for width in np.unique(widths[widths > 0]):
         group = np.flatnonzero(widths == width)
-        own = ranges(bounds[group], sizes[group])
-        held = np.ones((len(own), 1), bool)
+        chosen = ranges(bounds[group], sizes[group])
+        held = np.ones((len(chosen), 1), bool)
         if width > 1:
-            held = _k_means(_Gram(vectors[own], offsets(sizes[group])), wanted[group], width, rule, evenness)
+            held = _k_means(_Gram(vectors[chosen], offsets(sizes[group])), sets[group], width, rule, evenness)
         row, number = np.nonzero(held)
-        rows.append(own[row])
+        rows.append(chosen[row])
         numbers.append(number)
     return as_sets(np.concatenate(rows), np.concatenate(numbers), bounds)
 
@@ -64,8 +64,8 @@ class _Gram:
         return reduce_runs(np.minimum, np.where(best, np.arange(len(values)), len(values)), self.bounds)
 
 
-def _k_means(gram: _Gram, wanted: Array, width: int, rule: Rule, evenness: float) -> Array:
-    degrees = rule(_seed_cosines(gram, wanted, width, evenness))
+def _k_means(gram: _Gram, sets: Array, width: int, rule: Rule, evenness: float) -> Array:
+    degrees = rule(_seed_cosines(gram, sets, width, evenness))
     for _ in range(ITERATIONS):
         dots = gram.times(degrees)
         lengths = np.sqrt(np.maximum(gram.documents @ (dots * degrees), 0))
@@ -76,14 +76,14 @@ def _k_means(gram: _Gram, wanted: Array, width: int, rule: Rule, evenness: float
     return members(degrees)
 
 
-def _seed_cosines(gram: _Gram, wanted: Array, width: int, evenness: float) -> Array:
+def _seed_cosines(gram: _Gram, sets: Array, width: int, evenness: float) -> Array:
     """Start at the most central row, then take the row farthest from all seeds. A spare cluster has cosine -1."""
     size = len(gram.owner)
     cosines, closest = np.full((size, width), -1, np.float32), np.zeros(size, np.float32)
     centrality = gram.times(np.ones((size, 1), np.float32))[:, 0]
     seeds = gram.first_best(centrality)
-    for number in range(wanted.max()):
-        active = (number < wanted) & (closest[seeds] < _SAME)
+    for number in range(sets.max()):
+        active = (number < sets) & (closest[seeds] < _SAME)
         chosen = np.zeros((size, 1), np.float32)
         chosen[seeds] = 1
         cosines[:, number] = np.where(active[gram.owner], gram.times(chosen)[:, 0], -1)
@@ -96,7 +96,7 @@ def _seed_cosines(gram: _Gram, wanted: Array, width: int, evenness: float) -> Ar
 def as_sets(rows: Array, numbers: Array, bounds: Array) -> tuple[Csr, Array]:
     """What `cluster_within` returns, given that `rows[i]` is in its document's cluster `numbers[i]`."""
     owner, width = owners(bounds), numbers.max(initial=0) + 1
-    _, first, sets = np.unique(owner[rows] * width + numbers, return_index=True, return_inverse=True)
+    _, first, set_of = np.unique(owner[rows] * width + numbers, return_index=True, return_inverse=True)
     order = np.argsort(rows[first], kind="stable")
-    held = Csr((np.ones(len(rows), np.int32), (np.argsort(order)[sets], rows)), shape=(len(first), bounds[-1]))
+    held = Csr((np.ones(len(rows), np.int32), (np.argsort(order)[set_of], rows)), shape=(len(first), bounds[-1]))
     return held, np.searchsorted(rows[first][order], bounds)

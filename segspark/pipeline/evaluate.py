@@ -10,15 +10,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.schemas import Tables
-from segspark.blocks.strings import bucket_of, hash_strings
+from segspark.blocks.strings import by_id, hash_strings, places_in
 from segspark.errors import InputError
-from segspark.metrics import topics as measures
+from segspark.metrics import overlap as measures
 from segspark.metrics.boundaries import boundary_counts, boundary_scores
 from segspark.metrics.coherence import diversity, npmi
 from segspark.text.paragraphs import paragraph_spans
@@ -47,7 +46,7 @@ def topic_scores(truth: Blocks[Tables], found: Blocks[Tables], column: str) -> d
     scores |= {"topics_per_document": overlap.clusters.sum() / overlap.n}
     scores["trivial"] = measures.all_scores(measures.trivial(overlap))
     if len(topics) > len(classes):
-        true, ours = (_indicator(own.to_pylist()) for own in sample.columns)
+        true, ours = (_indicator(items.to_pylist()) for items in sample.columns)
         scores["mapped"] = measures.paper_scores(measures.Overlap.of(true, measures.super_clusters(true, ours)))
     return scores
 
@@ -64,7 +63,7 @@ def word_scores(documents: Blocks[Tables], topics: pa.Table) -> dict[str, float]
     """Coherence within the collection's own paragraphs, and diversity, of each topic's first words."""
     top = [list(dict.fromkeys(words(" ".join(terms))))[:TOP_WORDS] for terms in topics["terms"].to_pylist()]
     texts, together = documents.map(partial(_count_together, top)).total(add_each)
-    coherence = [npmi(table[: len(own), : len(own)], texts) for table, own in zip(together, top, strict=True)]
+    coherence = [npmi(table[: len(items), : len(items)], texts) for table, items in zip(together, top, strict=True)]
     return {"npmi": float(np.mean(coherence)), "diversity": diversity(top)}
 
 
@@ -74,8 +73,7 @@ def _by_document(truth: Blocks[Tables], found: Blocks[Tables], count: Callable[.
 
     def scatter(blocks: Iterator[Tables]) -> Iterator[tuple[int, tuple[str, pa.Table]]]:
         for name, table in (item for block in blocks for item in block.items()):
-            bucket = bucket_of(table["doc_id"].combine_chunks(), buckets)
-            yield from ((int(number), (name, table.filter(bucket == number))) for number in np.unique(bucket))
+            yield from ((bucket, (name, rows)) for bucket, rows in by_id(table, buckets))
 
     def meet(parts: Iterator[tuple[str, pa.Table]]) -> Iterator[Any]:
         true, ours = [], defaultdict(list)
@@ -94,12 +92,15 @@ def _by_document(truth: Blocks[Tables], found: Blocks[Tables], count: Callable[.
 def _count_overlap(column: str, truth: list[dict], found: dict[str, list]) -> Iterator[tuple[Counter, Sample]]:
     """Documents by (class, topic), where None stands for any."""
     labels, topics = [_items(row[column]) for row in truth], [sorted(set(found[row["doc_id"]])) for row in truth]
-    if len({label for own in labels for label in own}) > _MOST_CLASSES:
+    if len({label for items in labels for label in items}) > _MOST_CLASSES:
         raise InputError(f"'{column}' has over {_MOST_CLASSES:,} different labels; name another with --labels-col")
-    pairs = (product((None, *own), (None, *ours)) for own, ours in zip(labels, topics, strict=True))
+    pairs = (product((None, *items), (None, *ours)) for items, ours in zip(labels, topics, strict=True))
     keys = hash_strings(pa.array([row["doc_id"] for row in truth], pa.string()))
     lists = pa.array(labels, pa.list_(pa.string())), pa.array(topics, pa.list_(pa.int32()))
-    yield Counter(pair for own in pairs for pair in own), Sample.of(keys, np.ones(len(keys)), _MAPPED_DOCUMENTS, *lists)
+    yield (
+        Counter(pair for items in pairs for pair in items),
+        Sample.of(keys, np.ones(len(keys)), _MAPPED_DOCUMENTS, *lists),
+    )
 
 
 def _count_boundaries(column: str, truth: list[dict], found: dict[str, list]) -> Iterator[Array]:
@@ -114,14 +115,14 @@ def _count_boundaries(column: str, truth: list[dict], found: dict[str, list]) ->
 def _count_together(top: list[list[str]], block: Tables) -> tuple[int, Array]:
     texts = block["documents"]["text"].to_pylist()
     tokens = tokenize(text[start:end] for text in texts for start, end in paragraph_spans(text))
-    holding = tokens.counts().sign().tocsc()
+    present_in = tokens.counts().sign().tocsc()
     together = np.zeros((len(top), TOP_WORDS, TOP_WORDS), np.int64)
-    listed = pa.array([word for own in top for word in (*own, *[""] * (TOP_WORDS - len(own)))], pa.string())
-    columns = pc.index_in(listed, value_set=tokens.lexicon).fill_null(-1).to_numpy().reshape(len(top), TOP_WORDS)
-    for table, own in zip(together, columns, strict=True):
-        present = holding[:, own[own >= 0]]
-        table[np.ix_(own >= 0, own >= 0)] = (present.T @ present).toarray()
-    return holding.shape[0], together
+    listed = pa.array([word for items in top for word in (*items, *[""] * (TOP_WORDS - len(items)))], pa.string())
+    columns = places_in(listed, tokens.lexicon).reshape(len(top), TOP_WORDS)
+    for table, items in zip(together, columns, strict=True):
+        present = present_in[:, items[items >= 0]]
+        table[np.ix_(items >= 0, items >= 0)] = (present.T @ present).toarray()
+    return present_in.shape[0], together
 
 
 def _items(cell: str | None) -> list[str]:
@@ -135,8 +136,8 @@ def _items(cell: str | None) -> list[str]:
 
 
 def _indicator(sets: Sequence[Sequence[Any]]) -> Array:
-    column = {value: j for j, value in enumerate(sorted({value for own in sets for value in own}))}
+    column = {value: j for j, value in enumerate(sorted({value for items in sets for value in items}))}
     matrix = np.zeros((len(sets), len(column)), bool)
-    for row, own in zip(matrix, sets, strict=True):
-        row[[column[value] for value in own]] = True
+    for row, items in zip(matrix, sets, strict=True):
+        row[[column[value] for value in items]] = True
     return matrix

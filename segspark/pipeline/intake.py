@@ -1,18 +1,28 @@
-"""The account of what was read: every record is a document or is rejected."""
+"""Which records are taken in as documents, and the account of those that are rejected."""
 
+import json
+import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow.compute as pc
 
-from segspark.blocks.documents import Documents
+from segspark.blocks.arrays import Array
+from segspark.blocks.documents import REJECTED, Documents
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.strings import by_id
 from segspark.errors import InputError
 
 _REASONS = 50
+_BUCKET_BYTES = 64 << 20
+# Spreadsheets and data frames turn 10 into 10.0.
+_COUNT = re.compile(r"\s*0*([0-9]{1,9})(?:\.0*)?\s*")
 
 
 @dataclass(frozen=True)
-class Intake:
+class RecordCounts:
     """`reasons` counts the rejected records by kind; `example` is the least (source, line, reason) among them."""
 
     documents: int = 0
@@ -22,14 +32,14 @@ class Intake:
     example: tuple[str, int, str] | None = None
 
     @classmethod
-    def of(cls, documents: Documents) -> "Intake":
+    def of(cls, documents: Documents) -> "RecordCounts":
         rejected = [(row["source"], row["line"] or 0, row["reason"]) for row in documents.rejected.to_pylist()]
         kinds = Counter(reason.partition(":")[0] for _, _, reason in rejected)
         size = pc.sum(pc.binary_length(documents.table["text"])).as_py() or 0
         return cls(len(documents), len(rejected), size, kinds, min(rejected, default=None))
 
-    def __add__(self, other: "Intake") -> "Intake":
-        return Intake(
+    def __add__(self, other: "RecordCounts") -> "RecordCounts":
+        return RecordCounts(
             self.documents + other.documents,
             self.rejected + other.rejected,
             self.text_bytes + other.text_bytes,
@@ -38,7 +48,7 @@ class Intake:
         )
 
     @property
-    def records(self) -> int:
+    def total(self) -> int:
         return self.documents + self.rejected
 
     def commonest(self, limit: int | None = None) -> list[tuple[str, int]]:
@@ -53,8 +63,59 @@ class Intake:
         first = f"{source}{f', line {line}' if line else ''}: {reason}"
         if self.documents == 0:
             raise InputError(f"all {self.rejected:,} records were rejected, such as {first}; mend the input")
-        if self.rejected > max_rejected * self.records:
+        if self.rejected > max_rejected * self.total:
             raise InputError(
-                f"{self.rejected:,} of {self.records:,} records were rejected, such as {first}; "
+                f"{self.rejected:,} of {self.total:,} records were rejected, such as {first}; "
                 f"mend the input or raise --max-rejected from {max_rejected}"
             )
+
+
+def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Blocks[Documents]:
+    """The first record of each id stays, and the others are rejected. This takes a shuffle."""
+    buckets = max(documents.engine.partitions, text_bytes // _BUCKET_BYTES + 1)
+
+    def scatter(blocks: Iterator[Documents]) -> Iterator[tuple[int, Documents]]:
+        for block in blocks:
+            for bucket, table in by_id(block.table, buckets):
+                yield bucket, Documents(table, REJECTED.empty_table())
+            yield 0, Documents(block.table.schema.empty_table(), block.rejected)
+
+    return documents.pipe(scatter).exchange(buckets).pipe(_first_of_each_id)
+
+
+def _first_of_each_id(blocks: Iterator[Documents]) -> Iterator[Documents]:
+    held = list(blocks)
+    if not held:
+        return
+    whole = Documents.joined(held)
+    table = whole.table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
+    later = np.diff(table["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy(), prepend=-1) == 0
+    reasons = ["duplicate id: an earlier record has this id"] * int(later.sum())
+    yield from Documents(table, whole.rejected).rejecting(later, reasons).bounded()
+
+
+def counts_in(documents: Documents, column: str) -> Array:
+    """The whole number that each document has in a column, or 0 if it has none. A list counts its items."""
+    return np.array([_count(value or "") for value in documents.table[column].to_pylist()], np.int64)
+
+
+def reject_uncounted(documents: Documents, column: str, strict: bool) -> Documents:
+    valid = counts_in(documents, column) > 0
+    bad = documents.table.filter(~valid)
+    reasons = [
+        f"bad count: column '{column}' must hold a whole number of at least 1, not {(value or '')[:40]!r}"
+        for value in bad[column].to_pylist()
+    ]
+    if strict and reasons:
+        raise InputError(f"{bad['source'][0]}, document '{bad['doc_id'][0]}': {reasons[0]}")
+    return documents.rejecting(~valid, reasons)
+
+
+def _count(value: str) -> int:
+    if match := _COUNT.fullmatch(value):
+        return int(match[1])
+    try:
+        items = json.loads(value)
+    except (ValueError, RecursionError):
+        return 0
+    return len(items) if isinstance(items, list) else 0

@@ -1,59 +1,129 @@
-"""Documents to paragraphs and word counts. This stage needs nothing from the collection."""
+"""Documents to paragraphs or sentences, with their counts of words. This needs nothing from the collection."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, mix, offsets, owners, ranges, reduce_runs
+from segspark.blocks.arrays import Array, Csr, mix, offsets, owners, places, ranges, reduce_runs
 from segspark.blocks.documents import Documents
-from segspark.blocks.segments import Parsed, Spans
+from segspark.blocks.matrices import stack
 from segspark.blocks.strings import hash_strings
-from segspark.pipeline.counted import counts_in
-from segspark.settings.clustering import Clustering
+from segspark.pipeline.intake import counts_in
+from segspark.settings.groups import BY_PARAGRAPH, Segmenting
 from segspark.text.paragraphs import paragraph_spans
-from segspark.text.repeats import BANDS, fingerprints
-from segspark.text.sentences import sentence_spans
-from segspark.text.words import tokenize
+from segspark.text.repeats import BANDS, min_hashes
+from segspark.text.sentences import Offsets, sentence_spans
+from segspark.text.words import Tokens, tokenize
 
-# By default, a paragraph of more words is segmented; so is a document's only paragraph, from the second number.
+# The segmenter `long-paragraphs` cuts a paragraph of more words; and a document's only one from the second number.
 OVERLONG_WORDS = 600
 UNBROKEN_WORDS = 80
 LEAST_SENTENCES = 10
-_BY_PARAGRAPH = ("auto", "paragraphs")
 
 
-def parse(documents: Documents, settings: Clustering) -> Parsed:
+@dataclass(frozen=True)
+class Pieces:
+    """Paragraphs, sentences or segments: document d has the pieces `bounds[d]:bounds[d + 1]`, at least one.
+
+    For each document: its id, its time, a hash of its words (`keys`), and the counts `given` in its columns. For each
+    piece: its offsets and its length in `words`.
+    """
+
+    ids: pa.Array
+    times: pa.Array
+    keys: Array
+    given: dict[str, Array]
+    bounds: Array
+    starts: Array
+    ends: Array
+    words: Array
+
+    def joined(self, runs: Array) -> "Pieces":
+        """Each run of pieces `runs[i]:runs[i + 1]` as one. No run crosses documents."""
+        return replace(
+            self,
+            bounds=np.searchsorted(runs, self.bounds),
+            starts=self.starts[runs[:-1]],
+            ends=self.ends[runs[1:] - 1],
+            words=reduce_runs(np.add, self.words, runs),
+        )
+
+    def part_keys(self, bounds: Array) -> Array:
+        """A hash for each of the documents' parts, where document d has the parts `bounds[d]:bounds[d + 1]`."""
+        return mix(self.keys[owners(bounds)] + places(bounds).astype(np.uint64))
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """The pieces that segments are made of, with their `counts` of the `lexicon`'s words.
+
+    `stretches` and `paragraphs` are bounds of runs of pieces. The segmenter is given one stretch at a time, so a
+    stretch of one piece is a segment as it stands. Each piece has the `fingerprints` of its paragraph.
+    """
+
+    pieces: Pieces
+    lexicon: pa.Array
+    counts: Csr
+    stretches: Array
+    paragraphs: Array
+    fingerprints: Array
+
+
+def parse(documents: Documents, settings: Segmenting, version: int) -> Parsed:
+    """`version` is that of the model's terms. Version 1 sees no paragraphs in text that it reads by sentences."""
     texts = documents.texts()
-    whole = settings.unit == "document" or settings.sentences == "lines" or settings.segmenter not in _BY_PARAGRAPH
-    found = [(_trimmed(text) if whole else paragraph_spans(text)) or [(0, len(text))] for text in texts]
-    tokens = tokenize(text[start:end] for text, own in zip(texts, found, strict=True) for start, end in own)
-    starts, ends = np.array([span for own in found for span in own], np.int64).reshape(-1, 2).T
-    ids, times = (documents.table[name].combine_chunks() for name in ("doc_id", "time"))
-    wanted = np.array(counts_in(documents, settings.sets_col), np.int64)
-    bounds = offsets([len(own) for own in found])
-    spans = Spans(ids, times, np.zeros(0), wanted, bounds, starts, ends, np.diff(tokens.bounds))
-
-    runs = _join_fragments(spans, settings.min_words)
-    spans, tokens = spans.joined(runs), replace(tokens, bounds=tokens.bounds[runs])
-    counts, hashes = tokens.counts(), hash_strings(tokens.lexicon)
-    prints = np.zeros((counts.shape[0], BANDS), np.uint64)
-    if settings.boilerplate:
-        prints = fingerprints(hashes.astype(np.uint32)[tokens.ids], tokens.bounds)
-    spans = replace(spans, keys=_document_keys(spans, counts, hashes, settings.seed))
-    parsed = Parsed(spans, np.arange(counts.shape[0] + 1), prints, tokens.lexicon, counts)
-    return _open(parsed, np.flatnonzero(_needs_segmenting(spans, settings)), texts, settings)
+    by_sentence = settings.cutting not in BY_PARAGRAPH and not settings.whole_documents
+    find = _whole if settings.whole_documents or (by_sentence and version == 1) else paragraph_spans
+    paragraphs = [find(text) or [(0, len(text))] for text in texts]
+    if by_sentence:
+        return _sentences(documents, texts, paragraphs, settings)
+    parsed = _paragraphs(documents, texts, paragraphs, settings)
+    opening = settings.cutting == "long-paragraphs" and not settings.whole_documents
+    return _with_long_paragraphs_opened(parsed, texts) if opening else parsed
 
 
-def _trimmed(text: str) -> list[tuple[int, int]]:
+def _whole(text: str) -> list[Offsets]:
     return [(len(text) - len(text.lstrip()), len(text.rstrip()))] if text.strip() else []
 
 
-def _join_fragments(spans: Spans, least: int) -> Array:
+def _sentences(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> Parsed:
+    """Each sentence is a piece, and each document a stretch."""
+    lines = settings.sentences == "lines"
+    nested = [
+        [sentence_spans(text, start, end, lines) or [(start, end)] for start, end in spans]
+        for text, spans in zip(texts, found, strict=True)
+    ]
+    pieces, tokens = _tokenized(documents, texts, [list(chain(*document)) for document in nested], settings)
+    paragraphs = offsets([len(paragraph) for document in nested for paragraph in document])
+    runs = paragraphs[_join_fragments(pieces.joined(paragraphs), settings.min_words or 1)]
+    return _counted(pieces, tokens, pieces.bounds, paragraphs, runs, settings)
+
+
+def _paragraphs(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> Parsed:
+    """Each paragraph, with the fragments that join it, is a piece and a stretch."""
+    pieces, tokens = _tokenized(documents, texts, found, settings)
+    runs = _join_fragments(pieces, settings.min_words or 1)
+    each = np.arange(len(runs))
+    return _counted(pieces.joined(runs), replace(tokens, bounds=tokens.bounds[runs]), each, each, each, settings)
+
+
+def _tokenized(
+    documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting
+) -> tuple[Pieces, Tokens]:
+    tokens = tokenize(text[start:end] for text, spans in zip(texts, found, strict=True) for start, end in spans)
+    starts, ends = np.array(list(chain(*found)), np.int64).reshape(-1, 2).T
+    ids, times = (documents.table[name].combine_chunks() for name in ("doc_id", "time"))
+    given = {column: counts_in(documents, column) for column in settings.count_columns}
+    bounds = offsets([len(spans) for spans in found])
+    return Pieces(ids, times, np.zeros(0), given, bounds, starts, ends, np.diff(tokens.bounds)), tokens
+
+
+def _join_fragments(pieces: Pieces, least: int) -> Array:
     """Runs of paragraphs with `least` words. A heading joins what follows; a last fragment, what came before."""
-    runs, words = [0], spans.words.tolist()
-    for first, stop in zip(spans.bounds[:-1].tolist(), spans.bounds[1:].tolist(), strict=True):
+    runs, words = [0], pieces.words.tolist()
+    for first, stop in zip(pieces.bounds[:-1].tolist(), pieces.bounds[1:].tolist(), strict=True):
         held = 0
         for paragraph in range(first, stop):
             held += words[paragraph]
@@ -66,49 +136,47 @@ def _join_fragments(spans: Spans, least: int) -> Array:
     return np.array(runs)
 
 
-def _document_keys(spans: Spans, counts: Csr, word_hashes: Array, seed: int) -> Array:
-    """A hash of each paragraph's words, in order, so that no way of saving a text changes what is sampled."""
-    bags = reduce_runs(np.add, word_hashes[counts.indices] * counts.data.astype(np.uint64), counts.indptr)
-    place = ranges(np.zeros_like(spans.wanted), np.diff(spans.bounds)).astype(np.uint64)
-    return mix(reduce_runs(np.add, mix(bags + place), spans.bounds) + spans.wanted.astype(np.uint64), seed)
+def _counted(
+    pieces: Pieces, tokens: Tokens, stretches: Array, paragraphs: Array, fingerprinted: Array, settings: Segmenting
+) -> Parsed:
+    counts, hashes = tokens.counts(), hash_strings(tokens.lexicon)
+    fingerprints = np.zeros((counts.shape[0], BANDS), np.uint64)
+    if settings.boilerplate:
+        fingerprints = min_hashes(hashes.astype(np.uint32)[tokens.ids], tokens.bounds[fingerprinted])[
+            owners(fingerprinted)
+        ]
+    # Keys come from the words and their order, so that no way of saving a text changes what is sampled.
+    bags = reduce_runs(np.add, hashes[counts.indices] * counts.data.astype(np.uint64), counts.indptr)
+    keys = reduce_runs(np.add, mix(bags + places(pieces.bounds).astype(np.uint64)), pieces.bounds)
+    keys = mix(keys + np.asarray(sum(pieces.given.values()), np.uint64), settings.seed)
+    return Parsed(replace(pieces, keys=keys), tokens.lexicon, counts, stretches, paragraphs, fingerprints)
 
 
-def _needs_segmenting(spans: Spans, settings: Clustering) -> Array:
-    if settings.unit == "document" or (settings.segmenter == "paragraphs" and settings.sentences != "lines"):
-        return np.zeros(len(spans.words), bool)
-    if settings.segmenter != "auto" or settings.sentences == "lines":
-        return spans.words > 0
-    alone = (np.diff(spans.bounds) == 1)[owners(spans.bounds)]
-    return spans.words > np.where(alone, UNBROKEN_WORDS, OVERLONG_WORDS)
-
-
-def _open(parsed: Parsed, candidates: Array, texts: list[str], settings: Clustering) -> Parsed:
-    """Replace the candidate paragraphs by their sentences, if they have enough."""
-    spans, lines = parsed.spans, settings.sentences == "lines"
-    least = LEAST_SENTENCES if settings.segmenter == "auto" and not lines else 2
-    places = zip(*(a[candidates].tolist() for a in (owners(spans.bounds), spans.starts, spans.ends)), strict=True)
-    split = [(texts[d], sentence_spans(texts[d], start, end, lines)) for d, start, end in places]
-    chosen = candidates[np.array([len(own) >= least for _, own in split], bool)]
-    if len(chosen) == 0:
+def _with_long_paragraphs_opened(parsed: Parsed, texts: list[str]) -> Parsed:
+    """Each long paragraph that has enough sentences becomes a stretch of them."""
+    pieces, document = parsed.pieces, owners(parsed.pieces.bounds)
+    limit = np.where(np.diff(pieces.bounds) == 1, UNBROKEN_WORDS, OVERLONG_WORDS)[document]
+    long = np.flatnonzero(pieces.words > limit).tolist()
+    split = {i: sentence_spans(texts[document[i]], int(pieces.starts[i]), int(pieces.ends[i])) for i in long}
+    split = {i: spans for i, spans in split.items() if len(spans) >= LEAST_SENTENCES}
+    if not split:
         return parsed
-    found = [own for _, own in split if len(own) >= least]
-    tokens = tokenize(text[a:b] for text, own in split if len(own) >= least for a, b in own)
-    starts, ends = np.array([span for own in found for span in own]).T
+    tokens = tokenize(texts[document[i]][start:end] for i, spans in split.items() for start, end in spans)
+    starts, ends = np.array(list(chain(*split.values()))).T
 
-    # Sentences are appended to the paragraphs; `rows` then picks from both in reading order.
-    sizes, first = np.ones(len(spans.words), np.int64), np.arange(len(spans.words))
-    sizes[chosen] = [len(own) for own in found]
-    first[chosen] = len(spans.words) + offsets(sizes[chosen])[:-1]
-    rows, paragraphs = ranges(first, sizes), offsets(sizes)
-    coded = pa.concat_arrays([parsed.lexicon, tokens.lexicon]).dictionary_encode()
-    renamed = coded.indices.to_numpy()[len(parsed.lexicon) :][tokens.ids]
-    added = replace(tokens, lexicon=coded.dictionary, ids=renamed).counts()
-    parsed.counts.resize(parsed.counts.shape[0], added.shape[1])
-    opened = replace(
-        spans,
-        bounds=paragraphs[spans.bounds],
-        starts=np.append(spans.starts, starts)[rows],
-        ends=np.append(spans.ends, ends)[rows],
-        words=np.append(spans.words, np.diff(tokens.bounds))[rows],
+    # The sentences are appended to the paragraphs; `rows` then picks from both in reading order.
+    opened, sizes, first = list(split), np.ones(len(document), np.int64), np.arange(len(document))
+    sizes[opened] = [len(spans) for spans in split.values()]
+    first[opened] = len(document) + offsets(sizes[opened])[:-1]
+    rows, stretches = ranges(first, sizes), offsets(sizes)
+    tokens = tokens.extending(parsed.lexicon)
+    parsed.counts.resize(len(document), len(tokens.lexicon))
+    pieces = replace(
+        pieces,
+        bounds=stretches[pieces.bounds],
+        starts=np.append(pieces.starts, starts)[rows],
+        ends=np.append(pieces.ends, ends)[rows],
+        words=np.append(pieces.words, np.diff(tokens.bounds))[rows],
     )
-    return Parsed(opened, paragraphs, parsed.prints, coded.dictionary, sp.vstack([parsed.counts, added], "csr")[rows])
+    counts = stack([parsed.counts, tokens.counts()])[rows]
+    return Parsed(pieces, tokens.lexicon, counts, stretches, stretches, parsed.fingerprints[owners(stretches)])

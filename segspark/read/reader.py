@@ -14,7 +14,7 @@ from segspark.read.records import Refused, Row, Run, Sources, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File
 from segspark.read.validator import Validator, document_schema, pack
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 
 
 class Share(NamedTuple):

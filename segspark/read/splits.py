@@ -17,7 +17,7 @@ from segspark.read.formats import FORMATS, format_of, jsonl, parquet
 from segspark.read.limits import MB, Budget
 from segspark.read.records import Refused
 from segspark.read.streams import COMPRESSED, Extent, File
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 
 SPLIT_BYTES = 16 * MB
 _OPENING_BYTES = 2048  # opening a file costs about as much as this much text

@@ -10,9 +10,7 @@ from segspark.segmenters.openings import opening_scores
 from segspark.segmenters.optimal import cheapest
 from segspark.segmenters.texttiling import tile
 from segspark.segmenters.windows import in_windows
-from segspark.settings.segmenting import Segmenting
-
-NEEDS_LSA = frozenset({"cwm", "optimal-lsa"})
+from segspark.settings.groups import LSA_METHODS, Segmenting
 
 _CUT_WEIGHT = 2
 _OPENING_WEIGHT = 2
@@ -22,10 +20,10 @@ def boundaries(counts: Csr, settings: Segmenting, count: int | None = None, basi
     """The sorted numbers of the sentences that start a new segment, from (sentences, terms) `counts`.
 
     There are `count` segments (by default `settings.segments`), or one a sentence if there are fewer sentences.
-    `basis` holds the (terms, d) word vectors for the methods in NEEDS_LSA.
+    `basis` holds the (terms, d) word vectors for the methods in LSA_METHODS.
     """
     n, method = counts.shape[0], settings.method
-    if method in NEEDS_LSA and basis is None:
+    if method in LSA_METHODS and basis is None:
         raise ValueError(f"method '{method}' needs the word vectors of an LSA space")
     count = count or settings.segments
     if n < 2 or method == "none":
@@ -36,13 +34,13 @@ def boundaries(counts: Csr, settings: Segmenting, count: int | None = None, basi
         return baselines.even_cuts(n, count)
     if method == "random":
         return baselines.random_cuts(counts, count, settings.seed)
-    return in_windows(partial(_segment, settings, basis if method in NEEDS_LSA else None), counts, count)
+    return in_windows(partial(_segment, settings, basis if method in LSA_METHODS else None), counts, count)
 
 
 def _segment(settings: Segmenting, basis: Array | None, counts: Csr, count: int | None) -> Array:
     used, columns = np.unique(counts.indices, return_inverse=True)
     counts = Csr((counts.data.astype(np.int64), columns, counts.indptr), shape=(counts.shape[0], len(used)))
-    if settings.method == "auto":
+    if settings.method == "bayesian":
         bonus = _OPENING_WEIGHT * np.append(opening_scores(counts), 0)
         return cheapest(costs.bayesian_costs(counts) - bonus[:, None], _CUT_WEIGHT * costs.word_penalty(counts), count)
     if settings.method == "optimal-words":

@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, Csr, sum_rows
+from segspark.blocks.arrays import Array, Csr
+from segspark.blocks.matrices import sum_rows
 
-Segmenter = Callable[[Csr, int | None], Array]
+Method = Callable[[Csr, int | None], Array]
 
 # Documents of up to this many sentences are segmented whole.
 WINDOW = 2000
 
 
-def in_windows(segment: Segmenter, counts: Csr, count: int | None, window: int = WINDOW) -> Array:
+def in_windows(segment: Method, counts: Csr, count: int | None, window: int = WINDOW) -> Array:
     """Apply `segment`, which never sees more than `window` rows, to a document of any length."""
     if count == 1:
         return np.zeros(0, np.int64)
@@ -22,7 +23,7 @@ def in_windows(segment: Segmenter, counts: Csr, count: int | None, window: int =
     return cuts if count is None else _to_count(segment, counts, cuts, count, window)
 
 
-def _overlapping(segment: Segmenter, counts: Csr, window: int) -> Array:
+def _overlapping(segment: Method, counts: Csr, window: int) -> Array:
     """Trust each window up to its last quarter, and start the next at the last cut if that is far enough on."""
     n, margin = counts.shape[0], window // 4
     found, start, settled = [], 0, 0
@@ -37,7 +38,7 @@ def _overlapping(segment: Segmenter, counts: Csr, window: int) -> Array:
     return np.concatenate(found)
 
 
-def _to_count(segment: Segmenter, counts: Csr, cuts: Array, count: int, window: int) -> Array:
+def _to_count(segment: Method, counts: Csr, cuts: Array, count: int, window: int) -> Array:
     """Choose among too many cuts by taking their segments as sentences; with too few, cut the segments further."""
     n = counts.shape[0]
     if len(cuts) == 0:

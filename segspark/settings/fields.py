@@ -18,12 +18,22 @@ S = TypeVar("S", bound="Settings")
 
 
 def setting(
-    default: Any, help: str, *, choices: Iterable[str] = (), low: float | None = None, high: float | None = None
+    default: Any,
+    help: str,
+    *,
+    choices: Iterable[str] = (),
+    low: float | None = None,
+    high: float | None = None,
+    also: str | None = None,
 ) -> Any:
-    """A field. `choices` limits its words; `low` and `high` limit its numbers, inclusively."""
-    return dataclasses.field(
-        default=default, metadata={"help": help, "choices": tuple(choices), "low": low, "high": high}
-    )
+    """A field. `choices` limits its words; `low` and `high` limit its numbers, inclusively. `also` is a second name."""
+    metadata = {"help": help, "choices": tuple(choices), "low": low, "high": high, "also": also}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def redefault(group: type, name: str, default: Any) -> Any:
+    """An inherited field with another default."""
+    return dataclasses.field(default=default, metadata=vars(group)["__dataclass_fields__"][name].metadata)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +85,7 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
         low, high = field.metadata["low"], field.metadata["high"]
         if (low is None or number >= low) and (high is None or number <= high):
             return number
-    raise SettingsError(f"setting '{field.name}' cannot be {value!r}; give {_expected(field)}")
+    raise SettingsError(f"setting '{field.name}' cannot be {value!r}; give {expected(field)}")
 
 
 def _number(value: Any, accepted: tuple[Any, ...]) -> float | None:
@@ -89,7 +99,8 @@ def _number(value: Any, accepted: tuple[Any, ...]) -> float | None:
     return None
 
 
-def _expected(field: dataclasses.Field) -> str:
+def expected(field: dataclasses.Field) -> str:
+    """What a field takes, in words."""
     accepted, low, high = kinds(field), field.metadata["low"], field.metadata["high"]
     limits = "" if low is None else f" of at least {low}" if high is None else f" from {low} to {high}"
     words = ", ".join(field.metadata["choices"])

@@ -8,11 +8,8 @@ from importlib import resources
 from typing import Any
 
 from segspark.errors import SettingsError
-from segspark.settings.clustering import Clustering
 from segspark.settings.fields import Settings, refuse_unknown
-from segspark.settings.reading import Reading
-from segspark.settings.running import Running, Writing
-from segspark.settings.segmenting import Segmenting
+from segspark.settings.groups import Clustering, Reading, Running, Segmenting, Writing
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -24,19 +21,27 @@ PRESETS = ("paper",)
 
 def layered(given: Mapping[str, Any], *groups: type[Settings], presets: bool = False) -> dict[str, Any]:
     """`given` over its `config` file over its `preset`. Every key must belong to one of the groups."""
-    values = {name: value for name, value in given.items() if value is not None}
+    values = _one_segmenter({name: value for name, value in given.items() if value is not None}, groups)
     if "config" in values:
         # One file may serve several commands, each of which takes its own keys from it.
-        written = _read_config(os.fspath(values.pop("config")))
-        refuse_unknown(written.keys() - {"preset"}, Clustering, Segmenting, Reading, Running, Writing)
-        own = {name for group in groups for name in group.names()} | ({"preset"} if presets else set())
-        values = {name: value for name, value in written.items() if name in own} | values
+        written = _one_segmenter(_read_config(os.fspath(values.pop("config"))), groups)
+        refuse_unknown(written.keys() - {"preset"}, Clustering, Reading, Running, Writing)
+        taken = {name for group in groups for name in group.names()} | ({"preset"} if presets else set())
+        values = {name: value for name, value in written.items() if name in taken} | values
     if presets and "preset" in values:
         values = _read_preset(values.pop("preset")) | values
     refuse_unknown(values, *groups)
     for group in groups:
         group.pick(values)
     return values
+
+
+def _one_segmenter(values: dict[str, Any], groups: tuple[type[Settings], ...]) -> dict[str, Any]:
+    """`method` is another name of `segmenter`. Of the two, `segment` takes the first and `cluster` the second."""
+    if "method" not in values:
+        return values
+    named = {"segmenter": values.pop("method")}
+    return values | named if Segmenting in groups else named | values
 
 
 def _read_preset(name: str) -> dict[str, Any]:

@@ -1,135 +1,141 @@
 """The model's stored form: `model.json`, and Parquet files of plain arrays whose checksums it lists."""
 
+import dataclasses
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, offsets
+from segspark.blocks.arrays import Array
 from segspark.errors import ModelError
-from segspark.kmeans.points import Sums
-from segspark.kmeans.tree import Tree, strongest
-from segspark.model import Cutter, Fit, ModelData, Topic
-from segspark.settings.clustering import Clustering
-from segspark.text.repeats import Repeats
-from segspark.vectors.space import Space
-from segspark.vectors.vocabulary import Vocabulary
+from segspark.pipeline.model import PARTS, FittedModel
+from segspark.pipeline.stored import StoredForm
+from segspark.settings.groups import Clustering
 from segspark.version import VERSION
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 FILES = (MANIFEST, *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter")))
 
+# What a setting means to a model that lacks it: what it was in format 1, or what was done before it existed.
+# Defaults may change; these may not.
+WHEN_ABSENT: dict[str, Any] = {
+    "language": "auto",
+    "sentences": "auto",
+    "seed": 1,
+    "stemmer": "snowball",
+    "stop_words": (),
+    "keep_words": (),
+    "vocabulary": 100_000,
+    "boilerplate": True,
+    "segmenter": "auto",
+    "min_words": 12,
+    "shared_topics": True,
+    "segments": None,
+    "segments_col": None,
+    "rank": True,
+    "stem": None,
+    "stopping": "auto",
+    "lsa_corpus": None,
+    "lsa_dimensions": 500,
+    "lsa_unit": "paragraphs",
+    "k": "auto",
+    "unit": "segment-set",
+    "algorithm": "sk-means",
+    "tolerance": 0.8,
+    "fuzzifier": 4.0,
+    "sets": "auto",
+    "min_sets": 4,
+    "sets_col": None,
+    "weighting": "spread",
+    "dimensions": "auto",
+    "split": "distinct",
+    "trials": 10,
+    "refine": True,
+    "mapping": "graded",
+    "min_share": 0.1,
+}
 
-def model_files(model: ModelData) -> dict[str, bytes]:
+
+class _Newer(Exception):
+    """The model has something that this release does not know."""
+
+
+def model_files(model: FittedModel) -> dict[str, bytes]:
     """The manifest comes last."""
-    files = {f"{name}.parquet": _parquet(columns) for name, columns in _tables(model).items()}
-    manifest = {
-        "format": FORMAT,
-        "segspark": VERSION,
-        "settings": asdict(model.settings),
-        "language": model.cutter.language,
-        "fit": asdict(model.fit),
-        "next_topic": model.next_id,
-        "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
-    }
-    return files | {MANIFEST: renamed(json.dumps(manifest).encode(), model)}
+    form, tables = model.stored(), defaultdict[str, dict[str, Any]](dict)
+    for name, values in form.arrays.items():
+        if values is not None:
+            table, column = name.split(".")
+            tables[f"{table}.parquet"][column] = _lists(values) if getattr(values, "ndim", 1) == 2 else values
+    files = {name: _parquet(columns) for name, columns in tables.items()}
+    sums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    return files | {MANIFEST: _json({"format": FORMAT, "segspark": VERSION, **form.facts, "sha256": sums})}
 
 
-def renamed(manifest: bytes, model: ModelData) -> bytes:
-    """The manifest with the model's topics."""
-    topics = [asdict(topic) | {"path": path} for topic, path in zip(model.topics, model.tree.paths, strict=True)]
-    return json.dumps(json.loads(manifest) | {"topics": topics}, indent=1, ensure_ascii=False).encode(errors="replace")
+def renamed(manifest: bytes, model: FittedModel) -> bytes:
+    """The manifest, in whichever format it is, with the model's topics."""
+    return _json(json.loads(manifest) | {"topics": model.topics.stored().facts["topics"]})
 
 
-def read_model(read: Callable[[str], bytes | None], where: str) -> ModelData:
+def read_model(read: Callable[[str], bytes | None], where: str) -> FittedModel:
     """`read` gives a file's bytes by name, or None if it is missing."""
     if (text := read(MANIFEST)) is None:
         raise ModelError(f"no model at '{where}'; give the model folder that cluster wrote, such as OUT/model")
     try:
-        manifest = json.loads(text)
-        if manifest["format"] > FORMAT:
-            raise ModelError(
-                f"the model at '{where}' has format {manifest['format']}, which is newer than this release reads "
-                f"({FORMAT}); upgrade segspark"
-            )
-        tables = {}
-        for name, digest in manifest["sha256"].items():
-            data = read(name) if name in FILES else None
-            if data is None or hashlib.sha256(data).hexdigest() != digest:
-                raise ValueError(f"{name} is {'missing' if data is None else 'not as it was written'}")
-            tables[name.removesuffix(".parquet")] = pq.ParquetFile(pa.BufferReader(data)).read()
-        return _model(manifest, tables)
-    except ModelError:
-        raise
+        manifest = _current(json.loads(text))
+        arrays = dict(pair for name, digest in manifest["sha256"].items() for pair in _columns(read, name, digest))
+        return FittedModel.restored(StoredForm(manifest, arrays), _settings(manifest["settings"]))
+    except _Newer as unknown:
+        raise ModelError(f"the model at '{where}' is from a newer release ({unknown}); upgrade segspark") from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"{MANIFEST} lacks {error}" if isinstance(error, KeyError) else error
         raise ModelError(f"the model at '{where}' is damaged ({cause}); copy it again, or fit a new one") from None
 
 
-def _tables(model: ModelData) -> dict[str, dict[str, Any]]:
-    cutter, sums = model.cutter, model.tree.sums
-    terms = {"stem": cutter.vocabulary.stems, "segment_weight": model.segment_weights, "weight": model.space.weights}
-    terms |= {"vector": _lists(model.space.basis), "word_scores": _lists(cutter.word_scores)}
-    centroids = Csr(strongest(sums.vectors))
-    tables = {
-        "words": {"word": cutter.vocabulary.words, "term": cutter.vocabulary.term_ids},
-        "terms": {name: column for name, column in terms.items() if column is not None},
-        "repeats": {"key": cutter.repeats.keys.view(np.int64), "documents": cutter.repeats.counts},
-        "centroids": {
-            "weight": sums.weights,
-            "dimensions": pa.ListArray.from_arrays(centroids.indptr, centroids.indices),
-            "sums": pa.ListArray.from_arrays(centroids.indptr, centroids.data),
-        },
-    }
-    if cutter.lsa_basis is not None:
-        tables["segmenter"] = {"word": cutter.lsa_words, "vector": _lists(cutter.lsa_basis)}
-    return tables
+def _current(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The manifest as this release would write it."""
+    if manifest["format"] > FORMAT:
+        raise _Newer(f"it has format {manifest['format']}, and this one reads up to {FORMAT}")
+    if manifest["format"] == 1:
+        return manifest | {"parts": {name: {"version": 1} for name in PARTS}}
+    for name, part in manifest["parts"].items():
+        if name not in PARTS or part["kind"] not in PARTS[name].KINDS or part["version"] > PARTS[name].VERSION:
+            raise _Newer(f"its part '{name}' is '{part['kind']}', version {part['version']}")
+    return manifest
 
 
-def _model(manifest: dict[str, Any], tables: dict[str, pa.Table]) -> ModelData:
-    words, terms, repeats, centroids = (tables[name] for name in ("words", "terms", "repeats", "centroids"))
-    segmenter = tables.get("segmenter")
-    cutter = Cutter(
-        Clustering(**manifest["settings"]),
-        manifest["language"],
-        Vocabulary(words["word"].combine_chunks(), words["term"].to_numpy(), terms["stem"].combine_chunks()),
-        Repeats(repeats["key"].to_numpy().view(np.uint64), repeats["documents"].to_numpy()),
-        None if segmenter is None else segmenter["word"].combine_chunks(),
-        None if segmenter is None else _matrix(segmenter, "vector"),
-        _matrix(terms, "word_scores"),
+def _settings(stored: dict[str, Any]) -> Clustering:
+    fields = {field.name: field for field in dataclasses.fields(Clustering)}
+    for name, value in stored.items():
+        choices = fields[name].metadata["choices"] if name in fields else ()
+        if name not in fields or (choices and isinstance(value, str) and value not in choices):
+            raise _Newer(f"it has the setting {name} = {value!r}")
+    return Clustering(**WHEN_ABSENT | stored)
+
+
+def _columns(read: Callable[[str], bytes | None], name: str, digest: str) -> Iterator[tuple[str, pa.Array]]:
+    if name not in FILES:
+        raise _Newer(f"it has the file {name!r}")
+    if (data := read(name)) is None or hashlib.sha256(data).hexdigest() != digest:
+        raise ValueError(f"{name} is {'missing' if data is None else 'not as it was written'}")
+    table = pq.ParquetFile(pa.BufferReader(data)).read()
+    return (
+        (f"{name.removesuffix('.parquet')}.{column}", table[column].combine_chunks()) for column in table.column_names
     )
-    space = Space(terms["weight"].to_numpy(), _matrix(terms, "vector"))
-    values, columns = (centroids[name].combine_chunks() for name in ("sums", "dimensions"))
-    cells = np.array(values.flatten()), np.array(columns.flatten()), offsets(values.value_lengths().to_numpy())
-    vectors = sp.csr_matrix(cells, (len(centroids), len(terms) if space.basis is None else space.basis.shape[1]))
-    sums = Sums(vectors if space.basis is None else vectors.toarray(), centroids["weight"].to_numpy())
-    listed = manifest["topics"]
-    topics = tuple(Topic(int(each["id"]), each["label"], tuple(each["terms"]), each["name"]) for each in listed)
-    if len({topic.id for topic in topics}) != len(centroids) or len(topics) != len(centroids):
-        raise ValueError(f"{MANIFEST} does not list one topic for each centroid")
-    tree = Tree(tuple(each["path"] for each in listed), sums)
-    weights = terms["segment_weight"].to_numpy()
-    return ModelData(cutter, weights, space, tree, topics, manifest["next_topic"], Fit(**manifest["fit"]))
 
 
-def _lists(matrix: Array | None) -> pa.Array | None:
-    if matrix is None:
-        return None
+def _json(manifest: dict[str, Any]) -> bytes:
+    return json.dumps(manifest, indent=1, ensure_ascii=False).encode(errors="replace")
+
+
+def _lists(matrix: Array) -> pa.Array:
     return pa.ListArray.from_arrays(np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1], matrix.ravel())
-
-
-def _matrix(table: pa.Table, column: str) -> Array | None:
-    if column not in table.column_names:
-        return None
-    values = table[column].combine_chunks().flatten().to_numpy()
-    return values.reshape(len(table), len(values) // max(len(table), 1))
 
 
 def _parquet(columns: dict[str, Any]) -> bytes:

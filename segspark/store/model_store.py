@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from segspark.errors import ModelError, OutputError
-from segspark.model import ModelData
+from segspark.pipeline.model import FittedModel
 from segspark.store.exchange import can_exchange, exchanging
 from segspark.store.folders import Folder
 from segspark.store.model_format import FILES, MANIFEST, model_files, read_model, renamed
@@ -15,7 +15,7 @@ _PACKED = "name string, piece int, content binary"
 _PIECE_BYTES = 1 << 20
 
 
-def save_model(model: ModelData, folder: Folder, path: str, overwrite: bool) -> None:
+def save_model(model: FittedModel, folder: Folder, path: str, overwrite: bool) -> None:
     names = [name for name in folder.names() if not name.startswith(".")]
     if foreign := [name for name in names if name not in FILES]:
         raise OutputError(f"'{path}' holds '{foreign[0] or path}', which is not part of a model; choose another folder")
@@ -33,12 +33,12 @@ def save_model(model: ModelData, folder: Folder, path: str, overwrite: bool) -> 
         folder.write(name, data)
 
 
-def load_model(folder: Folder, path: str) -> ModelData:
+def load_model(folder: Folder, path: str) -> FittedModel:
     """From a model's folder, or from the output folder that holds it."""
     return read_model(_model_folder(folder).read, path)
 
 
-def save_names(model: ModelData, folder: Folder) -> None:
+def save_names(model: FittedModel, folder: Folder) -> None:
     """Rewrite only the manifest of the model that was loaded from `folder`."""
     folder = _model_folder(folder)
     folder.replace(MANIFEST, renamed(folder.read(MANIFEST) or b"", model))
@@ -53,7 +53,7 @@ def is_packed(folder: Folder) -> bool:
     return folder.read(MANIFEST) is None and any(name.startswith("part-") for name in folder.names())
 
 
-def save_packed(model: ModelData, path: str, spark: "SparkSession", overwrite: bool) -> None:
+def save_packed(model: FittedModel, path: str, spark: "SparkSession", overwrite: bool) -> None:
     """The same files as the rows of a table, since a Connect client can have Spark write nothing else."""
     if overwrite and _files_at(path, spark):
         load_packed(path, spark)  # only a model may be replaced
@@ -65,7 +65,7 @@ def save_packed(model: ModelData, path: str, spark: "SparkSession", overwrite: b
     spark.createDataFrame(rows, _PACKED).coalesce(1).write.mode("overwrite" if overwrite else "error").parquet(path)
 
 
-def load_packed(path: str, spark: "SparkSession") -> ModelData:
+def load_packed(path: str, spark: "SparkSession") -> FittedModel:
     pieces: dict[str, list[bytes]] = {}
     for row in spark.read.schema(_PACKED).parquet(path).dropna().sort("name", "piece").collect():
         pieces.setdefault(row.name, []).append(row.content)
@@ -81,7 +81,7 @@ def _files_at(path: str, spark: "SparkSession") -> list[str]:
         return []
 
 
-def load_through_spark(path: str, spark: "SparkSession") -> ModelData:
+def load_through_spark(path: str, spark: "SparkSession") -> FittedModel:
     """A model in either form, from a path that only Spark can open."""
     names = [file.rpartition("/")[2] for file in _files_at(path, spark)]
     if not names:

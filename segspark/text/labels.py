@@ -18,14 +18,14 @@ _PHRASE_PASSAGES = 3
 _PHRASE_SHARE = 0.4
 _BREAK = regex.compile(r"[^\p{L}\p{M}\p{Nd}\s\-\p{Cf}]+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+")
 
-Part = tuple[str, frozenset[int]]
+Phrase = tuple[str, frozenset[int]]
 
 
-def distinctive_terms(holding: Csr, usable: Array) -> list[Array]:
+def distinctive_terms(counts: Csr, usable: Array) -> list[Array]:
     """For each topic, its best terms by p log(p / q): p is a term's chance in the topic, q in the collection."""
-    overall = np.bincount(holding.indices, holding.data, holding.shape[1]) / max(holding.data.sum(), 1e-30)
+    overall = np.bincount(counts.indices, counts.data, counts.shape[1]) / max(counts.data.sum(), 1e-30)
     ranked = []
-    for row in holding:
+    for row in counts:
         p = row.data / max(row.data.sum(), 1e-30)
         # The second term breaks ties, as when there is one topic.
         merit = p * np.log(np.maximum(p, 1e-30) / np.maximum(overall[row.indices], 1e-30)) + 1e-9 * p
@@ -33,7 +33,7 @@ def distinctive_terms(holding: Csr, usable: Array) -> list[Array]:
     return ranked
 
 
-def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], lookup: Callable) -> list[Part]:
+def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], lookup: Callable) -> list[Phrase]:
     """Each term as its word, or as the phrase that the topic's passages mostly use it in; with the terms it covers."""
     runs = [(i, run) for i, text in enumerate(passages) for piece in _BREAK.split(text) if (run := words(piece))]
     flat = [word for _, run in runs for word in run]
@@ -43,14 +43,14 @@ def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], loo
     seen: dict[tuple[int, int], set[int]] = {}
     wanted = set(terms.tolist())
     for passage, run in runs:
-        own = [next(ids) for _ in run]
-        uses.update(own)
-        for i, pair in enumerate(pairwise(own)):
+        run_ids = [next(ids) for _ in run]
+        uses.update(run_ids)
+        for i, pair in enumerate(pairwise(run_ids)):
             if min(pair) >= 0 and pair[0] != pair[1] and not wanted.isdisjoint(pair):
                 spellings.setdefault(pair, Counter())[f"{run[i]} {run[i + 1]}"] += 1
                 seen.setdefault(pair, set()).add(passage)
     phrases = sorted((-c.total(), pair) for pair, c in spellings.items() if len(seen[pair]) >= _PHRASE_PASSAGES)
-    parts: list[Part] = []
+    parts: list[Phrase] = []
     for term in terms.tolist():
         if any(term in covered for _, covered in parts):
             continue
@@ -65,7 +65,7 @@ def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], loo
     return parts
 
 
-def distinct_labels(topics: Sequence[list[Part]]) -> list[str]:
+def distinct_labels(topics: Sequence[list[Phrase]]) -> list[str]:
     """A different label for each topic. A word that ranks higher in another topic yields to the next ones."""
     best_rank: dict[str, int] = {}
     for parts in topics:

@@ -1,13 +1,12 @@
 """Stop words and stemmers by language, and the detection of a collection's language."""
 
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from functools import cache
 
 import regex
 import stopwordsiso
 
 from segspark.errors import SettingsError
-from segspark.text.stemmers import nltk_stem
 from segspark.text.words import words
 
 SNOWBALL = {
@@ -54,16 +53,14 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(word for each in found for word in each if len(each) == 1 or language not in _UNSPACED)
 
 
-@cache
 def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
     """NLTK's Snowball stemmer (for English, with `porter`, Porter's original), or no change without one."""
     if language not in SNOWBALL:
         return str
-    if porter and language == "en":
-        chosen = nltk_stem("porter").PorterStemmer("MARTIN_EXTENSIONS")
-    else:
-        chosen = nltk_stem("snowball").SnowballStemmer(SNOWBALL[language])
-    return lru_cache(1 << 17)(lambda word: chosen.stem(word) or word)
+    from nltk.stem import PorterStemmer, SnowballStemmer  # takes a second, and only a fit needs it
+
+    chosen = PorterStemmer("MARTIN_EXTENSIONS") if porter and language == "en" else SnowballStemmer(SNOWBALL[language])
+    return lambda word: chosen.stem(word) or word
 
 
 def detect(counts: Mapping[str, int]) -> str:

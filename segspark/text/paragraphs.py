@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from segspark.text.sentences import Span, is_closed, sentence_spans
+from segspark.text.sentences import Offsets, is_closed, sentence_spans
 
 # Text is not wrapped wider than this.
 _WIDEST_WRAP = 200
@@ -19,7 +19,7 @@ class _Line(NamedTuple):
     after_blank: bool
 
 
-def paragraph_spans(text: str) -> list[Span]:
+def paragraph_spans(text: str) -> list[Offsets]:
     """The paragraphs, as trimmed, half-open offsets. Text without paragraph marks is one paragraph."""
     raw = text.splitlines(keepends=True)
     # Most text has each paragraph on a line between blank ones, and leaves nothing to decide.

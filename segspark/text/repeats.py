@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, mix, reduce_runs
+from segspark.blocks.arrays import Array, look_up, mix, reduce_runs
 
 BANDS = 4
 _MULTIPLIERS = (mix(np.arange(2 * BANDS + 2)) | np.uint64(1)).astype(np.uint32)
 _NOTHING = 2**32 - 1
 
 
-def fingerprints(word_hashes: Array, bounds: Array) -> Array:
+def min_hashes(word_hashes: Array, bounds: Array) -> Array:
     """(texts, BANDS) keys. Texts that share nine in ten of their runs share a key 99 times in 100.
 
     Text i is `word_hashes[bounds[i]:bounds[i + 1]]`, of 32 bits each. One of under three words gets zeros.
@@ -40,9 +40,6 @@ class Repeats:
     keys: Array
     counts: Array
 
-    def of(self, prints: Array) -> Array:
+    def of(self, fingerprints: Array) -> Array:
         """In how many documents each fingerprinted text occurs; 1 unless it is among the repeats."""
-        if len(self.keys) == 0:
-            return np.ones(len(prints), np.int64)
-        place = np.searchsorted(self.keys, prints).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[place] == prints, self.counts[place], 1).max(axis=1)
+        return look_up(self.keys, self.counts, fingerprints, 1).max(axis=1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
 # A "sentence" longer than MAX_WORDS has lost its punctuation, and becomes windows of about WINDOW_WORDS.
 MAX_WORDS = 120
@@ -58,7 +58,7 @@ _STARTERS = _set(
 )
 
 
-def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: bool = False) -> list[Span]:
+def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: bool = False) -> list[Offsets]:
     """The sentences of text[start:end], as trimmed, half-open offsets into `text`.
 
     Every character that is not white space is in exactly one. With `lines`, each non-blank line is a sentence.
@@ -77,11 +77,11 @@ def is_closed(line: str) -> bool:
     return line.rstrip(_CLOSERS).endswith(tuple(_MARKS))
 
 
-def _lines(text: str, start: int, end: int) -> list[Span]:
+def _lines(text: str, start: int, end: int) -> list[Offsets]:
     return [span for line in _LINE.finditer(text, start, end) for span in _trimmed(text, *line.span())]
 
 
-def _trimmed(text: str, start: int, end: int) -> tuple[Span, ...]:
+def _trimmed(text: str, start: int, end: int) -> tuple[Offsets, ...]:
     rest = text[start:end].lstrip()
     start = end - len(rest)
     return ((start, start + len(rest.rstrip())),) if rest else ()
@@ -126,7 +126,7 @@ def _separates(text: str, start: int, at: int, mark: str, following: str, uncase
     return True
 
 
-def _windows(text: str, start: int, end: int) -> list[Span]:
+def _windows(text: str, start: int, end: int) -> list[Offsets]:
     if end - start <= 2 * MAX_WORDS:
         return [(start, end)]
     words = [word.span() for word in _WORD.finditer(text, start, end)]

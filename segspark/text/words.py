@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import regex
 
-from segspark.blocks.arrays import Array, Csr, canonical, offsets, ranges, reduce_runs
+from segspark.blocks.arrays import Array, Csr, offsets, ranges, reduce_runs
+from segspark.blocks.matrices import canonical
 from segspark.blocks.strings import buffers
 
 MAX_WORD = 40
@@ -63,6 +64,11 @@ class Tokens:
         """(texts, lexicon) counts."""
         shape = (len(self.bounds) - 1, len(self.lexicon))
         return canonical(Csr((np.ones(len(self.ids), np.int32), self.ids, self.bounds), shape=shape))
+
+    def extending(self, lexicon: pa.Array) -> "Tokens":
+        """The same texts, over a lexicon that starts with the given one."""
+        coded = pa.concat_arrays([lexicon, self.lexicon]).dictionary_encode()
+        return Tokens(coded.dictionary, coded.indices.to_numpy()[len(lexicon) :][self.ids], self.bounds)
 
 
 def tokenize(texts: Iterable[str]) -> Tokens:

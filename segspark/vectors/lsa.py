@@ -4,9 +4,12 @@ import numpy as np
 import scipy.linalg
 
 from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.matrices import norms, unit
 
 BASIS_BITS = 14
 _OVERSAMPLING = 10
+_LOW_PERCENTILE = 2
+_COMMON_FACTOR = 3
 
 
 def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tuple[Array, Array]:
@@ -32,3 +35,14 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     basis = np.zeros((matrix.shape[1], len(order)), np.float32)
     basis[used] = snap(vectors, BASIS_BITS)
     return basis, values
+
+
+def without_common_direction(basis: Array, projected: Array, importance: Array) -> Array:
+    """The basis less the direction that all the `projected` rows share, so that unrelated ones have a cosine near 0."""
+    mean = (projected * importance[:, None]).sum(axis=0)
+    mean /= max(np.sqrt(np.square(mean).sum()), 1e-30)
+    along = (unit(projected[norms(projected) > 0]) * mean).sum(axis=1)
+    # If some sets have none of the mean's direction, it is one topic's and not common ground, and must stay.
+    low, middle = np.percentile(along, [_LOW_PERCENTILE, 50])
+    removed = np.clip(_COMMON_FACTOR * low / max(middle, 1e-9), 0, 1)
+    return snap(basis - removed * (basis * mean).sum(axis=1, keepdims=True) * mean, BASIS_BITS).astype(np.float32)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, rename_columns
+from segspark.blocks.arrays import Array, look_up
 from segspark.blocks.strings import hash_strings
 
 STOPPED = -1
@@ -45,9 +45,4 @@ class Vocabulary:
     def lookup(self, words: pa.Array) -> Array:
         """The term of each word, or STOPPED or UNKNOWN."""
         (known, ids), hashes = self._index, hash_strings(words)
-        place = np.searchsorted(known, hashes).clip(max=len(known) - 1)
-        return np.where(known[place] == hashes, ids[place], UNKNOWN).astype(np.int32)
-
-    def term_counts(self, word_counts: Csr, term_ids: Array) -> Csr:
-        """Counts of words as counts of terms, given the words' `lookup`."""
-        return rename_columns(word_counts, term_ids, len(self))
+        return look_up(known, ids, hashes, UNKNOWN).astype(np.int32)

@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, Csr, canonical, owners
-from segspark.vectors.unit import with_values
+from segspark.blocks.arrays import Array, Csr, owners
+from segspark.blocks.matrices import canonical, with_values
 
-# The `dwelling` from which documents count as having subjects of their own.
-_OWN_SUBJECTS = 0.25
+# The `burstiness` from which documents count as having subjects of their own.
+_BURSTY = 0.25
 _LEAST_DOCUMENTS = 3
 _DOCUMENTS_A_STEP = 50
 
 
 @dataclass(frozen=True)
 class Frequency:
-    """Of `total` texts, `holding[t]` have term t."""
+    """Of so many `texts`, `df[t]` hold term t."""
 
-    total: int
-    holding: Array
+    texts: int
+    df: Array
 
     @classmethod
     def of(cls, counts: Csr) -> "Frequency":
@@ -28,37 +28,37 @@ class Frequency:
         )
 
     def __add__(self, other: "Frequency") -> "Frequency":
-        return Frequency(self.total + other.total, self.holding + other.holding)
+        return Frequency(self.texts + other.texts, self.df + other.df)
 
-    def rarity(self, extra: int = 0) -> Array:
-        """log((total + extra) / holding)"""
-        return np.log(max(self.total + extra, 1) / np.maximum(self.holding, 1)) * (self.holding > 0)
+    def idf(self, extra: int = 0) -> Array:
+        """log((texts + extra) / df). With an extra text, a term that is in all of them keeps a little weight."""
+        return np.log(max(self.texts + extra, 1) / np.maximum(self.df, 1)) * (self.df > 0)
 
 
 def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
     """The factor of a weighting that depends on the term alone."""
     if weighting == "spread":
         return spread_weights(documents, segments, sets)
-    return {"stf-idf": documents, "stf-issf": sets, "stf-isf": segments}[weighting].rarity()
+    return {"stf-idf": documents, "stf-issf": sets, "stf-isf": segments}[weighting].idf()
 
 
 def spread_weights(documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
     """Favour a term that few documents use, but that runs through those few."""
-    # If every document covers every subject, its rare words are accidents, and rarity among sets has to serve.
-    fallback = max(0.0, 1 - dwelling(documents, segments) / _OWN_SUBJECTS)
-    rarity = (documents.rarity(1) + fallback * sets.rarity(1)) * _established(documents)
-    return rarity * sets.holding / np.maximum(documents.holding, 1)
+    # If every document covers every subject, its rare words are accidents, and the idf of sets has to serve.
+    fallback = max(0.0, 1 - burstiness(documents, segments) / _BURSTY)
+    idf = (documents.idf(1) + fallback * sets.idf(1)) * _established(documents)
+    return idf * sets.df / np.maximum(documents.df, 1)
 
 
-def dwelling(documents: Frequency, segments: Frequency) -> float:
+def burstiness(documents: Frequency, segments: Frequency) -> float:
     """How far documents return to their rare terms: the part of those terms' segments beyond what chance gives."""
-    weights = documents.rarity(1) * _established(documents)
-    by_chance = -documents.total * np.log1p(-documents.holding / (documents.total + 1))
-    return float((weights * (segments.holding - by_chance)).sum() / max((weights * segments.holding).sum(), 1e-30))
+    weights = documents.idf(1) * _established(documents)
+    by_chance = -documents.texts * np.log1p(-documents.df / (documents.texts + 1))
+    return float((weights * (segments.df - by_chance)).sum() / max((weights * segments.df).sum(), 1e-30))
 
 
 def _established(documents: Frequency) -> Array:
-    return documents.holding >= min(_LEAST_DOCUMENTS, 1 + documents.total // _DOCUMENTS_A_STEP)
+    return documents.df >= min(_LEAST_DOCUMENTS, 1 + documents.texts // _DOCUMENTS_A_STEP)
 
 
 def tf_idf(counts: Csr, weights: Array) -> Csr:
@@ -74,6 +74,6 @@ def set_frequencies(weighting: str, members: Csr | None, counts: Csr) -> Csr:
     if weighting == "spread":
         return with_values(tf, 1 + np.log(tf.data, dtype=np.float32))
     if weighting == "stf-isf" and members is not None:
-        holding = canonical(members @ with_values(counts, np.ones_like(counts.data)))
-        return with_values(tf, tf.data * np.exp(holding.data / np.diff(members.indptr)[owners(tf.indptr)]))
+        segments_with = canonical(members @ counts.sign())
+        return with_values(tf, tf.data * np.exp(segments_with.data / np.diff(members.indptr)[owners(tf.indptr)]))
     return tf

@@ -10,7 +10,7 @@ import pytest
 from segspark.engine.choice import engine_on
 from segspark.engine.transport import FAN_IN
 from segspark.errors import InputError
-from segspark.settings.running import Running
+from segspark.settings.groups import Running
 from tools import ROOT
 
 

@@ -113,4 +113,4 @@ def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
         True,
         20,
     )
-    assert names["model"].labels[0] == "The largest topic"
+    assert names["model"].labels[0] == "My first topic"

@@ -14,7 +14,7 @@ from segspark.cli import main
 from segspark.engine import remote
 from segspark.engine.rdd import RddEngine
 from segspark.read.sources import Source
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 from tools import cluster, rows, tables, write_jsonl
 
 

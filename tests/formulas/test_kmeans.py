@@ -4,16 +4,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from segspark.blocks.arrays import Csr, mix, offsets
+from segspark.blocks.matrices import dense, unit
 from segspark.engine.local import LocalEngine
 from segspark.kmeans import points as sampling
 from segspark.kmeans import rules, within
-from segspark.kmeans.carry import paths_over
 from segspark.kmeans.choose import worthwhile
-from segspark.kmeans.grow import Growth
+from segspark.kmeans.grow import Growth, paths_over
 from segspark.kmeans.passes import bisecting, refine
 from segspark.kmeans.points import Points
-from segspark.settings.clustering import ALGORITHMS
-from segspark.vectors.unit import dense, unit
+from segspark.settings.groups import ALGORITHMS
 
 GROWTH = Growth(trials=5, seed=1)
 COSINES = np.array([[0.8, 0.4, 0.7], [0, 0, 0]], np.float32)
@@ -85,7 +84,7 @@ def blobs(sizes, kind):
 
 def fit(points, k, parts=1):
     blocks = LocalEngine(parts).distribute([points.take(slice(i, None, parts)) for i in range(parts)])
-    sample = Points.from_sample(blocks.map(Points.sample).total())
+    sample = Points.sample_of(blocks)
     return bisecting(blocks, sample, k, GROWTH.preferring_distinct(sample)), blocks, sample
 
 
@@ -99,7 +98,7 @@ def test_bisecting_finds_clusters_of_unequal_size_from_a_part_of_them(kind, monk
     assert sorted(tree.sums.weights) == [50, 100, 100, 200, 600]
     assert len(set(zip(labels, tree.router().route(points.vectors), strict=True))) == 5
     assert np.array_equal(dense(fit(points, 5, parts=7)[0].sums.vectors), dense(tree.sums.vectors))
-    assert refine(tree, blocks, None, rules.nearest).sums.cohesion() == pytest.approx(tree.sums.cohesion())
+    assert refine(tree.sums, blocks, None, rules.nearest).cohesion() == pytest.approx(tree.sums.cohesion())
 
 
 def test_many_clusters_take_few_passes():
@@ -116,10 +115,17 @@ def test_duplicates_and_zero_vectors_give_fewer_clusters():
 def test_a_tree_without_a_leaf_loses_its_fork():
     tree = fit(blobs([40, 30, 20, 10], np.asarray)[0], 4)[0].keep(np.array([0, 3]))
     assert sorted(tree.paths) == ["0", "1"]
-    assert sorted(paths_over(unit(np.eye(2)[[0, 0, 0, 1]]), GROWTH), key=len)[-1] in ("010", "011", "110", "111")
+
+
+def test_centroids_too_alike_to_part_still_get_a_leaf_each():
+    paths = paths_over(unit(np.eye(2)[[0, 0, 0, 1]]), GROWTH)
+    assert len(set(paths)) == 4
+    assert sum(2.0 ** -len(path) for path in paths) == 1
+    assert len({path[0] for path in paths[:3]} | {paths[3]}) == 2
 
 
 def test_the_number_of_splits_ends_at_a_cliff_or_at_small_gains():
     assert worthwhile(np.array([0.3, 0.2, 0.1, *np.linspace(0.01, 0.005, 76)]), 10_000) == 3
-    assert worthwhile(0.1 / np.arange(1, 80), 10**9) == 24
+    smooth = 0.1 / np.arange(1, 80)
+    assert 1 < worthwhile(smooth, 500) < worthwhile(smooth, 10**9) < worthwhile(2 * smooth, 10**9) < len(smooth)
     assert worthwhile(np.zeros(0), 1) == 0

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from segspark.metrics.coherence import diversity, npmi
-from segspark.metrics.topics import Overlap, matched_scores, paper_scores, super_clusters, trivial
+from segspark.metrics.overlap import Overlap, matched_scores, paper_scores, super_clusters, trivial
 
 
 def indicator(sets, n=8):

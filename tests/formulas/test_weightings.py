@@ -1,14 +1,14 @@
 from math import exp, log
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from segspark.blocks.arrays import Csr, sum_rows
+from segspark.blocks.arrays import Csr
+from segspark.blocks.matrices import rename_columns, sum_rows, unit
 from segspark.vectors.lsa import fit_lsa
-from segspark.vectors.space import Space
-from segspark.vectors.unit import unit
 from segspark.vectors.vocabulary import STOPPED, UNKNOWN, Vocabulary
-from segspark.vectors.weights import Frequency, set_frequencies, term_weights
+from segspark.vectors.weights import Frequency, set_frequencies, term_weights, tf_idf
 
 # Five segments of two documents. The first two sets overlap in segment 1.
 COUNTS = np.array([[2, 0, 1, 0], [1, 1, 0, 0], [0, 3, 0, 0], [0, 0, 1, 2], [1, 0, 0, 1]])
@@ -19,20 +19,20 @@ def weigh(weighting):
     counts, members = Csr(COUNTS), Csr([[int(s in own) for s in range(5)] for own in SETS])
     rows = set_frequencies(weighting, members, counts)
     frequencies = (Frequency.of(matrix) for matrix in (sum_rows(counts, np.array([0, 3, 5])), counts, rows))
-    return Space(term_weights(weighting, *frequencies)).weighted(rows).toarray()
+    return tf_idf(rows, term_weights(weighting, *frequencies)).toarray()
 
 
-def holding(groups, term):
+def df(groups, term):
     return sum(any(COUNTS[segment, term] for segment in group) for group in groups)
 
 
 def literal(weighting, own, term):
     tf, singles = sum(COUNTS[segment, term] for segment in own), [[segment] for segment in range(5)]
     if weighting == "stf-idf":
-        return tf * log(len(DOCUMENTS) / holding(DOCUMENTS, term))
+        return tf * log(len(DOCUMENTS) / df(DOCUMENTS, term))
     if weighting == "stf-issf":
-        return tf * log(len(SETS) / holding(SETS, term))
-    return tf * exp(holding([[s] for s in own], term) / len(own)) * log(len(singles) / holding(singles, term))
+        return tf * log(len(SETS) / df(SETS, term))
+    return tf * exp(df([[s] for s in own], term) / len(own)) * log(len(singles) / df(singles, term))
 
 
 @pytest.mark.parametrize("weighting", ["stf-idf", "stf-issf", "stf-isf"])
@@ -62,10 +62,8 @@ def test_dot_products_of_unit_vectors_are_exact():
 
 
 def test_the_vocabulary_joins_words_into_terms():
-    import pyarrow as pa
-
     vocabulary = Vocabulary.of(["the", "cells", "gene", "cell"], {"the"}, lambda word: word.rstrip("s"))
     ids = vocabulary.lookup(pa.array(["cell", "new", "the", "cells", "gene"]))
     assert ids.tolist() == [0, UNKNOWN, STOPPED, 0, 1]
-    assert vocabulary.term_counts(Csr([[1, 5, 7, 2, 1]]), ids).toarray().tolist() == [[3, 1]]
+    assert rename_columns(Csr([[1, 5, 7, 2, 1]]), ids, 2).toarray().tolist() == [[3, 1]]
     assert vocabulary.readable() == ["cells", "gene"]

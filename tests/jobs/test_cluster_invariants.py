@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 import segspark
 from corpora import collection
 from segspark.kmeans import points
-from segspark.pipeline import weigh
+from segspark.pipeline import space
+from segspark.text.language import stop_words
+from segspark.text.words import words
 from tools import cluster, rows, tables, write_jsonl
 
 METHODS = [{}, {"preset": "paper", "algorithm": "fsk-means", "weighting": "stf-isf"}, {"sentences": "lines"}]
@@ -31,7 +33,7 @@ TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), mi
 @given(st.integers(2, 9), st.randoms(), st.sampled_from(METHODS))
 def test_any_partitioning_and_order_give_the_same_tables(monkeypatch, records, partitions, random, method):
     # Samples that leave rows out, as they do on a large collection.
-    monkeypatch.setattr(weigh, "_LSA_VALUES", 4000)
+    monkeypatch.setattr(space, "_LSA_VALUES", 4000)
     monkeypatch.setattr(points, "SAMPLE_VALUES", 3000)
     monkeypatch.setattr(points, "SAMPLE_ROWS", 60)
     shuffled = random.sample(records, len(records))
@@ -44,6 +46,8 @@ def test_odd_collections_give_a_whole_result_or_one_line(texts, method, k):
     try:
         result = cluster(texts, k, partitions=2, **method)
     except segspark.InputError as error:
+        # Only a collection without two documents that differ in a word may be refused.
+        assert len({frozenset(words(text)) - stop_words("en") for text in texts} - {frozenset()}) < 2
         assert "\n" not in str(error)
         return
     assert len(result.documents) + len(result.rejected) == len(texts)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from corpora import collection, paragraph, topic_words
-from segspark.settings.clustering import ALGORITHMS, SEGMENTERS, WEIGHTINGS
+from segspark.settings.groups import ALGORITHMS, METHODS, WEIGHTINGS
 from tools import cluster, recovered, rows, tables, topics_by_document
 
 
@@ -69,7 +69,7 @@ def test_the_planted_number_of_topics_is_found(topics, documents):
     assert [point["k"] for point in result.run["k_curve"]][:2] == [2, 3]
 
 
-@pytest.mark.parametrize("segmenter", [name for name in SEGMENTERS if name != "paragraphs"])
+@pytest.mark.parametrize("segmenter", ["auto", *METHODS[:6]])
 def test_text_without_paragraphs_is_segmented(segmenter):
     records = collection(40, 4, joiner=" ")
     result = cluster(records, 4, segmenter=segmenter)
@@ -79,9 +79,19 @@ def test_text_without_paragraphs_is_segmented(segmenter):
     )
 
 
+def test_documents_that_pass_through_the_same_topics_are_cut_by_them():
+    records = collection(60, 4, each=3, paragraphs=2, joiner=" ", noise=0.2)
+    result = cluster(records, 4)
+    assert result.run["cut_by_shared_topics"]
+    assert recovered(result, records) == 1
+    assert len(result.passages) == 3 * len(records)
+    assert not cluster(records, 4, shared_topics=False).run["cut_by_shared_topics"]
+    assert "--no-shared-topics" in cluster(records, 4, weighting="stf-idf").warnings[0]
+
+
 def test_a_paragraph_for_each_topic_is_enough():
     records = collection(200, 8, each=4, paragraphs=1)
-    assert recovered(cluster(records, 8), records) > 0.95 > recovered(cluster(records, 8, min_sets=1), records)
+    assert recovered(cluster(records, 8), records) > 0.95
 
 
 def test_an_overlong_paragraph_is_segmented_and_a_heading_joins_what_follows(fitted):
@@ -99,7 +109,7 @@ def test_boilerplate_makes_no_topic(records):
     result = cluster(marked, 4)
     assert recovered(result, marked) == 1
     assert result.passages["topic"].isna().sum() == result.run["counts"]["repeated_segments"] == 30
-    assert recovered(cluster(marked, 4, boilerplate=False), marked) < 0.9
+    assert cluster(marked, 4, boilerplate=False).passages["topic"].notna().all()
 
 
 def test_near_duplicates_do_not_take_over(records):

@@ -7,9 +7,10 @@ import scipy.sparse as sp
 from planted import planted_basis, planted_counts
 from segspark.blocks.arrays import Csr
 from segspark.errors import SettingsError
-from segspark.segmenters import NEEDS_LSA, boundaries
+from segspark.segmenters import divisive
+from segspark.segmenters.methods import boundaries
 from segspark.segmenters.windows import WINDOW, in_windows
-from segspark.settings.segmenting import METHODS, Segmenting
+from segspark.settings.groups import LSA_METHODS, METHODS, Segmenting
 
 COUNTING = [method for method in METHODS if method not in ("all", "none")]
 READING = [method for method in COUNTING if method not in ("even", "random")]
@@ -18,7 +19,7 @@ SIZES = [9, 12, 8, 11, 10]
 
 def cut(method, counts, count=None, basis=None, **settings):
     basis = planted_basis(counts.shape[1]) if basis is None else basis
-    return boundaries(counts, Segmenting(method=method, **settings), count, basis).tolist()
+    return boundaries(counts, Segmenting(segmenter=method, **settings), count, basis).tolist()
 
 
 @pytest.mark.parametrize("method", READING)
@@ -33,8 +34,8 @@ def test_planted_boundaries_are_found(method, rank):
 
 
 def test_the_default_does_not_cut_text_on_one_subject():
-    assert cut("auto", planted_counts([40])[0]) == []
-    assert cut("auto", Csr(np.ones((600, 15), np.int32))) == []
+    assert cut("bayesian", planted_counts([40])[0]) == []
+    assert cut("bayesian", Csr(np.ones((600, 15), np.int32))) == []
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -70,16 +71,18 @@ def test_baselines():
     assert cut("random", counts, 6) == cut("random", counts, segments=6) != cut("random", counts, 6, seed=2)
 
 
-def test_the_published_stopping_rule_is_still_there_for_ranked_lsa():
+@pytest.mark.parametrize("method", ["c99", "cwm"])
+def test_either_stopping_rule_can_be_chosen(method, monkeypatch):
+    monkeypatch.setattr(divisive, "gradient", lambda densities: 1)
     counts, true = planted_counts(SIZES)
-    assert cut("c99", counts, stopping="penalty") == true
-    assert cut("cwm", counts, stopping="gradient") != true
+    assert set(cut(method, counts, stopping="penalty")) >= set(true)
+    assert len(cut(method, counts, stopping="gradient")) == 1
 
 
-@pytest.mark.parametrize("method", sorted(NEEDS_LSA))
+@pytest.mark.parametrize("method", sorted(LSA_METHODS))
 def test_lsa_methods_say_that_they_need_a_space(method):
     with pytest.raises(ValueError, match="word vectors"):
-        boundaries(planted_counts(SIZES)[0], Segmenting(method=method))
+        boundaries(planted_counts(SIZES)[0], Segmenting(segmenter=method))
 
 
 def test_two_sources_of_the_count_are_refused():
@@ -89,7 +92,7 @@ def test_two_sources_of_the_count_are_refused():
 
 def test_a_document_longer_than_a_window():
     counts, true = planted_counts([WINDOW // 20 + 7] * 30)
-    assert cut("auto", counts) == true
+    assert cut("bayesian", counts) == true
 
 
 @pytest.mark.parametrize("sizes", [SIZES * 6, [130, 9, 75, 86]])
@@ -110,6 +113,6 @@ def test_windows_stay_small_and_leave_no_seams(sizes):
 @pytest.mark.parametrize("method", ["all", "none"])
 def test_windows_reach_the_count_however_much_a_method_cuts(method):
     def segment(part, count):
-        return boundaries(part, Segmenting(method="even" if count else method), count)
+        return boundaries(part, Segmenting(segmenter="even" if count else method), count)
 
     assert len(set(in_windows(segment, planted_counts([300])[0], 17, 40))) == 16

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from segspark.errors import InputError
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 
 
 class Format(NamedTuple):

@@ -12,7 +12,7 @@ from segspark.read.encodings import as_utf8, decode, detect, wrong_encoding
 from segspark.read.records import Refused, Row, Run, Sheets, Spelled
 from segspark.read.streams import HEAD_BYTES, PIECE_BYTES, Extent, File, join, lines, peek
 from segspark.read.validator import find_columns
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 
 # Not strict: a raw tab in a string is common, and means what it says.
 _DECODER = json.JSONDecoder(parse_float=Spelled, strict=False)

@@ -11,7 +11,7 @@ from segspark.read.limits import MB
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import Extent, File
 from segspark.read.validator import require_columns
-from segspark.settings.reading import Reading
+from segspark.settings.groups import Reading
 
 _BATCH_ROWS = 1024
 

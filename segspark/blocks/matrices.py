@@ -1,11 +1,11 @@
-"""Rows of unit length, dense or sparse, rounded so that sums and products of them are exact."""
+"""Idioms for dense and sparse matrices. Unit rows are rounded so that sums and products of them are exact."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, reduce_runs, snap
+from segspark.blocks.arrays import Array, Csr, offsets, reduce_runs, snap
 
 # An Array or a Csr. scipy has no types, so a checker could not tell which.
 Matrix: TypeAlias = Any
@@ -14,6 +14,7 @@ Matrix: TypeAlias = Any
 DENSE_BITS = 11
 SPARSE_BITS = 16
 WEIGHT_BITS = 12
+_CELLS_AT_ONCE = 1 << 21
 
 
 def norms(rows: Matrix) -> Array:
@@ -62,3 +63,39 @@ def sparse(rows: Array) -> Csr:
     flat = np.flatnonzero(rows != 0)
     bounds = np.searchsorted(flat, np.arange(len(rows) + 1) * rows.shape[1])
     return Csr((rows.ravel()[flat], flat % rows.shape[1], bounds), shape=rows.shape)
+
+
+def sum_rows(matrix: Csr, bounds: Array) -> Csr:
+    """Add up each run of rows matrix[bounds[i]:bounds[i + 1]]. The result has sorted indices."""
+    runs = Csr((matrix.data, matrix.indices, matrix.indptr[bounds]), shape=(len(bounds) - 1, matrix.shape[1]))
+    return canonical(runs)
+
+
+def canonical(matrix: Csr) -> Csr:
+    """A copy with sorted, distinct indices. Two transposes are linear, where sorting each row is not."""
+    matrix = matrix.tocsc().tocsr()
+    matrix.sum_duplicates()
+    return matrix
+
+
+def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
+    """Column j becomes `names[j]` of `width` columns, or goes if that is negative. Columns that meet add up."""
+    columns = names[matrix.indices]
+    kept = columns >= 0
+    cells = matrix.data[kept], columns[kept], offsets(kept)[matrix.indptr]
+    return canonical(Csr(cells, shape=(matrix.shape[0], width)))
+
+
+def one_hot(labels: Array, clusters: int) -> Csr:
+    return Csr((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), shape=(len(labels), clusters))
+
+
+def transposed(rows: Matrix) -> Array:
+    """The rows as dense columns, ready to multiply by."""
+    return rows.T.toarray(order="C") if sp.issparse(rows) else np.ascontiguousarray(rows.T)
+
+
+def row_slices(rows: int, columns: int) -> list[slice]:
+    """Slices of rows that are small enough to hold densely."""
+    step = max(1, _CELLS_AT_ONCE // columns)
+    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]

@@ -4,9 +4,15 @@ import numpy as np
 import pytest
 
 from planted import planted_counts
-from segspark.blocks.arrays import Csr, offsets
-from segspark.pipeline.segmenting.topical import learn_topical
-from segspark.segmenters.topical import damped, label_sentences, run_bounds, score_words, topic_counts, viterbi
+from segspark.blocks.arrays import Csr, offsets, run_bounds
+from segspark.segmenters.shared_topics import (
+    damped,
+    label_sentences,
+    learn_shared_topics,
+    score_words,
+    topic_counts,
+    viterbi,
+)
 
 DOCUMENTS = np.arange(0, 721, 18)
 GUESS = np.arange(0, 721, 9)
@@ -55,11 +61,11 @@ def test_counts_of_blocks_add_up_and_labels_do_not_depend_on_the_block():
 
 def test_shared_sections_are_learnt_from_a_poor_first_guess():
     counts, true = collection(lambda i: np.random.default_rng(i).permutation(4)[:3])
-    labels = label_sentences(counts, DOCUMENTS, learn_topical(counts, DOCUMENTS, GUESS, 4, seed=1))
+    labels = label_sentences(counts, DOCUMENTS, learn_shared_topics(counts, DOCUMENTS, GUESS, 4, seed=1))
     assert np.array_equal(run_bounds(labels, DOCUMENTS), run_bounds(true, DOCUMENTS))
     assert len(set(zip(labels, true, strict=True))) == 4
 
 
 @pytest.mark.parametrize("topics_of", [lambda i: [3 * i, 3 * i + 1, 3 * i + 2], lambda i: [i % 3] * 3])
 def test_nothing_is_learnt_if_documents_share_no_topics_or_keep_to_one(topics_of):
-    assert learn_topical(collection(topics_of)[0], DOCUMENTS, GUESS, 4, seed=1) is None
+    assert learn_shared_topics(collection(topics_of)[0], DOCUMENTS, GUESS, 4, seed=1) is None

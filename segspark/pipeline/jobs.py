@@ -1,0 +1,139 @@
+"""The three jobs, written once for every engine.
+
+    documents ─► terms ─► segments ─► segment-sets ─► space ─► topics ─► passages, memberships
+
+`cluster` fits the model's four parts, `assign` applies them, and `segment` fits and applies the first two.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from segspark.blocks.documents import Documents
+from segspark.blocks.protocol import Blocks, add_each
+from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
+from segspark.kmeans.points import coalesce
+from segspark.pipeline import diagnosis
+from segspark.pipeline.describe import TopicContents, TopicSizes, describe, topic_table
+from segspark.pipeline.diagnosis import Diagnosis
+from segspark.pipeline.intake import RecordCounts
+from segspark.pipeline.model import FittedModel
+from segspark.pipeline.segments import Segments, SegmentsPart
+from segspark.pipeline.sets import SegmentSets, group
+from segspark.pipeline.space import CorpusFrequencies, SpacePart
+from segspark.pipeline.terms import Corpus, TermsPart
+from segspark.pipeline.topics import TopicsPart
+from segspark.settings.groups import Clustering, Segmenting
+
+
+@dataclass(frozen=True)
+class LazyResult:
+    """What a job hands over. Each block of `results` has a part of every table in `schemas`, for whole documents."""
+
+    documents: Blocks[Documents]
+    records: RecordCounts
+    results: Blocks[Tables]
+    schemas: dict[str, pa.Schema]
+    diagnosis: Diagnosis
+    model: FittedModel | None = None
+    topics: pa.Table | None = None
+
+
+_TOPIC_TABLES = {"memberships": MEMBERSHIPS, "passages": PASSAGES}
+
+
+def cluster(
+    documents: Blocks[Documents],
+    settings: Clustering,
+    *,
+    previous: FittedModel | None = None,
+    lsa_corpus: Blocks[Documents] | None = None,
+    strict: bool = False,
+    max_rejected: float = 1,
+) -> LazyResult:
+    stage = documents.engine.stage
+    with stage("reading the documents"):
+        corpus = Corpus.read(documents.keep(), settings).with_distinct_ids(settings, strict)
+        corpus.records.check(max_rejected)
+
+    with stage("cutting segments"), _releasing(corpus.cache):
+        terms, cutting, segments = cut(corpus, settings, lsa_corpus, settings.given_k)
+        terms.check()
+        frequencies = segments.keep().map(CorpusFrequencies.of).total()
+
+    with stage("grouping segment-sets"):
+        sets = segments.map_with(group, frequencies.segment_idf(), settings).keep()
+        space = SpacePart.fit(sets, frequencies, cutting, settings)
+
+    with stage("finding topics"):
+        points = sets.map_with(space.points, settings).pipe(coalesce).keep()
+        with _releasing(segments, points):
+            topics = TopicsPart.fit(points, settings, None if previous is None else previous.topics_in(terms, space))
+
+    with stage("joining topics to documents"), _releasing(sets):
+        model = FittedModel(settings, terms, cutting, space, topics)
+        results, contents = sets.map_with(_joined, model).keep_and_add()
+        model, examples = describe(model, contents, corpus.documents)
+
+    found, table = diagnosis.of_fit(model, contents.sizes), topic_table(model.topics, contents.sizes, examples)
+    return LazyResult(corpus.documents, corpus.records, results, _TOPIC_TABLES, found, model, table)
+
+
+def assign(documents: Blocks[Documents], model: FittedModel, *, max_rejected: float = 1) -> LazyResult:
+    with documents.engine.stage("assigning topics"):
+        results, totals = documents.keep().map_with(_assigned, model).keep_and_add(add_each)
+    records, sizes = totals or (RecordCounts(), TopicSizes.empty(len(model.topics)))
+    records.check(max_rejected, need_documents=False)
+    found, table = diagnosis.of_batch(model, sizes), topic_table(model.topics, sizes, None)
+    return LazyResult(documents, records, results, _TOPIC_TABLES, found, model, table)
+
+
+def segment(
+    documents: Blocks[Documents],
+    settings: Segmenting,
+    *,
+    lsa_corpus: Blocks[Documents] | None = None,
+    max_rejected: float = 1,
+) -> LazyResult:
+    stage = documents.engine.stage
+    with stage("reading the documents"):
+        corpus = Corpus.read(documents.keep(), settings)
+        corpus.records.check(max_rejected)
+
+    with stage("cutting segments"), _releasing(corpus.cache):
+        terms, cutting, segments = cut(corpus, settings, lsa_corpus)
+        results = segments.map(Segments.tables).keep()
+        count = results.map(lambda tables: len(tables["segments"])).total()
+
+    facts = diagnosis.of_cutting(terms, cutting) | {"counts": {"segments": count}}
+    return LazyResult(documents, corpus.records, results, {"segments": SEGMENTS}, Diagnosis(facts))
+
+
+def cut(
+    corpus: Corpus, settings: Segmenting, lsa_corpus: Blocks[Documents] | None = None, k: int | None = None
+) -> tuple[TermsPart, SegmentsPart, Blocks[Segments]]:
+    """The one way from text to counts: the first two parts, fitted and applied."""
+    terms = TermsPart.fit(corpus, settings)
+    cutting = SegmentsPart.fit(corpus, terms, settings, lsa_corpus, k)
+    return terms, cutting, corpus.parsed.map_with(terms.apply).map_with(cutting.apply, settings)
+
+
+def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, TopicContents]:
+    members = model.members_of(sets)
+    return members.tables(model.topics), TopicContents.of(members)
+
+
+def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, tuple[RecordCounts, TopicSizes]]:
+    members = model.apply(documents)
+    return members.tables(model.topics), (RecordCounts.of(documents), TopicSizes.of(members))
+
+
+@contextmanager
+def _releasing(*caches: Blocks[Any]) -> Iterator[None]:
+    """For the last stage that needs these caches."""
+    yield
+    for blocks in caches:
+        blocks.release()

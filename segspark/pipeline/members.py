@@ -1,0 +1,62 @@
+"""Back to the documents: from scored passages to each document's shares, and to the rows of both tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.arrays import Array, Csr, owners, reduce_runs, snap
+from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows
+from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
+from segspark.pipeline.mapping import TopicMapping
+from segspark.pipeline.sets import SegmentSets
+from segspark.pipeline.space import Passages
+from segspark.pipeline.topics import Scores, TopicsPart
+
+_BITS = 20
+
+
+@dataclass(frozen=True)
+class Members:
+    """Passage i is segment `segment[i]` as a member of set `group[i]`, and is about the topic in place `best[i]`.
+
+    Only passages with a topic are here. `shares` is (documents, topics), with an entry for each membership.
+    """
+
+    sets: SegmentSets
+    segment: Array
+    group: Array
+    best: Array
+    score: Array
+    shares: Csr
+
+    @classmethod
+    def of(cls, passages: Passages, scores: Scores, mapping: TopicMapping) -> "Members":
+        pieces, segment = passages.sets.segments.pieces, passages.segment
+        # A segment in several sets divides its words among them.
+        words = scale_rows(scores.degrees, pieces.words[segment] / np.bincount(segment)[segment])
+        words.data = snap(words.data, _BITS)
+        amounts = canonical(one_hot(owners(pieces.bounds)[segment], len(pieces.keys)).T @ words)
+        shares = scale_rows(amounts, inverse(reduce_runs(np.add, amounts.data, amounts.indptr)))
+        largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
+        shares.data *= shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
+        shares.eliminate_zeros()
+        return cls(passages.sets, segment, passages.group, scores.best, scores.score, shares)
+
+    def tables(self, topics: TopicsPart) -> Tables:
+        pieces, shares, ids = self.sets.segments.pieces, self.shares, np.array([topic.id for topic in topics], np.int32)
+        member = owners(shares.indptr)
+        memberships = [pieces.ids.take(member), ids[shares.indices], shares.data, pieces.times.take(member)]
+
+        # A segment without a topic is a passage too, with nulls.
+        segment = np.append(self.segment, np.setdiff1d(np.arange(len(pieces.words)), self.segment))
+        order = np.argsort(segment, kind="stable")
+        known = pa.array(order, mask=order >= len(self.segment))
+        segment, document = segment[order], owners(pieces.bounds)
+        number = (self.group - self.sets.bounds[document[self.segment]]).astype(np.int32)
+        optional = (pa.array(column).take(known) for column in (number, ids[self.best], self.score))
+        passages = [pieces.ids.take(document[segment]), pieces.starts[segment], pieces.ends[segment], *optional]
+        return {
+            "memberships": pa.table(memberships, schema=MEMBERSHIPS),
+            "passages": pa.table(passages, schema=PASSAGES),
+        }

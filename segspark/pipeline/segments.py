@@ -1,0 +1,217 @@
+"""Part 2 of the model: where documents are cut, and which of their segments are boilerplate."""
+
+from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, reduce_runs, run_bounds
+from segspark.blocks.documents import Documents
+from segspark.blocks.matrices import rename_columns, scale_rows, sum_rows
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.sample import Sample
+from segspark.blocks.schemas import SEGMENTS, Tables
+from segspark.blocks.strings import places_in
+from segspark.errors import InputError
+from segspark.pipeline.parse import Parsed, Pieces
+from segspark.pipeline.stored import StoredForm
+from segspark.pipeline.terms import Corpus, TermCounts, TermsPart
+from segspark.segmenters.methods import boundaries
+from segspark.segmenters.shared_topics import have_own_subjects, label_sentences, learn_shared_topics
+from segspark.segmenters.word_vectors import WordVectors, sample_texts
+from segspark.settings.groups import LSA_METHODS, Segmenting
+from segspark.vectors.vocabulary import STOPPED
+
+# Repeated paragraphs are boilerplate in a document with this share of original text. One with less is a copy.
+_ORIGINAL_SHARE = 0.2
+# Shared topics are learnt from a sample of whole documents with this many counts, of which each costs at least so many.
+_SAMPLE_VALUES = 500_000
+_LEAST_COST = 100
+_SHARED_TOPICS = 20
+MOST_SHARED_TOPICS = 50
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Segments with their term `counts`, and the number of documents that `repeats` each one.
+
+    Boilerplate has no counts. `labels` are the shared topics of the segments, if they were cut by those.
+    """
+
+    pieces: Pieces
+    counts: Csr
+    repeats: Array
+    unknown_words: int
+    labels: Array | None
+
+    def tables(self) -> Tables:
+        pieces = self.pieces
+        return {
+            "segments": pa.table([pieces.ids.take(owners(pieces.bounds)), pieces.starts, pieces.ends], schema=SEGMENTS)
+        }
+
+
+@dataclass(frozen=True)
+class SegmentsPart:
+    """Most segmenters need nothing from the collection. Those that use LSA have `word_vectors`.
+
+    If the documents pass through shared topics, `word_scores` is (terms, topics), and they are cut by that.
+    """
+
+    KINDS: ClassVar = ("method", "lsa", "shared-topics")
+    VERSION: ClassVar = 2
+
+    word_vectors: WordVectors | None = None
+    word_scores: Array | None = None
+    version: int = VERSION
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> str:
+        return "shared-topics" if self.word_scores is not None else "method" if self.word_vectors is None else "lsa"
+
+    @classmethod
+    def fit(
+        cls, corpus: Corpus, terms: TermsPart, settings: Segmenting, lsa_corpus: Blocks[Documents] | None, k: int | None
+    ) -> "SegmentsPart":
+        """`k` is the number of topics that the user asked for, if any."""
+        if settings.whole_documents:
+            return cls()
+        if settings.method in LSA_METHODS:
+            return cls._fit_lsa(corpus, terms, settings, lsa_corpus)
+        if settings.may_share_topics and corpus.lacks_paragraphs:
+            topics = min(k or _SHARED_TOPICS, MOST_SHARED_TOPICS)
+            return cls(word_scores=_fit_shared_topics(corpus, terms, settings, topics))
+        return cls()
+
+    @classmethod
+    def _fit_lsa(
+        cls, corpus: Corpus, terms: TermsPart, settings: Segmenting, lsa_corpus: Blocks[Documents] | None
+    ) -> "SegmentsPart":
+        if lsa_corpus is not None:
+            plain = replace(Segmenting.pick(asdict(settings)), language=terms.language, segments_col=None)
+            corpus = Corpus.read(lsa_corpus, plain)
+            corpus.records.check(max_rejected=1)
+            terms = TermsPart.fit(corpus, plain)
+        texts = corpus.parsed.map_with(_sample_texts, terms, settings).total().columns[0]
+        vectors = WordVectors.fit(texts, settings.lsa_dimensions, settings.seed)
+        if lsa_corpus is not None:
+            corpus.cache.release()
+            if vectors.basis.size == 0:
+                raise InputError("the LSA corpus has too few words to fit a space on; give one with many paragraphs")
+        sizes = {"texts": len(texts), "terms": len(vectors.terms), "dimensions": vectors.basis.shape[1]}
+        return cls(vectors, facts={"lsa": sizes})
+
+    def apply(self, block: TermCounts, settings: Segmenting) -> Segments:
+        pieces, counts, labels = block.parsed.pieces, block.counts, None
+        if self.word_scores is None:
+            runs = self._runs(block, settings)
+        else:
+            labels = label_sentences(counts, pieces.bounds, self.word_scores)
+            runs = run_bounds(labels, block.parsed.stretches)
+        if (boilerplate := _boilerplate(pieces, block.repeats)).any():
+            runs, counts = run_bounds(boilerplate, runs), scale_rows(counts, ~boilerplate).copy()
+            counts.eliminate_zeros()
+        return Segments(
+            pieces.joined(runs),
+            counts if len(runs) > counts.shape[0] else sum_rows(counts, runs),
+            reduce_runs(np.minimum, block.repeats, runs),
+            block.unknown_words(),
+            None if labels is None else labels[runs[:-1]],
+        )
+
+    def _runs(self, block: TermCounts, settings: Segmenting) -> Array:
+        """The bounds of the stretches, and the method's cuts within them."""
+        parsed, vectors = block.parsed, self.word_vectors
+        cuttable = np.flatnonzero(np.diff(parsed.stretches) > 1)
+        if len(cuttable) == 0:
+            return parsed.stretches
+        firsts, sizes = parsed.stretches[cuttable], np.diff(parsed.stretches)[cuttable]
+        counts = rename_columns(parsed.counts[ranges(firsts, sizes)], *self._columns(block, settings))
+        asked = parsed.pieces.given.get(settings.segments_col or "", np.zeros(len(parsed.pieces.keys), np.int64))
+        cuts = (
+            first + boundaries(counts[start:stop], settings, count, None if vectors is None else vectors.basis)
+            for first, (start, stop), count in zip(
+                firsts, pairwise(offsets(sizes)), asked[owners(parsed.pieces.bounds)[firsts]].tolist(), strict=True
+            )
+        )
+        return np.sort(np.concatenate([parsed.stretches, *cuts]))
+
+    def _columns(self, block: TermCounts, settings: Segmenting) -> tuple[Array, int]:
+        """For each word of the block, its column among those that the method compares, or -1; and their number."""
+        vectors = self.word_vectors
+        if vectors is not None:
+            compared = block.parsed.lexicon if self.version == 1 else _compared(block, settings)
+            return places_in(compared, vectors.terms), len(vectors.terms)
+        if self.version == 1:  # it ignores words beyond the vocabulary
+            return block.term_ids, block.counts.shape[1]
+        return _numbered(_compared(block, settings))[0], len(block.term_ids)
+
+    def stored(self) -> StoredForm:
+        arrays = {"terms.word_scores": self.word_scores}
+        if self.word_vectors is not None:
+            arrays |= {"segmenter.word": self.word_vectors.terms, "segmenter.vector": self.word_vectors.basis}
+        return StoredForm({}, arrays)
+
+    @classmethod
+    def restored(cls, form: StoredForm, version: int) -> "SegmentsPart":
+        basis = form.matrix("segmenter.vector")
+        vectors = None if basis is None else WordVectors(form.arrays["segmenter.word"], basis)
+        return cls(vectors, form.matrix("terms.word_scores"), version)
+
+
+def _boilerplate(pieces: Pieces, repeats: Array) -> Array:
+    original, whole = (
+        reduce_runs(np.add, words, pieces.bounds) for words in (pieces.words * (repeats == 1), pieces.words)
+    )
+    return (repeats > 1) & (original >= _ORIGINAL_SHARE * whole)[owners(pieces.bounds)]
+
+
+def _compared(block: TermCounts, settings: Segmenting) -> pa.Array:
+    """What the segmenter takes each word of the block for: its stem, or else itself; null for a stop word."""
+    stemming = settings.method not in LSA_METHODS if settings.stem is None else settings.stem
+    words = block.parsed.lexicon
+    if stemming:
+        words = pc.coalesce(block.stems.take(pa.array(block.term_ids, mask=block.term_ids < 0)), words)
+    return pc.if_else(block.term_ids == STOPPED, None, words)
+
+
+def _numbered(strings: pa.Array) -> tuple[Array, pa.Array]:
+    """Each string's place among the distinct ones, or -1 for null; and those."""
+    coded = strings.dictionary_encode()
+    return coded.indices.fill_null(-1).to_numpy(), coded.dictionary
+
+
+def _sample_texts(parsed: Parsed, terms: TermsPart, settings: Segmenting) -> Sample:
+    columns, names = _numbered(_compared(terms.apply(parsed), settings))
+    paragraphs = parsed.paragraphs if settings.lsa_unit == "paragraphs" else None
+    return sample_texts(rename_columns(parsed.counts, columns, len(names)), names, paragraphs, settings.seed)
+
+
+def _fit_shared_topics(corpus: Corpus, terms: TermsPart, settings: Segmenting, topics: int) -> Array | None:
+    """The word scores, if cutting by the collection's topics is better than by each document alone."""
+    sample = corpus.parsed.map_with(_sample_documents, terms).total()
+    sizes, opens, ids, values = (column.flatten().to_numpy(zero_copy_only=False) for column in sample.columns)
+    counts = Csr((values.copy(), ids.copy(), offsets(sizes)), shape=(len(sizes), len(terms.vocabulary)))
+    documents = offsets(sample.columns[0].value_lengths().to_numpy())
+    if have_own_subjects(counts, documents):
+        return None
+    stretches = np.flatnonzero(np.append(opens, True))
+    cuts = (start + boundaries(counts[start:stop], settings) for start, stop in pairwise(stretches))
+    return learn_shared_topics(counts, documents, np.sort(np.concatenate([stretches, *cuts])), topics, settings.seed)
+
+
+def _sample_documents(parsed: Parsed, terms: TermsPart) -> Sample:
+    """Whole documents: for each piece its number of terms and whether it opens a stretch, then their counts."""
+    counts, pieces = terms.apply(parsed).counts, parsed.pieces
+    opens, cells = places(parsed.stretches) == 0, counts.indptr[pieces.bounds]
+
+    def lists(bounds: Array, values: Array) -> pa.Array:
+        return pa.ListArray.from_arrays(bounds.astype(np.int32), values)
+
+    by_piece = lists(pieces.bounds, np.diff(counts.indptr).astype(np.int32)), lists(pieces.bounds, opens)
+    by_term = lists(cells, counts.indices.astype(np.int32)), lists(cells, counts.data.astype(np.int32))
+    return Sample.of(pieces.keys, np.maximum(np.diff(cells), _LEAST_COST), _SAMPLE_VALUES, *by_piece, *by_term)

@@ -1,0 +1,213 @@
+"""Every setting, in the groups that the commands take."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from segspark.errors import SettingsError
+from segspark.settings.fields import Settings, redefault, setting
+
+# How boundaries are found between sentences. The last four are baselines that do not read the text.
+METHODS = ("bayesian", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
+LSA_METHODS = ("cwm", "optimal-lsa")
+BY_PARAGRAPH = ("paragraphs", "long-paragraphs")
+ALGORITHMS = ("sk-means", "osk-means", "fsk-means")
+WEIGHTINGS = ("spread", "stf-idf", "stf-issf", "stf-isf")
+FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "text", "markdown", "html", "xml", "docx", "pdf")
+
+
+@dataclass(frozen=True)
+class Analysis(Settings):
+    """What every command that reads text takes."""
+
+    language: str = setting("auto", "language of the stop words and the stemmer: a name, an ISO code, none or auto")
+    sentences: str = setting("auto", "with lines, each line of the text is one sentence", choices=("auto", "lines"))
+    seed: int = setting(1, "seed of every random choice", low=0, high=2**32 - 1)
+
+
+@dataclass(frozen=True)
+class Segmenting(Analysis):
+    """From text to terms and segments. The defaults are those of `segment`."""
+
+    AUTO_SEGMENTER: ClassVar[str] = "bayesian"
+
+    stemmer: str | None = setting(
+        None,
+        "the stemmer; porter is for English (default: porter with the segmenter c99, else snowball)",
+        choices=("snowball", "porter", "none"),
+    )
+    stop_words: tuple[str, ...] = setting((), "words to ignore besides the language's stop list, with commas between")
+    keep_words: tuple[str, ...] = setting((), "words to take off the language's stop list, with commas between")
+    vocabulary: int = setting(1_000_000, "the most words to keep; the commonest stay", low=2, high=1_000_000)
+    boilerplate: bool = setting(False, "set apart paragraphs that recur, nearly unchanged, in many documents")
+
+    segmenter: str = setting(
+        "auto",
+        "how documents are cut: at paragraphs, at paragraphs and within long ones, or by a method that reads "
+        "sentences (auto: long-paragraphs in cluster, bayesian in segment)",
+        choices=("auto", *BY_PARAGRAPH, *METHODS),
+        also="method",
+    )
+    min_words: int | None = setting(None, "a paragraph with fewer words joins a neighbour", low=1)
+    shared_topics: bool = setting(False, "cut text without paragraphs by topics that its documents share, if any")
+    segments: int | None = setting(None, "number of segments in each document (default: the method decides)", low=1)
+    segments_col: str | None = setting(None, "column that holds each document's number of segments")
+    rank: bool = setting(True, "in c99, cwm and optimal-lsa, replace each similarity by its local rank")
+    stem: bool | None = setting(None, "let the segmenter compare stems, not words (default: unless it uses LSA)")
+    stopping: str = setting(
+        "auto",
+        "the rule by which c99 and cwm decide the number of segments (auto: penalty for ranked LSA, else gradient)",
+        choices=("auto", "gradient", "penalty"),
+    )
+    lsa_corpus: str | None = setting(None, "documents to fit the segmenter's LSA space on (default: the input)")
+    lsa_dimensions: int = setting(500, "dimensions of the segmenter's LSA space", low=1)
+    lsa_unit: str = setting(
+        "paragraphs", "the texts that the segmenter's LSA space is fitted on", choices=("paragraphs", "sentences")
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.segments is not None and self.segments_col is not None:
+            raise SettingsError("settings 'segments' and 'segments_col' both give the number of segments; drop one")
+        if self._counted and self.segmenter in BY_PARAGRAPH:
+            raise SettingsError(f"the segmenter '{self.segmenter}' takes no number of segments; drop one of the two")
+        if self.stemmer is None:
+            object.__setattr__(self, "stemmer", "porter" if self.segmenter == "c99" else "snowball")
+
+    @property
+    def cutting(self) -> str:
+        """The segmenter that runs: one of BY_PARAGRAPH or of METHODS."""
+        chosen = self.AUTO_SEGMENTER if self.segmenter == "auto" else self.segmenter
+        return "bayesian" if chosen in BY_PARAGRAPH and (self.sentences == "lines" or self._counted) else chosen
+
+    @property
+    def method(self) -> str:
+        """The one of METHODS that cuts whatever is cut between sentences."""
+        return "bayesian" if self.cutting in BY_PARAGRAPH else self.cutting
+
+    @property
+    def may_share_topics(self) -> bool:
+        """Shared topics never take the place of a method or a count that the user gave."""
+        return self.shared_topics and self.segmenter in ("auto", "long-paragraphs") and not self._counted
+
+    @property
+    def whole_documents(self) -> bool:
+        """Whether each document is left in one piece."""
+        return False
+
+    @property
+    def count_columns(self) -> tuple[str, ...]:
+        """The columns in which each document must have a whole number."""
+        return () if self.segments_col is None else (self.segments_col,)
+
+    @property
+    def _counted(self) -> bool:
+        return self.segments is not None or self.segments_col is not None
+
+    def record(self) -> dict[str, Any]:
+        """For run.json, where the segmenter stands under both of its names."""
+        return asdict(self) | {"method": self.segmenter}
+
+
+@dataclass(frozen=True)
+class Clustering(Segmenting):
+    """From segments to topics, and the defaults of `cluster` for the steps before."""
+
+    AUTO_SEGMENTER: ClassVar[str] = "long-paragraphs"
+
+    vocabulary: int = redefault(Segmenting, "vocabulary", 100_000)
+    boilerplate: bool = redefault(Segmenting, "boilerplate", True)
+    min_words: int | None = redefault(Segmenting, "min_words", 12)
+    shared_topics: bool = redefault(Segmenting, "shared_topics", True)
+
+    k: int | str = setting("auto", "number of topics", choices=("auto",), low=1, high=10_000)
+    unit: str = setting(
+        "segment-set", "what is clustered; document is the paper's baseline", choices=("segment-set", "document")
+    )
+    algorithm: str = setting("sk-means", "groups a document's segments, or whole documents", choices=ALGORITHMS)
+    tolerance: float = setting(0.8, "OSk-Means' t: join each cluster within this ratio of the best", low=0, high=1)
+    fuzzifier: float = setting(4.0, "FSk-Means' f: a larger one gives less overlap", low=1, high=100)
+    sets: int | str = setting(
+        "auto", "segment-sets in each document (auto: the square root of its segments)", choices=("auto",), low=1
+    )
+    min_sets: int = setting(
+        4, "the fewest segment-sets that auto gives a document with that many segments", low=1, high=100
+    )
+    sets_col: str | None = setting(None, "column with each document's number of segment-sets, or a list that long")
+
+    weighting: str = setting("spread", "weight of a term in a segment-set", choices=WEIGHTINGS)
+    dimensions: int | str = setting(
+        "auto", "dimensions of the LSA space, or 0 to cluster term vectors", choices=("auto",), low=0, high=500
+    )
+    split: str = setting(
+        "distinct", "bisect the largest cluster, or the largest with distinct halves", choices=("distinct", "largest")
+    )
+    trials: int = setting(10, "attempts at each bisection", low=1, high=100)
+    refine: bool = setting(True, "after bisecting, let segment-sets move among all topics")
+    mapping: str = setting(
+        "graded",
+        "with graded, a passage is shared among its nearest topics; with any, one segment-set makes a member",
+        choices=("graded", "any"),
+    )
+    min_share: float = setting(0.1, "with the graded mapping, the least share that makes a member", low=0, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sets != "auto" and self.sets_col is not None:
+            raise SettingsError("settings 'sets' and 'sets_col' both give the number of segment-sets; drop one")
+
+    @property
+    def given_k(self) -> int | None:
+        return self.k if isinstance(self.k, int) else None
+
+    @property
+    def whole_documents(self) -> bool:
+        return self.unit == "document"
+
+    @property
+    def count_columns(self) -> tuple[str, ...]:
+        return (*super().count_columns, *(() if self.sets_col is None else (self.sets_col,)))
+
+
+@dataclass(frozen=True)
+class Reading(Settings):
+    """How documents are found in the input."""
+
+    text_col: str | None = setting(None, "column that holds the text (default: text)")
+    id_col: str | None = setting(None, "column that holds the id (default: id, or else the file and row)")
+    title_col: str | None = setting(None, "column that holds the title (default: title, if there is one)")
+    time_col: str | None = setting(None, "column that holds a date, a time or a year")
+    date_order: str = setting(
+        "auto", "order of day, month and year in dates such as 01/02/2024", choices=("auto", "dmy", "mdy", "ymd")
+    )
+    keep: tuple[str, ...] = setting((), "more columns to pass through to the documents table, with commas between")
+    format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
+    encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
+    strict: bool = setting(False, "fail at the first record that would be rejected")
+
+
+@dataclass(frozen=True)
+class Running(Settings):
+    """Where the work is done. None of these changes the topics."""
+
+    engine: str = setting("auto", "local runs in this process, with no JVM", choices=("auto", "local", "spark"))
+    master: str | None = setting(None, "Spark master URL, such as local[4] or spark://host:7077")
+    remote: str | None = setting(None, "Spark Connect URL, such as sc://host:15002")
+    partitions: int | None = setting(None, "number of partitions (default: by cores and input size)", low=1)
+    scratch: str | None = setting(None, "shared folder for intermediate data, where Spark Connect refuses to cache")
+    max_rejected: float = setting(1.0, "fail if a larger share of the records is rejected", low=0, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.master and self.remote:
+            raise SettingsError("settings 'master' and 'remote' both name a cluster; drop one")
+        if self.engine == "local" and (self.master or self.remote):
+            raise SettingsError("engine 'local' runs without Spark; drop it, or drop 'master' and 'remote'")
+
+
+@dataclass(frozen=True)
+class Writing(Settings):
+    """What a run may do to its output."""
+
+    overwrite: bool = setting(False, "replace an earlier result")
+    export: str | None = setting(None, "also write each table as one file of this format", choices=("csv", "jsonl"))
+    tables: str | None = setting(None, "also write catalog tables, named by this prefix, such as main.topics.news_")
