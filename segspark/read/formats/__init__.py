@@ -1,41 +1,38 @@
-"""The formats: how each is recognised, and what it needs. A parser is imported when its first file comes."""
+"""The formats that the settings name: how each is recognised, and what it needs.
+
+A format's parser is the function `read_NAME` in one of these modules. A table's gives Sheets, and any other an Article.
+"""
 
 import importlib.util
-import pkgutil
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from segspark.errors import InputError
+from segspark.read.formats import docx, jsonl, markup, parquet, pdf, spreadsheets
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
+from segspark.settings.groups import FORMATS as NAMES
 from segspark.settings.groups import Reading
 
 
 class Format(NamedTuple):
-    """`parser` names a function of a file and the settings. A table's gives Sheets, and any other an Article."""
-
-    parser: str
-    suffixes: tuple[str, ...]
-    table: bool = False
-    library: str | None = None
-    extra: str | None = None
+    parser: Callable[[File, Reading], Any]
+    table: bool
 
 
+_TABLES, _DOCUMENTS = (jsonl, spreadsheets, parquet), (markup, docx, pdf)
 FORMATS = {
-    "jsonl": Format("jsonl:read_json", ("jsonl", "ndjson", "jsonlines"), table=True),
-    "json": Format("jsonl:read_json", ("json",), table=True),
-    "csv": Format("spreadsheets:read_csv", ("csv",), table=True),
-    "tsv": Format("spreadsheets:read_csv", ("tsv", "tab"), table=True),
-    "xlsx": Format("spreadsheets:read_xlsx", ("xlsx", "xlsm"), table=True, library="openpyxl", extra="office"),
-    "parquet": Format("parquet:read_parquet", ("parquet", "parq", "pq"), table=True),
-    "text": Format("markup:read_text", ("txt", "text", "rst", "")),
-    "markdown": Format("markup:read_markdown", ("md", "markdown")),
-    "html": Format("markup:read_html", ("html", "htm", "xhtml")),
-    "xml": Format("markup:read_xml", ("xml", "nxml")),
-    "docx": Format("docx:read_docx", ("docx", "docm")),
-    "pdf": Format("pdf:read_pdf", ("pdf",), library="pypdfium2", extra="pdf"),
+    name: Format(getattr(family, f"read_{name}"), family in _TABLES)
+    for name in NAMES
+    for family in (*_TABLES, *_DOCUMENTS)
+    if hasattr(family, f"read_{name}")
 }
-_BY_SUFFIX = {suffix: name for name, known in FORMATS.items() for suffix in known.suffixes}
+_BY_SUFFIX = {name: name for name in NAMES}
+_BY_SUFFIX |= {"ndjson": "jsonl", "jsonlines": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
+_BY_SUFFIX |= {"": "text", "txt": "text", "rst": "text", "md": "markdown", "htm": "html", "xhtml": "html"}
+_BY_SUFFIX |= {"parq": "parquet", "pq": "parquet", "nxml": "xml", "docm": "docx"}
+_LIBRARY_AND_EXTRA = {"xlsx": ("openpyxl", "office"), "pdf": ("pypdfium2", "pdf")}
 _SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx", "tar": "zip", "tgz": "zip"}
 
 
@@ -55,19 +52,19 @@ def unsupported(name: str) -> Refused:
 
 @cache
 def require_libraries(name: str) -> None:
-    known = FORMATS[name]
-    if known.library and importlib.util.find_spec(known.library) is None:
-        raise InputError(f"reading {name} files needs {known.library}; run: pip install 'segspark[{known.extra}]'")
+    library, extra = _LIBRARY_AND_EXTRA.get(name, (None, None))
+    if library and importlib.util.find_spec(library) is None:
+        raise InputError(f"reading {name} files needs {library}; run: pip install 'segspark[{extra}]'")
 
 
 def parse(name: str, file: File, reading: Reading) -> Sheets:
     require_libraries(name)
-    parser = pkgutil.resolve_name(f"{__name__}.{FORMATS[name].parser}")
+    parser, table = FORMATS[name]
 
     def article() -> Run:
         yield None, parser(file, reading)
 
-    yield from parser(file, reading) if FORMATS[name].table else [(file.source, [article()])]
+    yield from parser(file, reading) if table else [(file.source, [article()])]
 
 
 def _suffix(name: str) -> str:

@@ -34,6 +34,9 @@ def read_json(file: File, reading: Reading) -> Sheets:
         yield file.source, ([row] for row in _parse_whole(text, reading))
 
 
+read_jsonl = read_json
+
+
 def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") -> Iterator[Row]:
     for number, line in numbered:
         try:

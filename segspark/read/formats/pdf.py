@@ -9,8 +9,6 @@ from itertools import chain, pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
-import pypdfium2 as pdfium
-
 from segspark.read import limits
 from segspark.read.records import Article, Refused, brief
 from segspark.read.streams import File
@@ -41,6 +39,8 @@ class Line(NamedTuple):
 
 
 def read_pdf(file: File, reading: Reading) -> Article:
+    import pypdfium2 as pdfium
+
     data = file.whole()
     try:
         with _LOCK, closing(pdfium.PdfDocument(data)) as document:
@@ -81,11 +81,13 @@ def _lines(characters: Any) -> Iterator[Line]:
 
 def _text(characters: Any) -> str:
     """One code for each of PDFium's characters, so that a position in the text finds its box."""
+    from pypdfium2 import raw
+
     count = characters.count_chars()
     text = characters.get_text_range(0, count)
     if len(text) == count:
         return text
-    return "".join(chr(min(pdfium.raw.FPDFText_GetUnicode(characters, i), 0x10FFFF) or 32) for i in range(count))
+    return "".join(chr(min(raw.FPDFText_GetUnicode(characters, i), 0x10FFFF) or 32) for i in range(count))
 
 
 def _reflow(pages: list[list[Line]]) -> str:

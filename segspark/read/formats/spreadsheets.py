@@ -36,6 +36,9 @@ def read_csv(file: File, reading: Reading) -> Sheets:
     yield file.source, ([row] for row in _records(_csv_cells(text, dialect), reading))
 
 
+read_tsv = read_csv
+
+
 def read_xlsx(file: File, reading: Reading) -> Sheets:
     """The first sheet with the text column goes by the file's name, and the others by `book.xlsx/sheet`."""
     import openpyxl
