@@ -7,7 +7,8 @@ from segspark.read.formats import format_of
 from segspark.read.objects import read_batches, read_objects
 from segspark.read.reader import read, read_bytes, read_lines, refusal
 from segspark.read.sources import plan
-from segspark.read.splits import Plan, Split, is_hidden
+from segspark.read.splits import Plan, Split
+from segspark.read.streams import is_hidden
 from segspark.read.validator import check_columns, document_schema
 
 __all__ = [

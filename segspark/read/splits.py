@@ -16,18 +16,12 @@ from segspark.errors import InputError
 from segspark.read.formats import FORMATS, format_of, jsonl, parquet
 from segspark.read.limits import MB, Budget
 from segspark.read.records import Refused
-from segspark.read.streams import COMPRESSED, Extent, File
+from segspark.read.streams import COMPRESSED, Extent, File, is_hidden
 from segspark.settings.groups import Reading
 
 SPLIT_BYTES = 16 * MB
 _OPENING_BYTES = 2048  # opening a file costs about as much as this much text
 _USUAL_EXPANSION = 3
-# What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
-_HIDDEN = re.compile(
-    r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
-    r"|_(SUCCESS|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+)",
-    re.DOTALL,
-)
 
 
 class Part(NamedTuple):
@@ -64,11 +58,6 @@ class Plan:
     def size(self) -> int:
         """Estimated uncompressed bytes."""
         return sum(split.size for split in self.splits)
-
-
-def is_hidden(path: str) -> bool:
-    """Whether a relative path, with slashes, is or lies in something that holds no documents."""
-    return any(_HIDDEN.fullmatch(name) for name in path.split("/") if name not in (".", ".."))
 
 
 def list_inputs(inputs: Sequence[str]) -> list[list[Part]]:
@@ -133,7 +122,7 @@ def _walk(folder: str, above: tuple[str, ...]) -> Iterator[str]:
     for child in children:
         if child.name == "_delta_log":
             raise InputError(f"'{folder}' is a Delta table, whose files include deleted rows; read it as a Spark frame")
-        if not _HIDDEN.fullmatch(child.name):
+        if not is_hidden(child.name):
             inside = os.path.isdir(child) if child.is_symlink() else child.is_dir()
             yield from _walk(child.path, (*above, real)) if inside else [child.path]
 

@@ -16,6 +16,12 @@ PIECE_BYTES = 256 << 10
 HEAD_BYTES = 64 << 10
 COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
 _MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)")
+# What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
+_HIDDEN = re.compile(
+    r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
+    r"|_(SUCCESS|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+)",
+    re.DOTALL,
+)
 
 
 class Extent(NamedTuple):
@@ -61,6 +67,11 @@ class File:
         """The content for a parser that jumps about, which is slow in a compressed stream."""
         direct = isinstance(self.stream, io.BufferedReader | io.BytesIO) and not self.compression()
         return self.stream if direct else io.BytesIO(self.whole())
+
+
+def is_hidden(path: str) -> bool:
+    """Whether a relative path, with slashes, is or lies in something that holds no documents."""
+    return any(_HIDDEN.fullmatch(name) for name in path.split("/") if name not in (".", ".."))
 
 
 def join(pieces: Iterable[bytes], what: str = "the file") -> bytes:

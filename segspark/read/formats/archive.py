@@ -6,8 +6,7 @@ from contextlib import suppress
 from typing import IO
 
 from segspark.read.records import Refused
-from segspark.read.splits import is_hidden
-from segspark.read.streams import File
+from segspark.read.streams import File, is_hidden
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _OLE = b"\xd0\xcf\x11\xe0"
