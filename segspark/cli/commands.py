@@ -12,7 +12,7 @@ from segspark.api.run_record import printable, summary
 from segspark.api.saving import saving
 from segspark.api.scoring import evaluate
 from segspark.cli import demo
-from segspark.cli.parser import GROUPS
+from segspark.cli.arguments import GROUPS
 from segspark.engine.session import stopping_started
 from segspark.errors import SettingsError
 from segspark.read.sources import Paths

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from segspark.cli.parser import parse
+from segspark.cli.arguments import parse
 from segspark.errors import SegsparkError
 
 log = logging.getLogger("segspark")

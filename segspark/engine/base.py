@@ -32,7 +32,7 @@ _NO_CATALOG = "catalog tables need Spark; use --engine spark, or drop --tables"
 
 
 @dataclass(frozen=True)
-class Plain(Generic[T]):
+class InClosure(Generic[T]):
     """A shared value that travels inside the function that uses it."""
 
     value: T
@@ -50,7 +50,7 @@ class BaseEngine(Engine):
         self.held: list[Any] = []
 
     def share(self, value: T) -> Shared[T]:
-        return Plain(value)
+        return InClosure(value)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

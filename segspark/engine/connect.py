@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 U = TypeVar("U")
-Step = Callable[[Iterator[Any]], Iterable[Any]]
+BlockStep = Callable[[Iterator[Any]], Iterable[Any]]
 
 # A client cannot ask how many cores there are.
 DEFAULT_PARTITIONS = 8
@@ -37,7 +37,7 @@ class ConnectBlocks(Blocks[T]):
     engine: "ConnectEngine"
 
     def __init__(
-        self, engine: "ConnectEngine", frame: "DataFrame", steps: tuple[Step, ...] = (transport.decode,)
+        self, engine: "ConnectEngine", frame: "DataFrame", steps: tuple[BlockStep, ...] = (transport.decode,)
     ) -> None:
         self.engine, self._frame, self._steps = engine, frame, steps
         self._undo: Callable[[], object] | None = None
@@ -45,7 +45,7 @@ class ConnectBlocks(Blocks[T]):
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "ConnectBlocks[U]":
         return ConnectBlocks(self.engine, self._frame, (*self._steps, function))
 
-    def run(self, last: Step, schema: Any = PICKLED) -> "DataFrame":
+    def run(self, last: BlockStep, schema: Any = PICKLED) -> "DataFrame":
         # Pickled once, so that the plan is the same each time it is sent, and the server finds its cache.
         return self._frame.mapInArrow(partial(_run, cloudpickle.dumps((*self._steps, last))), schema)
 

@@ -1,16 +1,16 @@
-"""From bytes to text. All that is not UTF-8 is left to chardet."""
+"""From bytes to text, in the encoding that the user or chardet names."""
 
 import codecs
-import re
 from collections.abc import Iterator
-from itertools import chain
 
 from segspark.errors import InputError
 from segspark.read.records import Refused
-from segspark.read.streams import HEAD_BYTES, peek
+from segspark.read.streams import peek
 
 _FIX = "name the file's encoding with --encoding"
-_ASCII_LINES = re.compile(rb"[\x01-\x7f]*\n(?!\0)")
+# A stream is judged by its first bytes, and may go on to use more of its encoding than they do.
+JUDGED_BYTES = 1 << 20
+_SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
 # Whatever a decoder cannot read comes out in UTF-8 as the invalid byte 0xFF.
 codecs.register_error("segspark.invalid", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
 
@@ -31,20 +31,10 @@ def detect(head: bytes, encoding: str) -> str:
     """The encoding of a file that starts with `head`. A byte-order mark overrules the setting."""
     if encoding != "auto" and not head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return codecs.lookup(encoding).name.removesuffix("-sig")
-    if _is_utf8(head):
-        return "utf-8"
     import chardet
 
-    name = chardet.detect(head, compat_names=False)["encoding"]
-    # As in browsers, since curly quotes may come later. chardet's `prefer_superset` would spoil ISO 8859-2.
-    return "cp1252" if name in (None, "ascii", "iso8859-1") else str(name)
-
-
-def _is_utf8(head: bytes) -> bool:
-    """chardet takes UTF-8 with one damaged byte, or with only ASCII in its head, for a code page."""
-    text, used = codecs.utf_8_decode(head, "ignore", len(head) != HEAD_BYTES)
-    well_formed, stray = len(text) - len(text.encode("ascii", "ignore")), used - len(text.encode())
-    return well_formed >= 2 * stray and b"\0" not in head[:1024]
+    name = chardet.detect(head, max_bytes=len(head) + 1, compat_names=False)["encoding"] or "utf-8"
+    return _SUPERSETS.get(name, name)
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -63,19 +53,8 @@ def decode(data: bytes, encoding: str) -> str:
 
 def as_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     """A stream of records in UTF-8. What cannot be decoded stays invalid, so that only its record is rejected."""
-    head, pieces = peek(pieces)
+    head, pieces = peek(pieces, JUDGED_BYTES)
     if (name := detect(head, encoding)) != "utf-8":
         pieces = (text.encode(errors="surrogateescape") for text in codecs.iterdecode(pieces, name, "segspark.invalid"))
     yield next(pieces, b"").removeprefix(codecs.BOM_UTF8)
     yield from pieces
-
-
-def as_utf8_past_ascii(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    """The same, judged from the first line that is not ASCII: an English table may have its first accent anywhere."""
-    for piece in pieces:
-        if piece.isascii() and b"\0" not in piece:
-            yield piece
-        else:
-            start = plain.end() if (plain := _ASCII_LINES.match(piece)) else 0
-            yield piece[:start]
-            yield from as_utf8(chain([piece[start:]], pieces), encoding)

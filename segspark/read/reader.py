@@ -10,22 +10,22 @@ from segspark.errors import InputError
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import archive, format_of, jsonl, parse, unsupported
-from segspark.read.records import Refused, Row, Run, Sources, brief
+from segspark.read.records import NamedRows, Refused, Row, Run, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File
 from segspark.read.validator import Validator, document_schema, pack
 from segspark.settings.groups import Reading
 
 
-class Share(NamedTuple):
+class ReaderTurn(NamedTuple):
     """One of several readers of the same file. Reader 0 also speaks for the file as a whole."""
 
     reader: int
     readers: int
 
-    def turned(self, steps: int) -> "Share":
+    def turned(self, steps: int) -> "ReaderTurn":
         """The share in the next files, so that each reader in turn is reader 0."""
-        return Share((self.reader - steps) % self.readers, self.readers)
+        return ReaderTurn((self.reader - steps) % self.readers, self.readers)
 
     def rows(self, runs: Iterable[Run]) -> Iterator[Row]:
         """The rows of every n-th run. The libraries raise every kind of error on damaged files."""
@@ -44,12 +44,12 @@ class Share(NamedTuple):
         return [] if self.reader else [(None, reason)]
 
 
-_ALONE = Share(0, 1)
+_ALONE = ReaderTurn(0, 1)
 
 
 def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Iterator[Documents]:
     """With `share=(i, n)`, the i-th of n readers that together give what one reader would."""
-    parts = (part_rows(part, reading, Share(*share).turned(n)) for n, part in enumerate(split.parts))
+    parts = (part_rows(part, reading, ReaderTurn(*share).turned(n)) for n, part in enumerate(split.parts))
     return _blocks(chain.from_iterable(parts), reading)
 
 
@@ -69,7 +69,7 @@ def refusal(source: str, reason: str, reading: Reading) -> Documents:
     return next(_blocks(iter([(source, [(None, Refused(reason))])]), reading))
 
 
-def part_rows(part: Part, reading: Reading, share: Share = _ALONE) -> Sources:
+def part_rows(part: Part, reading: Reading, share: ReaderTurn = _ALONE) -> NamedRows:
     try:
         with part.open() as file:
             yield from _file_rows(file, reading, share)
@@ -77,14 +77,14 @@ def part_rows(part: Part, reading: Reading, share: Share = _ALONE) -> Sources:
         yield part.source, share.failure(error)
 
 
-def _blocks(sources: Sources, reading: Reading) -> Iterator[Documents]:
+def _blocks(sources: NamedRows, reading: Reading) -> Iterator[Documents]:
     check_encoding(reading.encoding)
     validator = Validator(reading)
     records = chain.from_iterable(validator.check(source, rows) for source, rows in sources)
     return pack(records, document_schema(reading))
 
 
-def _file_rows(file: File, reading: Reading, share: Share, depth: int = 0) -> Sources:
+def _file_rows(file: File, reading: Reading, share: ReaderTurn, depth: int = 0) -> NamedRows:
     name = format_of(file.source, reading)
     try:
         if name is None:
@@ -97,7 +97,7 @@ def _file_rows(file: File, reading: Reading, share: Share, depth: int = 0) -> So
         yield file.source, share.failure(error)
 
 
-def _members(file: File, reading: Reading, share: Share, depth: int) -> Sources:
+def _members(file: File, reading: Reading, share: ReaderTurn, depth: int) -> NamedRows:
     if depth == limits.ARCHIVE_DEPTH:
         raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
     opened = archive.open_zip(file)

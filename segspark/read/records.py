@@ -24,7 +24,7 @@ Run = Iterable[Row]
 # What a table's parser gives: the name and runs of the file, or of each of its sheets.
 Sheets = Iterator[tuple[str, Iterable[Run]]]
 # The name and rows of each file, member of an archive, or sheet. One's rows must be read before the next is asked for.
-Sources = Iterator[tuple[str, Iterable[Row]]]
+NamedRows = Iterator[tuple[str, Iterable[Row]]]
 
 
 def brief(value: object, limit: int = 60) -> str:

@@ -84,19 +84,19 @@ def join(pieces: Iterable[bytes], what: str = "the file") -> bytes:
     return b"".join(held)
 
 
-def peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """The first HEAD_BYTES, and all the pieces again."""
+def peek(pieces: Iterator[bytes], limit: int = HEAD_BYTES) -> tuple[bytes, Iterator[bytes]]:
+    """The first bytes, up to the `limit`, and all the pieces again."""
     held: list[bytes] = []
     size = 0
     try:
         for piece in pieces:
             held.append(piece)
             size += len(piece)
-            if size >= HEAD_BYTES:
+            if size >= limit:
                 break
     except Refused as damage:
         pieces = _raising(damage)
-    return b"".join(held)[:HEAD_BYTES], chain(held, pieces)
+    return b"".join(held)[:limit], chain(held, pieces)
 
 
 def lines(pieces: Iterable[bytes]) -> Iterator[bytes]:

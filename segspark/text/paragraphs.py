@@ -12,7 +12,7 @@ _WIDEST_WRAP = 200
 _LINES_JUDGED = 200
 
 
-class _Line(NamedTuple):
+class _FilledLine(NamedTuple):
     start: int
     end: int
     indent: int
@@ -25,7 +25,7 @@ def paragraph_spans(text: str) -> list[Offsets]:
     # Most text has each paragraph on a line between blank ones, and leaves nothing to decide.
     if all(map(str.isspace, raw[1::2])):
         return [(start, end) for start, end, _, _ in _lines(raw)]
-    lines = [_Line(*line) for line in _lines(raw)]
+    lines = [_FilledLine(*line) for line in _lines(raw)]
     if _one_a_line(text, lines):
         return [(line.start, line.end) for line in lines]
     indented = _indented(text, lines)
@@ -34,7 +34,7 @@ def paragraph_spans(text: str) -> list[Offsets]:
 
 
 def _lines(raw: list[str]) -> list[tuple[int, int, int, bool]]:
-    """The fields of a _Line for each non-blank line; plain tuples are quicker to make."""
+    """The fields of a _FilledLine for each non-blank line; plain tuples are quicker to make."""
     lines, position, after_blank = [], 0, True
     for line in raw:
         size = len(line)
@@ -48,7 +48,7 @@ def _lines(raw: list[str]) -> list[tuple[int, int, int, bool]]:
     return lines
 
 
-def _one_a_line(text: str, lines: list[_Line]) -> bool:
+def _one_a_line(text: str, lines: list[_FilledLine]) -> bool:
     """Whether lines that run on into another often hold several whole sentences, as no wrapped line does."""
     joined = [text[line.start : line.end] for line, below in pairwise(lines) if not below.after_blank]
     # A heading says nothing about the line under it, so the last line has a say too.
@@ -58,7 +58,7 @@ def _one_a_line(text: str, lines: list[_Line]) -> bool:
     return 3 * sum(len(line) for line in whole if len(sentence_spans(line)) > 1) > sum(map(len, judged))
 
 
-def _indented(text: str, lines: list[_Line]) -> set[int]:
+def _indented(text: str, lines: list[_FilledLine]) -> set[int]:
     """The lines that start a paragraph by their indent: none, unless most indents follow the end of a sentence."""
     indents = Counter(line.indent for line in lines)
     margin = min((indent for indent, count in indents.items() if 5 * count >= len(lines)), default=0)

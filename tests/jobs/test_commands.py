@@ -5,7 +5,7 @@ import pytest
 
 import segspark
 from segspark.cli import main, run
-from segspark.cli.parser import GROUPS, parse
+from segspark.cli.arguments import GROUPS, parse
 from tools import ROOT, cluster, command, rows, run_of, write_jsonl
 
 

@@ -180,7 +180,7 @@ def test_the_common_formats_import_no_heavy_library(tmp_path):
     script = (
         "import sys; from segspark.read import plan, read; from segspark.settings.groups import Reading as R\n"
         "print(sum(len(block) for split in plan(sys.argv[1:], R()).splits for block in read(split, R())))\n"
-        "print(*{'pandas', 'pyarrow.dataset', 'chardet', 'dateutil', 'markdown_it', 'openpyxl', 'trafilatura'}"
+        "print(*{'pandas', 'pyarrow.dataset', 'dateutil', 'markdown_it', 'openpyxl', 'trafilatura'}"
         " & set(sys.modules))"
     )
     root = Path(segspark.__file__).parents[1]

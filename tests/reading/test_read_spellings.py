@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from reading_tools import from_bytes, jsonl
-from segspark.read.streams import HEAD_BYTES
+from segspark.read.encodings import JUDGED_BYTES
 
 FRENCH = "Le garçon a déjà mangé à l’hôtel près de la forêt, où il était très heureux."
 RUSSIAN = "Вчера я читал книгу о реках и городах России."
@@ -38,12 +38,12 @@ def test_a_named_encoding_is_used_and_checked():
 
 
 def test_a_code_page_may_show_late_in_csv():
-    data = "text\n" + "plain words\n" * 9000 + RUSSIAN
-    assert from_bytes("a.csv", data.encode("cp1251"))["text"][-1] == RUSSIAN
+    data = "text\n" + "plain words\n" * 9000 + FRENCH
+    assert from_bytes("a.csv", data.encode("cp1252"))["text"][-1] == FRENCH
 
 
 def test_curly_quotes_may_follow_a_head_of_plain_accents():
-    rows = ["Le garçon a déjà mangé près de la forêt."] * 9000 + ["It’s “fine”"]
+    rows = ["Le garçon a déjà mangé près de la forêt."] * 30_000 + ["It’s “fine”"]
     assert from_bytes("a.csv", "\n".join(["text", *rows]).encode("cp1252"))["text"] == rows
 
 
@@ -52,17 +52,17 @@ def test_a_mark_overrules_the_named_encoding():
         assert from_bytes("a.csv", "text\né".encode(encoding), encoding="cp1252")["text"] == ["é"]
 
 
-@pytest.mark.parametrize("padding", [0, *range(HEAD_BYTES - 14, HEAD_BYTES - 8), 400_000])
-def test_utf8_is_read_wherever_its_first_character_falls(padding):
-    text = "B" * padding + "€ and é"
+@pytest.mark.parametrize("padding", [0, *range(JUDGED_BYTES - 14, JUDGED_BYTES - 8), 1_400_000])
+def test_utf8_is_read_wherever_the_judged_bytes_end(padding):
+    text = "é" * (padding < JUDGED_BYTES) + "B" * padding + "€€€€ and é"
     for name, content in {"a.txt": text, "a.csv": f"text\n{text}", "a.jsonl": f'{{"text": "{text}"}}'}.items():
         assert from_bytes(name, content)["text"] == [text]
 
 
-def test_one_bad_byte_does_not_spoil_the_rest():
-    assert from_bytes("a.txt", b"\xe9 " + FRENCH.encode())["text"] == ["\ufffd " + FRENCH]
-    found = from_bytes("a.csv", b"text\ncaf\xe9\n" + FRENCH.encode())
-    assert (found["text"], found.kinds) == ([FRENCH], ["wrong encoding"])
+def test_a_code_page_that_shows_too_late_costs_only_its_rows_and_names_the_fix():
+    found = from_bytes("a.csv", ("text\n" + ("plain " * 999 + "\n") * 200 + "café\nlast").encode("cp1252"))
+    assert (len(found.documents), found.kinds) == (201, ["wrong encoding"])
+    assert "--encoding" in found.rejected[0]["reason"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

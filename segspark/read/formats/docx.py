@@ -6,17 +6,17 @@ from lxml import etree
 
 from segspark.read.encodings import decode
 from segspark.read.formats import archive
-from segspark.read.formats.elements import Element, Role, one_line, paragraphs, parse_xml
+from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_xml
 from segspark.read.records import Article, Refused
 from segspark.read.streams import PIECE_BYTES, File, join
 from segspark.settings.groups import Reading
 
 _ROLES = {
-    "p": Role.BLOCK,
-    **dict.fromkeys(["tab", "ptab"], Role.SPACED),
-    **dict.fromkeys(["br", "cr"], Role.BREAK),
+    "p": Display.BLOCK,
+    **dict.fromkeys(["tab", "ptab"], Display.SPACED),
+    **dict.fromkeys(["br", "cr"], Display.BREAK),
     # A text box is stored twice, once as a fallback for old programs.
-    **dict.fromkeys(["del", "moveFrom", "Fallback", "rt"], Role.SKIPPED),
+    **dict.fromkeys(["del", "moveFrom", "Fallback", "rt"], Display.SKIPPED),
 }
 
 

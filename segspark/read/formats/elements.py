@@ -17,7 +17,7 @@ _PAGE_END = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
 _OPTIONS = {"encoding": "utf-8", "no_network": True, "recover": True, "remove_comments": True, "remove_pis": True}
 
 
-class Role(Enum):
+class Display(Enum):
     BLOCK = auto()  # a paragraph of its own
     SPACED = auto()  # set off by blanks, as a table's cell is
     BREAK = auto()  # one is a blank, and two in a row end the paragraph
@@ -59,7 +59,7 @@ def _parse(markup: str, parser: etree.XMLParser, kind: str) -> Element:
     return html.Element("html") if root is None else root
 
 
-def paragraphs(elements: Iterable[Element], role_of: Callable[[Element], Role | None]) -> str:
+def paragraphs(elements: Iterable[Element], role_of: Callable[[Element], Display | None]) -> str:
     """The text, with single blanks inside paragraphs and a blank line between them. No role means inline."""
     found: list[str] = []
     pieces: list[str] = []
@@ -78,20 +78,20 @@ def paragraphs(elements: Iterable[Element], role_of: Callable[[Element], Role | 
     def visit(element: Element) -> None:
         nonlocal after_break
         role = role_of(element)
-        if role is Role.BREAK:
+        if role is Display.BREAK:
             close() if after_break else add(" ")
             after_break = True
-        elif role is Role.PREFORMATTED:
+        elif role is Display.PREFORMATTED:
             close()
             found.append("".join(element.itertext()).strip())
-        elif role is not Role.SKIPPED:
-            edge = " " if role is Role.SPACED else None
-            close() if role is Role.BLOCK else add(edge)
+        elif role is not Display.SKIPPED:
+            edge = " " if role is Display.SPACED else None
+            close() if role is Display.BLOCK else add(edge)
             add(element.text)
             for child in element:
                 visit(child)
                 add(child.tail)
-            close() if role is Role.BLOCK else add(edge)
+            close() if role is Display.BLOCK else add(edge)
 
     for element in elements:
         visit(element)

@@ -8,9 +8,9 @@ from itertools import chain, islice
 from typing import Any
 
 from segspark.read import limits
-from segspark.read.encodings import as_utf8, decode, detect, wrong_encoding
+from segspark.read.encodings import JUDGED_BYTES, as_utf8, decode, detect, wrong_encoding
 from segspark.read.records import Refused, Row, Run, Sheets, Spelled
-from segspark.read.streams import HEAD_BYTES, PIECE_BYTES, Extent, File, join, lines, peek
+from segspark.read.streams import PIECE_BYTES, Extent, File, join, lines, peek
 from segspark.read.validator import find_columns
 from segspark.settings.groups import Reading
 
@@ -58,7 +58,7 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
 
 def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Extent, int]]:
     """Byte ranges of whole lines, with their sizes; none unless the file is JSON Lines in UTF-8."""
-    head = file.stream.read(HEAD_BYTES)
+    head = file.stream.read(JUDGED_BYTES)
     if detect(head, reading.encoding) != "utf-8" or not _one_a_line(head.removeprefix(codecs.BOM_UTF8)):
         return
     end, start, first_line = file.stream.seek(0, 2), 0, 1

@@ -11,7 +11,7 @@ from lxml import etree
 
 from segspark.read import limits
 from segspark.read.encodings import decode
-from segspark.read.formats.elements import Element, Role, one_line, paragraphs, parse_html, parse_xml
+from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_html, parse_xml
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
 from segspark.settings.groups import Reading
@@ -19,27 +19,29 @@ from segspark.settings.groups import Reading
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n([\w-]+ *[:=].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title *[:=](.*)", re.MULTILINE | re.IGNORECASE)
 _HTML = {
-    **dict.fromkeys(["p", "h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "tr", "caption", "hr"], Role.BLOCK),
-    **dict.fromkeys(["div", "main", "article", "section", "aside", "header", "blockquote", "center"], Role.BLOCK),
-    **dict.fromkeys(["ul", "ol", "dl", "table", "address", "summary", "figcaption"], Role.BLOCK),
-    **dict.fromkeys(["td", "th"], Role.SPACED),
-    **dict.fromkeys(["head", "script", "style", "svg", "noscript", "template"], Role.SKIPPED),
-    **dict.fromkeys(["nav", "footer", "button", "select"], Role.SKIPPED),
-    "br": Role.BREAK,
-    "pre": Role.PREFORMATTED,
+    **dict.fromkeys(["p", "h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "tr", "caption", "hr"], Display.BLOCK),
+    **dict.fromkeys(["div", "main", "article", "section", "aside", "header", "blockquote", "center"], Display.BLOCK),
+    **dict.fromkeys(["ul", "ol", "dl", "table", "address", "summary", "figcaption"], Display.BLOCK),
+    **dict.fromkeys(["td", "th"], Display.SPACED),
+    **dict.fromkeys(["head", "script", "style", "svg", "noscript", "template"], Display.SKIPPED),
+    **dict.fromkeys(["nav", "footer", "button", "select"], Display.SKIPPED),
+    "br": Display.BREAK,
+    "pre": Display.PREFORMATTED,
 }
 # The tags of the tree that trafilatura gives.
 _EXTRACTED = {
-    **dict.fromkeys(["p", "head", "list", "item", "quote", "table", "row", "div"], Role.BLOCK),
-    "cell": Role.SPACED,
-    "lb": Role.BREAK,
+    **dict.fromkeys(["p", "head", "list", "item", "quote", "table", "row", "div"], Display.BLOCK),
+    "cell": Display.SPACED,
+    "lb": Display.BREAK,
 }
 _JATS = {
-    **dict.fromkeys(["p", "title", "sec", "list-item", "def-item", "disp-quote", "speech", "verse-group"], Role.BLOCK),
-    **dict.fromkeys(["break", "term", "speaker", "verse-line", "attrib"], Role.SPACED),
-    **dict.fromkeys(["fig", "fig-group", "table-wrap", "table-wrap-group", "array", "media"], Role.SKIPPED),
-    **dict.fromkeys(["supplementary-material", "disp-formula", "tex-math", "annotation"], Role.SKIPPED),
-    **dict.fromkeys(["label", "object-id", "ref-list", "fn", "graphic"], Role.SKIPPED),
+    **dict.fromkeys(
+        ["p", "title", "sec", "list-item", "def-item", "disp-quote", "speech", "verse-group"], Display.BLOCK
+    ),
+    **dict.fromkeys(["break", "term", "speaker", "verse-line", "attrib"], Display.SPACED),
+    **dict.fromkeys(["fig", "fig-group", "table-wrap", "table-wrap-group", "array", "media"], Display.SKIPPED),
+    **dict.fromkeys(["supplementary-material", "disp-formula", "tex-math", "annotation"], Display.SKIPPED),
+    **dict.fromkeys(["label", "object-id", "ref-list", "fn", "graphic"], Display.SKIPPED),
 }
 _INLINE = {"a", "b", "i", "u", "em", "strong", "span", "sub", "sup", "hi", "emphasis", "italic", "bold", "ref", "link"}
 
@@ -116,14 +118,14 @@ def _trafilatura() -> Any:
     return trafilatura
 
 
-def _extracted_role(element: Element) -> Role | None:
+def _extracted_role(element: Element) -> Display | None:
     if element.get("rend") == "pre" or (element.tag == "code" and element.getparent().tag in ("body", "quote")):
-        return Role.PREFORMATTED
+        return Display.PREFORMATTED
     return _EXTRACTED.get(element.tag)
 
 
 def _all_text(page: Element) -> str:
-    return paragraphs([page], lambda element: Role.SKIPPED if "hidden" in element.attrib else _HTML.get(element.tag))
+    return paragraphs([page], lambda element: Display.SKIPPED if "hidden" in element.attrib else _HTML.get(element.tag))
 
 
 def read_xml(file: File, reading: Reading) -> Article:
@@ -154,10 +156,10 @@ def _generic(root: Element) -> Article:
         for child in parent
     }
 
-    def role(element: Element) -> Role | None:
+    def role(element: Element) -> Display | None:
         if element.tag in ("br", "lb"):
-            return Role.BREAK
+            return Display.BREAK
         running = element.tag in _INLINE or (element in inline and element.tag not in ("p", "para"))
-        return None if running else Role.BLOCK
+        return None if running else Display.BLOCK
 
     return Article(paragraphs([root], role), one_line(root.find(".//title")))

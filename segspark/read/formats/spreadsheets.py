@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from segspark.read import limits
-from segspark.read.encodings import as_utf8_past_ascii, wrong_encoding
+from segspark.read.encodings import as_utf8, wrong_encoding
 from segspark.read.formats import archive
 from segspark.read.records import Refused, Row, Sheets, as_text
 from segspark.read.streams import File, lines, peek
@@ -30,7 +30,7 @@ Cells = tuple[int, Sequence[Any] | Refused]
 def read_csv(file: File, reading: Reading) -> Sheets:
     """The separator is the one under which a header with the text column appears."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
-    head, pieces = peek(as_utf8_past_ascii(file.pieces(), reading.encoding))
+    head, pieces = peek(as_utf8(file.pieces(), reading.encoding))
     dialect = _dialect([line.decode(errors="replace") for line in head.splitlines(keepends=True)], reading)
     text = (line.decode(errors="surrogateescape") for line in lines(pieces))
     yield file.source, ([row] for row in _records(_csv_cells(text, dialect), reading))

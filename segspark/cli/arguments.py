@@ -33,14 +33,14 @@ _PURPOSES = {
 _INPUT = "a file, folder or glob, local or on any Spark file system, or table:NAME"
 
 
-class _Parser(argparse.ArgumentParser):
+class _OneLineParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise SettingsError(f"{message}; see {self.prog} --help")
 
 
 def parse(arguments: Sequence[str]) -> dict[str, Any]:
     """The arguments that were given, by name, and the `command`."""
-    parser = _Parser(prog="segspark", description="Which topics documents hold, and where.", allow_abbrev=False)
+    parser = _OneLineParser(prog="segspark", description="Which topics documents hold, and where.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"segspark {VERSION}")
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     commands = {name: _command(choices, name) for name in GROUPS}
