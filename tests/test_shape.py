@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 import runpy
 from itertools import combinations
 
@@ -31,6 +32,23 @@ def test_no_two_types_have_nearly_the_same_name():
         name.id for name in assigned if isinstance(name, ast.Name) and name.id[0].isupper() and name.id[1:2].islower()
     ]
     assert confusable(name.lstrip("_") for name in classes + aliases) == []
+
+
+def test_the_worked_example_is_what_its_script_gives():
+    result, text = runpy.run_path(ROOT / "docs" / "examples" / "newsletters.py")["run"]()
+    page = (ROOT / "docs" / "method.md").read_text("utf-8")
+    shown = re.findall(r"^\| (.*)… \| (\d) \| (.*) \| (0\.\d+) \|$", page, re.MULTILINE)
+    for (opening, group, label, score), row in zip(
+        shown, result.passages.query("doc_id == '0'").itertuples(), strict=True
+    ):
+        assert text[row.start :].startswith(opening)
+        assert (int(group), label, float(score)) == (
+            row.segment_set,
+            result.model.labels[row.topic],
+            round(row.score, 2),
+        )
+    harbour, bees = result.memberships.query("doc_id == '0'")["share"]
+    assert f"{harbour:.0%} harbour, {bees:.0%} bees" in page
 
 
 def test_the_settings_page_is_as_the_settings_give_it():

@@ -1,4 +1,4 @@
-"""Topics for people: their sizes, labels, terms and example passages."""
+"""Topics for people: their labels, terms and example passages."""
 
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -6,14 +6,15 @@ from operator import attrgetter
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, snap
+from segspark.blocks.arrays import Csr, offsets, owners, ranges, snap
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
 from segspark.pipeline.find import texts_of
 from segspark.pipeline.members import Members
-from segspark.pipeline.model import FitQuality, FittedModel
+from segspark.pipeline.model import FittedModel
+from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.topics import TopicsPart
 from segspark.text.labels import distinct_labels, distinctive_terms, with_phrases
 
@@ -26,60 +27,6 @@ _CANDIDATES = 6000
 _MOST_A_TOPIC = 60
 _LEAST_A_TOPIC = 8
 _FULL_WORDS = 60
-# Scores are added up as whole multiples of one part in this, which is exact in any order.
-_SCORE_SCALE = 10_000
-
-
-@dataclass(frozen=True)
-class TopicSizes:
-    """For each topic: its member `documents`, its `passages` and their `words`. Then `counts` for the run."""
-
-    documents: Array
-    passages: Array
-    words: Array
-    score: int
-    counts: dict[str, int]
-
-    @classmethod
-    def of(cls, members: Members) -> "TopicSizes":
-        segments, k = members.sets.segments, members.shares.shape[1]
-        counts = {
-            "documents_without_topic": (np.diff(members.shares.indptr) == 0).sum(),
-            "segments": len(segments.repeats),
-            "repeated_segments": (segments.repeats > 1).sum(),
-            "segments_without_topic": len(segments.repeats) - len(np.unique(members.segment)),
-            "segment_sets": members.sets.members.shape[0],
-            "memberships": members.shares.nnz,
-            "words": segments.pieces.words.sum(),
-            "unknown_words": segments.unknown_words,
-        }
-        return cls(
-            np.bincount(members.shares.indices, minlength=k),
-            np.bincount(members.best, minlength=k),
-            np.bincount(members.best, segments.pieces.words[members.segment], k),
-            int(np.rint(members.score * _SCORE_SCALE).sum()),
-            {name: int(count) for name, count in counts.items()},
-        )
-
-    @classmethod
-    def empty(cls, k: int) -> "TopicSizes":
-        return cls(np.zeros(k, np.int64), np.zeros(k, np.int64), np.zeros(k), 0, {})
-
-    def __add__(self, other: "TopicSizes") -> "TopicSizes":
-        return TopicSizes(
-            self.documents + other.documents,
-            self.passages + other.passages,
-            self.words + other.words,
-            self.score + other.score,
-            {name: count + other.counts[name] for name, count in self.counts.items()},
-        )
-
-    def shares(self) -> Array:
-        return self.words / max(self.words.sum(), 1)
-
-    def quality(self) -> FitQuality:
-        unknown = self.counts.get("unknown_words", 0) / max(self.counts.get("words", 0), 1)
-        return FitQuality(round(self.score / _SCORE_SCALE / max(int(self.passages.sum()), 1), 4), round(unknown, 4))
 
 
 @dataclass(frozen=True)

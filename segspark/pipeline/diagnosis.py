@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from segspark.pipeline.describe import TopicSizes
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import SegmentsPart
+from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.space import shares_its_space
 from segspark.pipeline.terms import TermsPart
 

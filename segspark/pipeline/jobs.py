@@ -17,12 +17,13 @@ from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
 from segspark.kmeans.points import coalesce
 from segspark.pipeline import diagnosis
-from segspark.pipeline.describe import TopicContents, TopicSizes, describe, topic_table
+from segspark.pipeline.describe import TopicContents, describe, topic_table
 from segspark.pipeline.diagnosis import Diagnosis
 from segspark.pipeline.intake import RecordCounts
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import Segments, SegmentsPart
 from segspark.pipeline.sets import SegmentSets, group
+from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.space import CorpusFrequencies, SpacePart
 from segspark.pipeline.terms import Corpus, TermsPart
 from segspark.pipeline.topics import TopicsPart
