@@ -1,13 +1,20 @@
 """Stop words and stemmers by language, and the detection of a collection's language."""
 
+import sys
 from collections.abc import Callable, Mapping
 from functools import cache
+from importlib import resources
 
 import regex
 import stopwordsiso
 
 from segspark.errors import SettingsError
 from segspark.text.words import words
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 SNOWBALL = {
     "ar": "arabic",
@@ -45,12 +52,19 @@ def language_code(name: str) -> str:
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
-    """The language's stop list, spelt as `words` spells it."""
+    """The long stop list, spelt as `words` spells it."""
     if language == NONE:
         return frozenset()
     found = [words(entry) for entry in stopwordsiso.stopwords(language)]
     # The n-grams of a longer stop word also occur inside other words.
     return frozenset(word for each in found for word in each if len(each) == 1 or language not in _UNSPACED)
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """The short stop list: `stop_words` without the words that can be a subject."""
+    lists = tomllib.loads(resources.files("segspark.text").joinpath("function_words.toml").read_text("utf-8"))
+    return frozenset(words(lists["only"].get(language, ""))) or stop_words(language)
 
 
 def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
