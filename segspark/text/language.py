@@ -64,7 +64,8 @@ def stop_words(language: str) -> frozenset[str]:
 def function_words(language: str) -> frozenset[str]:
     """The short stop list: `stop_words` without the words that can be a subject."""
     lists = tomllib.loads(resources.files("segspark.text").joinpath("function_words.toml").read_text("utf-8"))
-    return frozenset(words(lists["only"].get(language, ""))) or stop_words(language)
+    only, without = (frozenset(words(lists[kind].get(language, ""))) for kind in ("only", "without"))
+    return only or stop_words(language) - without
 
 
 def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
