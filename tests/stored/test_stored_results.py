@@ -40,15 +40,14 @@ def assert_same_rows(frame, folder):
     found = pa.Table.from_pandas(frame[stored.column_names], stored.schema)
     order = [(name, "ascending") for name in stored.column_names]
     found, stored = found.sort_by(order), stored.sort_by(order)
-    # Lists of rows are slow to make, but show where the tables differ.
-    assert found.equals(stored) or found.to_pylist() == stored.to_pylist()
+    assert found.equals(stored)
 
 
 @pytest.mark.parametrize("out", FITS + ASSIGNED, ids=name_of)
 def test_a_stored_model_gives_the_stored_rows(out):
-    fit = out if out in FITS else release_of(out) / out.parent.name
-    time_col = run_of(out)["settings"]["time_col"]
-    result = segspark.load(fit / "model").assign(documents_of(out), time_col=time_col, engine="local")
+    fit, setting = (out, "time_col") if out in FITS else (release_of(out) / out.parent.name, "sentences")
+    settings = {setting: run_of(out)["settings"][setting]}
+    result = segspark.load(fit / "model").assign(documents_of(out), engine="local", **settings)
     assert_same_rows(result.passages, out / "passages")
     assert_same_rows(result.memberships, out / "memberships")
 

@@ -15,22 +15,35 @@ import probes
 import texts
 
 SMALL = "-k 10 --vocabulary 1200 --dimensions 12"
+TINY = "-k 8 --vocabulary 400 --dimensions 6"
 # Name: the collection, the options of `cluster`, and the probes that the model then tags.
 MODELS = {
-    "layouts": (texts.layouts, "-k 14 --vocabulary 1500 --time-col year", [probes.layouts, probes.long]),
+    "layouts": (
+        texts.layouts,
+        "-k 14 --vocabulary 1500 --time-col year",
+        [probes.layouts, probes.long, probes.windows],
+    ),
     "repeats": (texts.repeats, f"{SMALL} --min-share 0", [probes.repeats, probes.words]),
-    "subjects": (texts.shared_topics, "-k 10 --vocabulary 1200", []),
+    "greetings": (texts.greetings, f"{TINY} --min-words 2", [probes.crowded]),
+    "subjects": (texts.shared_topics, "-k 10 --vocabulary 1200", [probes.short, probes.long]),
+    "subjects-sets": (texts.shared_topics, f"{TINY} --sets 2", []),
+    "subjects-sets-col": (texts.shared_topics, f"{TINY} --sets-col sets", []),
     "japanese": (texts.japanese, "-k 4 --dimensions 8", []),
-    "lines": (texts.lines, f"{SMALL} --sentences lines", []),
-    "c99": (texts.unbroken, f"{SMALL} --segmenter c99", [probes.short]),
+    "lines": (texts.lines, f"{SMALL} --sentences lines", [probes.short]),
+    "c99": (texts.unbroken, f"{SMALL} --segmenter c99", [probes.short, probes.long, probes.lines]),
     "cwm": (texts.unbroken, f"{SMALL} --segmenter cwm", [probes.short]),
-    "texttiling": (texts.unbroken, f"{SMALL} --segmenter texttiling", [probes.short]),
+    "texttiling": (texts.unbroken, f"{SMALL} --segmenter texttiling", [probes.short, probes.windows]),
     "optimal-words": (texts.paragraphs, f"{SMALL} --segmenter optimal-words", [probes.sentences, probes.short]),
     "optimal-lsa": (texts.unbroken, f"{SMALL} --segmenter optimal-lsa", [probes.short]),
-    "paper-osk": (texts.layouts, "-k 10 --preset paper --algorithm osk-means --tolerance 0.5", []),
+    "paper-osk": (texts.layouts, "-k 10 --preset paper --algorithm osk-means --tolerance 0.5", [probes.lines]),
     "paper-fsk": (texts.paragraphs, "-k 10 --preset paper --algorithm fsk-means --fuzzifier 1.5 --refine", []),
     "stf-isf": (texts.paragraphs, "-k 10 --weighting stf-isf --dimensions 0 --sets 3 --min-words 30", []),
-    "sets-col": (texts.paragraphs, f"{SMALL} --weighting stf-idf --sets-col sets --mapping any --no-refine", []),
+    "sets-col": (
+        texts.paragraphs,
+        f"{SMALL} --weighting stf-idf --sets-col sets --mapping any --no-refine",
+        [probes.counts, probes.many_sets],
+    ),
+    "paper-document": (texts.greetings, "-k 4 --preset paper --unit document", [probes.lines]),
     "document-osk": (texts.paragraphs, f"{SMALL} --unit document --algorithm osk-means --tolerance 0.4", []),
     "document-fsk": (texts.paragraphs, f"{SMALL} --unit document --algorithm fsk-means --fuzzifier 1", []),
 }
@@ -61,7 +74,8 @@ def write(python, target):
                 (),
             )
             for probe in tagged:
-                run(f"assigned/{name}/{probe.__name__}", "assign", stored(probe), ["--model", target / name], rows_only)
+                flags = ["--model", target / name, *(["--sentences", "lines"] if probe is probes.lines else [])]
+                run(f"assigned/{name}/{probe.__name__}", "assign", stored(probe), flags, rows_only)
     for method in METHODS:
         for name, count in {method: [], f"{method}-7": ["--segments", "7"]}.items():
             run(f"segmented/{name}", "segment", stored(probes.address), ["--method", method, *count], rows_only)
@@ -70,7 +84,8 @@ def write(python, target):
 def jsonl(path, collection):
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        records = ({"id": f"d{n}", "text": t, "year": 1900 + n, "sets": 1 + n % 6} for n, t in enumerate(collection()))
+        given = (each if isinstance(each, dict) else {"text": each} for each in collection())
+        records = ({"id": f"d{n}", "year": 1900 + n, "sets": 1 + n % 6} | record for n, record in enumerate(given))
         path.write_bytes(lzma.compress("".join(json.dumps(record) + "\n" for record in records).encode()))
     return path
 
