@@ -22,11 +22,9 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = ROOT / "segspark"
-# Files and functions that `assign` runs for other ends than its memberships and passages.
-NOT_ROWS = re.compile(
-    r"(?<![a-z])(__init__|api|cli|engine|errors|read|report|settings|store|protocol|documents|schemas"
-    r"|intake|outcome|summary|describe|drift|sample|tally)(?![a-z])"
-)
+# Folders, modules and functions that `assign` runs for other ends than its memberships and passages.
+NOT_ROWS = {"__init__", "api", "cli", "engine", "errors", "read", "report", "settings", "store", "stored", "protocol"}
+NOT_ROWS |= {"documents", "schemas", "sample", "tally", "intake", "describe", "diagnosis", "sizes", "language_code"}
 # These probes are tried only on named constants, and on code that nothing else reaches.
 SLOW = {"windows", "crowded", "many_sets"}
 BOUNDARY = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
@@ -73,7 +71,7 @@ def reached(trees: dict[Path, ast.Module], coverage: Coverage) -> dict[Path, dic
 
     for path, tree in trees.items():
         for function in ast.walk(tree):
-            if isinstance(function, ast.FunctionDef) and runners(path, function) and not NOT_ROWS.search(function.name):
+            if isinstance(function, ast.FunctionDef) and runners(path, function) and function.name not in NOT_ROWS:
                 # Outer statements come first, so each node ends with the cases of its innermost.
                 for statement in ast.walk(function):
                     if isinstance(statement, ast.stmt):
@@ -146,7 +144,7 @@ def main(wanted: list[str]) -> None:
     warnings.simplefilter("ignore")
     logging.disable()
     check, order = stored.test_a_stored_model_gives_the_stored_rows, stored.ASSIGNED + stored.FITS
-    paths = [path for path in sorted(PACKAGE.rglob("*.py")) if not NOT_ROWS.search(str(path.relative_to(PACKAGE)))]
+    paths = [p for p in PACKAGE.rglob("*.py") if NOT_ROWS.isdisjoint(p.relative_to(PACKAGE).with_suffix("").parts)]
     trees = {path: ast.parse(path.read_text("utf-8")) for path in paths}
     tried = unnoticed = 0
     for path, nodes in sorted(reached(trees, trace(check, order)).items()):

@@ -2,9 +2,11 @@
 
 import json
 import lzma
+import platform
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +18,9 @@ STORED = Path(__file__).parent
 FITS = sorted(model.parent for model in STORED.glob("format-*/*/model"))
 ASSIGNED = sorted(STORED.glob("format-*/assigned/*/*"))
 SEGMENTED = sorted(STORED.glob("format-*/segmented/*"))
+# The rows were written on x86-64, and must be the same there to the last bit. Builds for other processors fuse
+# multiplying and adding in sparse products, which can move a unit vector by one step of its grid, 2**-11.
+TOLERANCE = 0 if platform.machine().lower() in ("x86_64", "amd64") else 1e-3
 
 
 def name_of(out):
@@ -40,7 +45,11 @@ def assert_same_rows(frame, folder):
     found = pa.Table.from_pandas(frame[stored.column_names], stored.schema)
     order = [(name, "ascending") for name in stored.column_names]
     found, stored = found.sort_by(order), stored.sort_by(order)
-    assert found.equals(stored)
+    for field in stored.schema:
+        if pa.types.is_floating(field.type):
+            np.testing.assert_allclose(found[field.name], stored[field.name], rtol=0, atol=TOLERANCE)
+        else:
+            assert found[field.name].equals(stored[field.name]), f"{folder.name} differ in {field.name}"
 
 
 @pytest.mark.parametrize("out", FITS + ASSIGNED, ids=name_of)
