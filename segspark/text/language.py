@@ -36,6 +36,16 @@ SNOWBALL = {
 _UNSPACED = {"zh": "chinese", "ja": "japanese", "th": "thai"}
 NONE = "none"
 COMMON_WORDS = 200
+MINORITY_WORDS = 20_000
+_FAMILIES = ("af nl", "ar fa ur", "bg ru uk", "cs sk", "da no", "es gl", "gl pt", "hi mr", "hr sl", "id ms", "ja zh")
+# So many of a list's words may be common for another reason: "die", "war", "con".
+_COINCIDENCES = 3
+# Languages that share listed words also share unlisted ones, at about this rate.
+_LEAK = 0.05
+_LEAST_EVIDENCE = 0.004
+_LEAST_SHARE = 0.03
+# About this much of running text is function words that other languages lack.
+_FUNCTION_SHARE = 0.35
 
 
 def language_code(name: str) -> str:
@@ -55,17 +65,26 @@ def stop_words(language: str) -> frozenset[str]:
     """The long stop list, spelt as `words` spells it."""
     if language == NONE:
         return frozenset()
-    found = [words(entry) for entry in stopwordsiso.stopwords(language)]
-    # The n-grams of a longer stop word also occur inside other words.
-    return frozenset(word for each in found for word in each if len(each) == 1 or language not in _UNSPACED)
+    entries = stopwordsiso.stopwords(language)
+    if language in _UNSPACED:
+        # The n-grams of a longer stop word also occur inside other words.
+        entries = {entry for entry in entries if len(words(entry)) == 1}
+    return frozenset(words(" ".join(entries)))
 
 
 @cache
 def function_words(language: str) -> frozenset[str]:
     """The short stop list: `stop_words` without the words that can be a subject."""
-    lists = tomllib.loads(resources.files("segspark.text").joinpath("function_words.toml").read_text("utf-8"))
-    only, without = (frozenset(words(lists[kind].get(language, ""))) for kind in ("only", "without"))
-    return only or stop_words(language) - without
+    return _listed("only", language) or stop_words(language) - _listed("without", language)
+
+
+def _listed(kind: str, language: str) -> frozenset[str]:
+    return frozenset(words(_short_lists()[kind].get(language, "")))
+
+
+@cache
+def _short_lists() -> dict[str, dict[str, str]]:
+    return tomllib.loads(resources.files("segspark.text").joinpath("function_words.toml").read_text("utf-8"))
 
 
 def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
@@ -80,18 +99,55 @@ def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
 
 def detect(counts: Mapping[str, int]) -> str:
     """The language whose stop words cover the most of a collection's COMMON_WORDS commonest words."""
-    common = sorted(counts, key=lambda word: (-counts[word], word))[:COMMON_WORDS]
-    total = sum(counts[word] for word in common)
-
-    def part(belongs: Callable[[str], object]) -> float:
-        return sum(counts[word] for word in common if belongs(word)) / max(total, 1)
-
-    if part(regex.compile(r"\p{Thai}").search) > 0.3:
-        return "th"
-    if (kana := part(regex.compile(r"[\p{Hiragana}\p{Katakana}]").search)) + part(
-        regex.compile(r"\p{Han}").match
-    ) > 0.3:
-        return "ja" if kana > 0.05 else "zh"
-    cover = {code: part(stopwordsiso.stopwords(code).__contains__) for code in sorted(stopwordsiso.langs())}
+    common = {word: counts[word] for word in sorted(counts, key=lambda word: (-counts[word], word))[:COMMON_WORDS]}
+    for code, share in _shares_by_script(common).items():
+        if share > 0.3:
+            return code
+    lists = {code: stopwordsiso.stopwords(code) | _listed("only", code) for code in sorted(stopwordsiso.langs())}
+    cover = {code: _share(common, listed.__contains__) for code, listed in lists.items()}
     best = max(cover, key=lambda code: (cover[code], code in SNOWBALL))
     return best if cover[best] >= 0.1 else NONE
+
+
+def other_languages(counts: Mapping[str, int], language: str) -> dict[str, float]:
+    """Each further language with its rough share of the text, largest first, from the MINORITY_WORDS commonest words.
+
+    The evidence for a language is its function words that no language found before it explains.
+    """
+    if language == NONE:
+        return {}
+    shares = _shares_by_script(counts)
+    total, explained = max(sum(counts.values()), 1), stop_words(language) | function_words(language)
+    candidates = sorted(set(stopwordsiso.langs()) - {*_UNSPACED, *shares} - _relatives(language))
+    while candidates:
+        evidence = {code: _evidence(counts, function_words(code), explained) / total for code in candidates}
+        best = max(candidates, key=lambda code: (evidence[code], code in SNOWBALL))
+        if evidence[best] < _LEAST_EVIDENCE:
+            break
+        shares[best] = min(_share(counts, (function_words(best) - explained).__contains__) / _FUNCTION_SHARE, 1)
+        explained |= stop_words(best) | function_words(best)
+        candidates = [code for code in candidates if code not in _relatives(best)]
+    named = (code for code in shares if shares[code] >= _LEAST_SHARE and code not in _relatives(language))
+    return {code: round(shares[code], 2) for code in sorted(named, key=lambda code: -shares[code])}
+
+
+def _evidence(counts: Mapping[str, int], listed: frozenset[str], explained: frozenset[str]) -> float:
+    """The uses of a language's function words, less those that chance would give."""
+    unexplained = sorted(counts.get(word, 0) for word in listed - explained)
+    return sum(unexplained[:-_COINCIDENCES]) - _LEAK * sum(counts.get(word, 0) for word in listed & explained)
+
+
+def _relatives(language: str) -> set[str]:
+    """The language and those that stop lists cannot tell from it."""
+    return {language}.union(*(family for family in map(str.split, _FAMILIES) if language in family))
+
+
+def _shares_by_script(counts: Mapping[str, int]) -> dict[str, float]:
+    """Thai, Korean, Japanese and Chinese are known by their scripts."""
+    scripts = (r"\p{Thai}", r"\p{Hangul}", r"[\p{Hiragana}\p{Katakana}]", r"[\p{Hiragana}\p{Katakana}\p{Han}]")
+    thai, hangul, kana, kana_or_han = (_share(counts, regex.compile(script).search) for script in scripts)
+    return {"th": thai, "ko": hangul, "ja" if kana > kana_or_han / 10 else "zh": kana_or_han}
+
+
+def _share(counts: Mapping[str, int], belongs: Callable[[str], object]) -> float:
+    return sum(count for word, count in counts.items() if belongs(word)) / max(sum(counts.values()), 1)
