@@ -1,7 +1,7 @@
 """Part 1 of the model: the language, which words count as which terms, and which paragraphs are repeated."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import add, itemgetter
 from typing import Any, ClassVar
 
@@ -18,7 +18,16 @@ from segspark.pipeline.intake import RecordCounts, without_duplicate_ids
 from segspark.pipeline.parse import Parsed, parse
 from segspark.pipeline.stored import StoredForm
 from segspark.settings.groups import Segmenting
-from segspark.text.language import COMMON_WORDS, NONE, detect, language_code, stemmer, stop_words
+from segspark.text.language import (
+    COMMON_WORDS,
+    MINORITY_WORDS,
+    NONE,
+    detect,
+    language_code,
+    other_languages,
+    stemmer,
+    stop_words,
+)
 from segspark.text.repeats import Repeats
 from segspark.text.words import words
 from segspark.vectors.vocabulary import UNKNOWN, Vocabulary
@@ -96,6 +105,7 @@ class TermsPart:
     vocabulary: Vocabulary
     repeats: Repeats
     version: int = VERSION
+    other_languages: dict[str, float] = field(default_factory=dict)
 
     @property
     def kind(self) -> str:
@@ -113,7 +123,10 @@ class TermsPart:
         least = math.ceil(_REPEAT_SHARE * corpus.records.documents)
         repeated = corpus.tallies["fingerprints"].top(_MOST_REPEATS, least)
         keys = repeated.keys.to_numpy()
-        return cls(language, vocabulary, Repeats(np.sort(keys), repeated.counts[np.argsort(keys)]))
+        others = other_languages(common.top(MINORITY_WORDS).to_dict(), language)
+        return cls(
+            language, vocabulary, Repeats(np.sort(keys), repeated.counts[np.argsort(keys)]), other_languages=others
+        )
 
     def check(self) -> None:
         """Text can be segmented without terms, but not clustered."""
