@@ -16,7 +16,17 @@ from segspark.pipeline.members import Members
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.topics import TopicsPart
-from segspark.text.labels import distinct_labels, distinctive_terms, with_phrases
+from segspark.text.labels import (
+    Glossary,
+    Phrase,
+    Wording,
+    distinct_labels,
+    distinctive_terms,
+    foreign_words,
+    least_documents,
+    phrased,
+)
+from segspark.text.language import function_words, stop_words
 
 EXAMPLES = 5
 _EXAMPLE_CHARACTERS = 2000
@@ -31,10 +41,14 @@ _FULL_WORDS = 60
 
 @dataclass(frozen=True)
 class TopicContents:
-    """`df` is (topics, terms): the passages with each term. `best` has each topic's best passages, in order."""
+    """For each topic and term, the `passages` and the `documents` that have both. Copies count as one.
+
+    `best` has each topic's best passages, in order: every document's best comes before any document's second best.
+    """
 
     sizes: TopicSizes
-    df: Csr
+    passages: Csr
+    documents: Csr
     best: pa.Table
 
     @classmethod
@@ -42,36 +56,38 @@ class TopicContents:
         segments, k = members.sets.segments, members.shares.shape[1]
         pieces, row, topic = segments.pieces, members.segment, members.best
         original = snap(1 / segments.repeats[row], WEIGHT_BITS)
-        df = scale_rows(one_hot(topic, k), original).T.tocsr() @ segments.counts[:, :LABEL_TERMS].sign()[row]
         document = owners(pieces.bounds)[row]
+        # A share is the passages that one document has in one topic.
+        shares, share = np.unique(document.astype(np.int64) * k + topic, return_inverse=True)
+        present = segments.counts[:, :LABEL_TERMS].sign()[row]
+        by_share = scale_rows(one_hot(share, len(shares)), original).T.tocsr() @ present
+        to_topics = one_hot(shares % k, k).T.tocsr()
         merit = members.score * np.minimum(pieces.words[row] / _FULL_WORDS, 1) ** 0.5 - (original < 1)
-        # One passage for each topic of each document, so that examples come from different documents.
-        order = np.lexsort((-merit, topic, document))
-        order = order[np.diff(document[order] * k + topic[order], prepend=-1) != 0]
+        order = np.lexsort((-merit, share))
+        rank = np.arange(len(order)) - offsets(np.bincount(share))[share[order]]
         columns = {"topic": topic, "merit": merit, "key": pieces.keys[document], "doc_id": pieces.ids.take(document)}
         best = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(order)
-        return cls(TopicSizes.of(members), df, _best(best, k))
+        best = best.append_column("rank", pa.array(rank))
+        return cls(TopicSizes.of(members), to_topics @ by_share, to_topics @ by_share.minimum(1), _best(best, k))
 
     def __add__(self, other: "TopicContents") -> "TopicContents":
-        best = _best(pa.concat_tables([self.best, other.best]), self.df.shape[0])
-        return TopicContents(self.sizes + other.sizes, self.df + other.df, best)
+        best = _best(pa.concat_tables([self.best, other.best]), self.passages.shape[0])
+        return TopicContents(
+            self.sizes + other.sizes, self.passages + other.passages, self.documents + other.documents, best
+        )
 
 
 def describe(
     model: FittedModel, contents: TopicContents, documents: Blocks[Documents]
 ) -> tuple[FittedModel, list[list[dict]]]:
     """The model with its topics labelled, and each topic's examples."""
-    vocabulary, by_topic = model.terms.vocabulary, _with_text(contents.best, documents, len(model.topics))
-    readable = vocabulary.readable()
-    phrases = [
-        with_phrases(terms, readable, [passage["text"] for passage in passages], vocabulary.lookup)
-        for terms, passages in zip(distinctive_terms(contents.df, model.space.weights > 0), by_topic, strict=True)
-    ]
+    by_topic = _with_text(contents.best, documents, len(model.topics))
+    phrases = _phrases_by_topic(model, contents, by_topic)
     labelled = model.with_topics(
         replace(topic, label=label, terms=tuple(text for text, _ in ranked))
         for topic, label, ranked in zip(model.topics, distinct_labels(phrases), phrases, strict=True)
     )
-    return replace(labelled, quality=contents.sizes.quality()), [passages[:EXAMPLES] for passages in by_topic]
+    return replace(labelled, quality=contents.sizes.quality()), [_examples(passages) for passages in by_topic]
 
 
 def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]] | None) -> pa.Table:
@@ -88,9 +104,36 @@ def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]
     return pa.table(columns, schema=TOPICS).sort_by("topic")
 
 
+def _phrases_by_topic(model: FittedModel, contents: TopicContents, by_topic: list[list[dict]]) -> list[list[Phrase]]:
+    vocabulary, language = model.terms.vocabulary, model.terms.language
+    readable, long_list = vocabulary.readable(), stop_words(language)
+    glossary = Glossary(readable, np.array([word in long_list for word in readable]), vocabulary.lookup)
+    native = function_words(language)
+    foreign = frozenset[str]().union(*map(function_words, model.terms.other_languages)) - native
+
+    least = [least_documents(members) for members in contents.sizes.documents.tolist()]
+    # Copies add up to a little more or less than one document.
+    attested = [row.indices[row.data > count - 0.5] for row, count in zip(contents.documents, least, strict=True)]
+    by_merit = distinctive_terms(contents.passages, attested, model.space.weights > 0, glossary.general)
+    phrases = []
+    for terms, rows, count in zip(by_merit, by_topic, least, strict=True):
+        wording = Wording([row["text"] for row in rows], [row["doc_id"] for row in rows], count)
+        stopped = foreign_words(wording.passages, native, foreign) if foreign else set()
+        phrases.append(phrased(terms, wording, glossary, stopped))
+    return phrases
+
+
+def _examples(passages: list[dict]) -> list[dict]:
+    """The best passages of different documents."""
+    by_document: dict[str, dict] = {}
+    for passage in passages:
+        by_document.setdefault(passage["doc_id"], passage)
+    return list(by_document.values())[:EXAMPLES]
+
+
 def _best(passages: pa.Table, k: int) -> pa.Table:
-    order = [("topic", "ascending"), ("merit", "descending"), ("key", "ascending"), ("doc_id", "ascending")]
-    passages = passages.sort_by(order)
+    order = ("topic", "rank", "merit", "key", "doc_id")
+    passages = passages.sort_by([(name, "descending" if name == "merit" else "ascending") for name in order])
     sizes = np.bincount(passages["topic"].to_numpy(), minlength=k)
     limit = min(max(_CANDIDATES // k, _LEAST_A_TOPIC), _MOST_A_TOPIC)
     return passages.take(ranges(offsets(sizes)[:-1], np.minimum(sizes, limit)))

@@ -1,68 +1,154 @@
 """Words and phrases that tell topics apart."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
 import regex
 
 from segspark.blocks.arrays import Array, Csr
+from segspark.text.unspaced import whole_words
 from segspark.text.words import words
 
 TERMS = 12
+# Many terms may make one word or phrase, or none.
+_CANDIDATE_TERMS = 10 * TERMS
 _LABEL_PARTS = 3
+_LEAST_DOCUMENTS = 3
 # Two words are a phrase if they stand together in this many passages, and in this share of one word's uses.
 _PHRASE_PASSAGES = 3
 _PHRASE_SHARE = 0.4
-_BREAK = regex.compile(r"[^\p{L}\p{M}\p{Nd}\s\-\p{Cf}]+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]+")
+_BREAK = regex.compile(rf"[^\p{{L}}\p{{M}}\p{{Nd}}\s\-\p{{Cf}}]+|{_UNSPACED.pattern}")
 
 Phrase = tuple[str, frozenset[int]]
 
 
-def distinctive_terms(counts: Csr, usable: Array) -> list[Array]:
-    """For each topic, its best terms by p log(p / q): p is a term's chance in the topic, q in the collection."""
-    overall = np.bincount(counts.indices, counts.data, counts.shape[1]) / max(counts.data.sum(), 1e-30)
+@dataclass(frozen=True)
+class Glossary:
+    """The terms of a collection. `general` marks those on the long stop list, and `lookup` gives the terms of words."""
+
+    readable: list[str]
+    general: Array
+    lookup: Callable[[pa.Array], Array]
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A topic's best `passages`, the id of each one's document, and how many documents must use a word of its label."""
+
+    passages: Sequence[str]
+    documents: Sequence[str]
+    least: int
+
+    def attests(self, passages: Iterable[int]) -> bool:
+        return len({self.documents[passage] for passage in passages}) >= self.least
+
+
+def least_documents(members: int) -> int:
+    """A word that fewer of a topic's documents use is a name of theirs. A small topic asks for half of its members."""
+    return min(_LEAST_DOCUMENTS, (members + 1) // 2)
+
+
+def distinctive_terms(counts: Csr, attested: Sequence[Array], usable: Array, general: Array) -> list[Array]:
+    """For each topic, its terms by p log(p / q): p is a term's chance in the topic, q in the collection.
+
+    Only a topic that has no `attested` term takes others. A `general` word counts as far as its uses are in the topic:
+    "AI" can label a topic, but hardly "said".
+    """
+    totals = np.maximum(np.bincount(counts.indices, counts.data, counts.shape[1]), 1e-30)
+    overall = totals / totals.sum()
     ranked = []
-    for row in counts:
-        p = row.data / max(row.data.sum(), 1e-30)
+    for row, allowed in zip(counts, attested, strict=True):
+        terms, p = row.indices, np.maximum(row.data, 1e-30) / max(row.data.sum(), 1e-30)
         # The second term breaks ties, as when there is one topic.
-        merit = p * np.log(np.maximum(p, 1e-30) / np.maximum(overall[row.indices], 1e-30)) + 1e-9 * p
-        ranked.append(row.indices[np.lexsort((row.indices, -merit, ~usable[row.indices]))[:TERMS]])
+        merit = p * np.log(p / overall[terms]) + 1e-9 * p * ~general[terms]
+        merit *= np.where(general[terms] & (merit > 0), row.data / totals[terms], 1)
+        terms = terms[np.lexsort((terms, -merit, ~usable[terms]))]
+        ranked.append(terms[np.isin(terms, allowed)] if len(allowed) else terms)
     return ranked
 
 
-def with_phrases(terms: Array, readable: list[str], passages: Sequence[str], lookup: Callable) -> list[Phrase]:
-    """Each term as its word, or as the phrase that the topic's passages mostly use it in; with the terms it covers."""
-    runs = [(i, run) for i, text in enumerate(passages) for piece in _BREAK.split(text) if (run := words(piece))]
-    flat = [word for _, run in runs for word in run]
-    ids = iter(lookup(pa.array(flat, pa.string())).tolist())
+def foreign_words(passages: Sequence[str], native: frozenset[str], foreign: frozenset[str]) -> set[str]:
+    """The `foreign` function words that stand among others of their kind in these passages.
+
+    The rest stand among `native` function words, so they are the main language's own: "war" in a topic of English.
+    """
+    texts = [Counter(words(passage)) for passage in passages]
+    leads = [sum(n * ((word in native) - (word in foreign)) for word, n in text.items()) for text in texts]
+    around: Counter[str] = Counter()
+    for text, lead in zip(texts, leads, strict=True):
+        around.update({word: lead + text[word] for word in text.keys() & foreign})
+    # A word with no such neighbours goes with the topic as a whole.
+    return {word for word in foreign if (around[word] or sum(leads) + sum(text[word] for text in texts)) < 0}
+
+
+def phrased(terms: Array, wording: Wording, glossary: Glossary, stopped: set[str]) -> list[Phrase]:
+    """A topic's first TERMS terms but `stopped` words, each as the word or phrase that it is mostly used in."""
+    candidates = list(
+        islice((term for term in terms.tolist() if glossary.readable[term] not in stopped), _CANDIDATE_TERMS)
+    )
+    spelt, phrases = _spellings(candidates, wording, glossary), _phrases(candidates, wording, glossary, stopped)
+    parts: list[Phrase] = []
+    for term, word in spelt.items():
+        if any(term in covered or word == text for text, covered in parts):
+            continue
+        phrase = phrases.get(term, (word, frozenset([term])))
+        # A phrase takes the place of its other word, if that came first alone.
+        place = next((i for i, (_, covered) in enumerate(parts) if covered < phrase[1]), len(parts))
+        parts[place : place + 1] = [phrase]
+        if len(parts) == TERMS:
+            break
+    return parts
+
+
+def _spellings(terms: list[int], wording: Wording, glossary: Glossary) -> dict[int, str]:
+    """Each term's word. A character n-gram gives the whole word that it is part of, or nothing."""
+    plain = {term: glossary.readable[term] for term in terms}
+    grams = [word for word in plain.values() if _UNSPACED.match(word)]
+    if not grams:
+        return plain
+    whole = {
+        gram: word
+        for gram, word in whole_words(grams, wording.passages).items()
+        if word == gram or wording.attests(i for i, text in enumerate(wording.passages) if word in text)
+    }
+    return {term: whole.get(word, word) for term, word in plain.items() if word in whole or word not in grams} or plain
+
+
+def _phrases(terms: list[int], wording: Wording, glossary: Glossary, stopped: set[str]) -> dict[int, Phrase]:
+    """For each term that is mostly used in a pair of words, that pair."""
+    runs = [(i, run) for i, text in enumerate(wording.passages) for part in _BREAK.split(text) if (run := words(part))]
+    ids = iter(glossary.lookup(pa.array([word for _, run in runs for word in run], pa.string())).tolist())
     uses: Counter[int] = Counter()
-    spellings: dict[tuple[int, int], Counter[str]] = {}
-    seen: dict[tuple[int, int], set[int]] = {}
-    wanted = set(terms.tolist())
+    spellings: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
+    seen: dict[tuple[int, int], set[int]] = defaultdict(set)
+    wanted = set(terms)
     for passage, run in runs:
         run_ids = [next(ids) for _ in run]
         uses.update(run_ids)
         for i, pair in enumerate(pairwise(run_ids)):
-            if min(pair) >= 0 and pair[0] != pair[1] and not wanted.isdisjoint(pair):
-                spellings.setdefault(pair, Counter())[f"{run[i]} {run[i + 1]}"] += 1
-                seen.setdefault(pair, set()).add(passage)
-    phrases = sorted((-c.total(), pair) for pair, c in spellings.items() if len(seen[pair]) >= _PHRASE_PASSAGES)
-    parts: list[Phrase] = []
-    for term in terms.tolist():
-        if any(term in covered for _, covered in parts):
-            continue
-        best = next((pair for n, pair in phrases if term in pair and -n >= _PHRASE_SHARE * uses[term]), None)
-        if best is None:
-            parts.append((readable[term], frozenset([term])))
-            continue
-        # A phrase takes the place of its other word, if that came first alone.
-        phrase = (spellings[best].most_common(1)[0][0], frozenset(best))
-        place = next((i for i, (_, covered) in enumerate(parts) if covered < phrase[1]), len(parts))
-        parts[place : place + 1] = [phrase]
-    return parts
+            if (
+                min(pair) >= 0
+                and pair[0] != pair[1]
+                and not wanted.isdisjoint(pair)
+                and stopped.isdisjoint(run[i : i + 2])
+            ):
+                spellings[pair][f"{run[i]} {run[i + 1]}"] += 1
+                seen[pair].add(passage)
+    common = (
+        pair for pair, passages in seen.items() if len(passages) >= _PHRASE_PASSAGES and wording.attests(passages)
+    )
+    phrases: dict[int, Phrase] = {}
+    for pair in sorted(common, key=lambda pair: (-spellings[pair].total(), pair)):
+        bound = [term for term in pair if spellings[pair].total() >= _PHRASE_SHARE * uses[term]]
+        # A general word must itself be bound to the pair: "interest rates", but not "dealers said".
+        if all(term in bound for term in pair if glossary.general[term]):
+            phrases = dict.fromkeys(bound, (spellings[pair].most_common(1)[0][0], frozenset(pair))) | phrases
+    return phrases
 
 
 def distinct_labels(topics: Sequence[list[Phrase]]) -> list[str]:

@@ -44,7 +44,7 @@ _COINCIDENCES = 3
 _LEAK = 0.05
 _LEAST_EVIDENCE = 0.004
 _LEAST_SHARE = 0.03
-# About this much of running text is function words that other languages lack.
+# At least about this much of running text is function words.
 _FUNCTION_SHARE = 0.35
 
 
@@ -110,25 +110,30 @@ def detect(counts: Mapping[str, int]) -> str:
 
 
 def other_languages(counts: Mapping[str, int], language: str) -> dict[str, float]:
-    """Each further language with its rough share of the text, largest first, from the MINORITY_WORDS commonest words.
-
-    The evidence for a language is its function words that no language found before it explains.
-    """
+    """Each further language and its rough share of the text, largest first. MINORITY_WORDS words are enough."""
     if language == NONE:
         return {}
-    shares = _shares_by_script(counts)
-    total, explained = max(sum(counts.values()), 1), stop_words(language) | function_words(language)
-    candidates = sorted(set(stopwordsiso.langs()) - {*_UNSPACED, *shares} - _relatives(language))
-    while candidates:
-        evidence = {code: _evidence(counts, function_words(code), explained) / total for code in candidates}
-        best = max(candidates, key=lambda code: (evidence[code], code in SNOWBALL))
-        if evidence[best] < _LEAST_EVIDENCE:
+    by_script = _shares_by_script(counts)
+    cover = _function_word_cover(counts, language, set(stopwordsiso.langs()) - {*_UNSPACED, *by_script})
+    density = max(_FUNCTION_SHARE, _share(counts, function_words(language).__contains__) + sum(cover.values()))
+    shares = {code: share / density for code, share in cover.items() if share >= _LEAST_SHARE * _FUNCTION_SHARE}
+    shares |= {code: share for code, share in by_script.items() if share >= _LEAST_SHARE}
+    ranked = sorted(shares, key=lambda code: -shares[code])
+    return {code: round(shares[code], 2) for code in ranked if code not in _relatives(language)}
+
+
+def _function_word_cover(counts: Mapping[str, int], language: str, candidates: set[str]) -> dict[str, float]:
+    """The candidates that are present, each with the share of words that only it, and none before it, explains."""
+    cover: dict[str, float] = {}
+    explained, least = frozenset[str](), _LEAST_EVIDENCE * sum(counts.values())
+    while candidates := candidates - _relatives(language):
+        explained |= stop_words(language) | function_words(language)
+        evidence = {code: _evidence(counts, function_words(code), explained) for code in sorted(candidates)}
+        language = max(evidence, key=lambda code: (evidence[code], code in SNOWBALL))
+        if evidence[language] <= least:
             break
-        shares[best] = min(_share(counts, (function_words(best) - explained).__contains__) / _FUNCTION_SHARE, 1)
-        explained |= stop_words(best) | function_words(best)
-        candidates = [code for code in candidates if code not in _relatives(best)]
-    named = (code for code in shares if shares[code] >= _LEAST_SHARE and code not in _relatives(language))
-    return {code: round(shares[code], 2) for code in sorted(named, key=lambda code: -shares[code])}
+        cover[language] = _share(counts, (function_words(language) - explained).__contains__)
+    return cover
 
 
 def _evidence(counts: Mapping[str, int], listed: frozenset[str], explained: frozenset[str]) -> float:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from segspark.blocks.strings import hash_strings
 from segspark.errors import SettingsError
-from segspark.text.language import SNOWBALL, detect, language_code, stemmer, stop_words
+from segspark.text.language import SNOWBALL, detect, function_words, language_code, other_languages, stemmer, stop_words
 from segspark.text.repeats import min_hashes
 from segspark.text.words import tokenize, words
 
@@ -41,23 +41,75 @@ def test_words(text, expected):
     assert words(text) == expected
 
 
+SAMPLES = {
+    "en": "The court held that it was not for the lodger to pay for the repair of the roof, which had been leaking.",
+    "de": "Das Gericht entschied, dass der Mieter nicht für die Reparatur des Daches zahlen muss, weil es alt ist.",
+    "fr": "Le tribunal a jugé que le locataire ne devait pas payer pour la réparation du toit, qui est dans une cour.",
+    "es": "El tribunal decidió que el inquilino no debe pagar por la reparación del techo y las paredes de una casa.",
+    "gl": "O tribunal decidiu que o inquilino non debe pagar pola reparación do tellado, pois foi unha das súas obras.",
+    "ru": "Суд решил, что арендатор не должен платить за ремонт крыши, и это было его право, как он сам уже знал.",
+    "uk": "Суд вирішив, що орендар не має платити за ремонт даху, бо це було його право, як він сам вже знав.",
+    "ko": "법원은 세입자가 지붕 수리비를 낼 필요가 없다고 판결했다.",
+    "zh": "法院裁定租户不必支付屋顶的维修费用。",
+    "ja": "裁判所は、テナントが屋根の修理費を払う必要はないと判断した。",
+    "th": "ศาลตัดสินว่าผู้เช่าไม่ต้องจ่ายค่าซ่อมหลังคา",
+    "none": "bakok bulok gazuk",
+}
+
+
+def mixed(**shares):
+    counts = Counter()
+    for code, share in shares.items():
+        found = words(SAMPLES[code])
+        counts.update({word: round(1e4 * share * n / len(found)) for word, n in Counter(found).items()})
+    return counts
+
+
+@pytest.mark.parametrize("code", SAMPLES)
+def test_detection(code):
+    assert detect(mixed(**{code: 1})) == code
+    assert set(words(SAMPLES[code])) - stop_words(code)
+    assert other_languages(mixed(**{code: 1}), code) == {}
+
+
 @pytest.mark.parametrize(
-    ("code", "text"),
+    "pair", ["en de", "en fr", "en es", "en ru", "en ko", "en zh", "en ja", "en th", "de en", "zh en"]
+)
+def test_a_minority_is_found_and_a_quotation_is_not(pair):
+    main, other = pair.split()
+    assert other_languages(mixed(**{main: 0.93, other: 0.07}), main) == {other: pytest.approx(0.09, abs=0.06)}
+    assert other_languages(mixed(**{main: 0.995, other: 0.005}), main) == {}
+
+
+def test_several_further_languages_come_largest_first():
+    assert list(other_languages(mixed(en=0.7, de=0.1, ru=0.2), "en")) == ["ru", "de"]
+
+
+def test_a_few_words_that_another_language_shares_are_not_that_language():
+    assert other_languages(mixed(en=1) + Counter(war=900, die=600, hat=300), "en") == {}
+
+
+@pytest.mark.parametrize(
+    ("code", "subjects"),
     [
-        ("en", "The court held that it was not for the tenant to pay for the repair of the roof."),
-        ("de", "Das Gericht entschied, dass der Mieter nicht für die Reparatur des Daches zahlen muss."),
-        ("fr", "Le tribunal a jugé que le locataire ne devait pas payer pour la réparation du toit."),
-        ("es", "El tribunal decidió que el inquilino no debe pagar por la reparación del techo y las paredes."),
-        ("ru", "Суд решил, что арендатор не должен платить за ремонт крыши, и это было его право."),
-        ("zh", "法院裁定租户不必支付屋顶的维修费用。"),
-        ("ja", "裁判所は、テナントが屋根の修理費を払う必要はないと判断した。"),
-        ("th", "ศาลตัดสินว่าผู้เช่าไม่ต้องจ่ายค่าซ่อมหลังคา"),
-        ("none", "bakok bulok gazuk"),
+        ("en", "AI UK US interest state bill fire research home work"),
+        ("de", "Recht Gott Menschen"),
+        ("fr", "état droite"),
+        ("es", "trabajo estado"),
+        ("it", "città consiglio"),
+        ("pt", "trabalho povo"),
+        ("ru", "война вода деньги"),
+        ("ms", "bank ekonomi"),
     ],
 )
-def test_detection(code, text):
-    assert detect(Counter(words(text))) == code
-    assert set(words(text)) - stop_words(code)
+def test_the_short_stop_list_spares_subjects(code, subjects):
+    assert set(words(subjects)) <= stop_words(code) - function_words(code)
+    assert len(function_words(code)) > 100
+    assert function_words(code) < stop_words(code)
+
+
+def test_other_languages_keep_their_stop_list():
+    assert function_words("pl") == stop_words("pl") > function_words("none") == set()
 
 
 @pytest.mark.parametrize("code", SNOWBALL)
