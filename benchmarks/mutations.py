@@ -6,6 +6,7 @@ Each change is made in a forked process, so no file is touched. One that is list
 """
 
 import ast
+import gc
 import logging
 import os
 import re
@@ -28,7 +29,8 @@ NOT_ROWS |= {"documents", "schemas", "sample", "tally", "intake", "describe", "d
 # These probes are tried only on named constants, and on code that nothing else reaches.
 SLOW = {"windows", "crowded", "many_sets"}
 BOUNDARY = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
-NAME = re.compile(r"[a-z_][a-z_0-9-]+")
+# Keys, choices and quoted types, which are no sets of characters.
+NAME = re.compile(r"[A-Za-z_][\w-]+")
 REGEX_ATOM = re.compile(r"\\p\{\w+\}|\\.|.", re.DOTALL)
 
 Check = Callable[[Path], None]
@@ -147,7 +149,9 @@ def main(wanted: list[str]) -> None:
     paths = [p for p in PACKAGE.rglob("*.py") if NOT_ROWS.isdisjoint(p.relative_to(PACKAGE).with_suffix("").parts)]
     trees = {path: ast.parse(path.read_text("utf-8")) for path in paths}
     tried = unnoticed = 0
-    for path, nodes in sorted(reached(trees, trace(check, order)).items()):
+    nodes_by_file = reached(trees, trace(check, order))
+    gc.freeze()  # or each child would copy the whole heap
+    for path, nodes in sorted(nodes_by_file.items()):
         name, tree = str(path.relative_to(PACKAGE)), trees[path]
         if wanted and not any(part in name for part in wanted):
             continue

@@ -26,7 +26,7 @@ STARTERS = (
     "For To By With When While After Before Although However Thus Then Therefore Since Some Many Most All Each One "
     "What Why How Yet So Here Such Both Der Die Das Er Sie Es Ein Eine Il Elle Les Los Las"
 )
-MARKS = ".!?…‼⁇⁈⁉\u037e։؟۔।॥።፧។。｡！？．"
+MARKS = ".!?…‼⁇⁈⁉\u037e։؟۔।॥።፧။។。｡！？．"
 CLOSERS = "\"'’”»›)]}」』）】》*_"
 OPENERS = "\"'`‘“„«»‹([{「『（¿¡*_"
 LINE_ENDS = ["\r\n", *"\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"]
@@ -82,6 +82,7 @@ def _endless():
     ]
     found += [f"{run('tax', 30)} {letter * count} {run('peace', 30)}" for letter in UNSPACED for count in (120, 121)]
     found += [f"{run('tax', 60)} {word} {run('peace', 59)}" for word in ("x" * 100, "x" * 101, "x国", "a-b-c")]
+    found += [f"{run('tax', 8)} {middle} {run('peace', 8)}" for middle in ("a国" * 80, run("a", 110))]
     return [*found, "予算" * 130, "tax-" * 30 + "peace-" * 30]
 
 
@@ -152,6 +153,11 @@ def words():
     return [f"{prose(14, 100)} {word}\n\n{prose(14, 900)}" for word in odd]
 
 
+def rare():
+    """Single words, some of which are too rare to have a weight."""
+    return sorted(set(re.findall(r"[a-z]{5,}", " ".join(texts.unbroken()[:2]))))
+
+
 def repeats():
     """Notices with a few other words, and documents with about a fifth of text of their own."""
     draw, notice = Random(1), texts.NOTICE.split()
@@ -172,8 +178,8 @@ def short():
 
 def long():
     """Unbroken documents with many terms, where some choices of a segmenter are close."""
-    draw, excerpts = Random(1), texts.unbroken()
-    return [" ".join(draw.sample(excerpts, count)) for count in (3, 4, 5, 20, 24)]
+    excerpts = texts.unbroken()
+    return [" ".join(Random(seed).sample(excerpts, count)) for seed, count in ((1, 26), (2, 5), (3, 12), (77, 2))]
 
 
 def lines():
@@ -185,13 +191,13 @@ def windows():
     """More sentences than a segmenter takes at once, with a long stretch that has nowhere to cut."""
     words = re.findall(r"[a-z]{4,}", " ".join(texts.unbroken()))
     clauses = [" ".join(clause).capitalize() + "." for clause in zip(*[iter(words)] * 3, strict=False)]
-    return [" ".join(clauses[:2300] + ["Tax."] * 1100 + clauses[2300:2600])]
+    return [" ".join(clauses[:300] + ["Tax."] * 1300 + clauses[300:2400])]
 
 
 def crowded():
     """So many paragraphs that their square root is more than a document may have sets."""
-    draw, terms = Random(1), [*TERMS, *prose(200).split()]
-    return ["\n\n".join(f"{draw.choice(TERMS)} {draw.choice(terms)}" for _ in range(10_100))]
+    draw, terms = Random(1), " ".join(texts.greetings()).split()
+    return ["\n\n".join(" ".join(["Congress", *draw.choices(terms, k=2)]) for _ in range(10_100))]
 
 
 def counts():

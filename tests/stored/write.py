@@ -21,10 +21,11 @@ MODELS = {
     "layouts": (
         texts.layouts,
         "-k 14 --vocabulary 1500 --time-col year",
-        [probes.layouts, probes.long, probes.windows],
+        [probes.layouts, probes.rare, probes.long, probes.windows],
     ),
     "repeats": (texts.repeats, f"{SMALL} --min-share 0", [probes.repeats, probes.words]),
     "greetings": (texts.greetings, f"{TINY} --min-words 2", [probes.crowded]),
+    "largest": (texts.greetings, f"{TINY} --min-share 0.9", []),
     "subjects": (texts.shared_topics, "-k 10 --vocabulary 1200", [probes.short, probes.long]),
     "subjects-sets": (texts.shared_topics, f"{TINY} --sets 2", []),
     "subjects-sets-col": (texts.shared_topics, f"{TINY} --sets-col sets", []),
