@@ -85,6 +85,10 @@ def test_several_further_languages_come_largest_first():
     assert list(other_languages(mixed(en=0.7, de=0.1, ru=0.2), "en")) == ["ru", "de"]
 
 
+def test_a_relative_is_not_named_for_words_that_only_its_list_has():
+    assert other_languages(mixed(uk=1) + Counter(words("часто просто давно один два три далеко мало " * 300)), "uk") == {}
+
+
 def test_a_few_words_that_another_language_shares_are_not_that_language():
     assert other_languages(mixed(en=1) + Counter(war=900, die=600, hat=300), "en") == {}
 

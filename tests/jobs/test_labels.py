@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from segspark.blocks.arrays import Csr
+from segspark.text.labels import distinctive_terms
 from segspark.text.language import function_words
 from tools import cluster
 
@@ -68,13 +70,11 @@ def test_function_words_of_a_second_language_are_no_terms_but_their_english_twin
     assert set(battle) <= set(terms_of(result, "cannon"))
 
 
-def test_a_general_word_labels_a_topic_only_if_it_is_that_topics_own():
-    reported = ["The AI was a {} for the {} but not the {}, they said. "]
-    software = ["robot", "neuron", "dataset", "algorithm", "chatbot", "inference", "compiler", "server"]
-    sometimes = [text + " So they said." * (i % 3 == 0) for i, text in enumerate(texts(BEES, 60) + texts(HARBOUR, 60))]
-    terms = terms_of(cluster(texts(software, 20, sentences=reported) + sometimes, 3, keep_words="ai,said"), "robot")
-    assert "ai" in terms[:3]
-    assert "said" not in terms[: len(software) + 1]
+def test_a_general_word_ranks_high_only_if_it_is_the_topics_own():
+    terms, general = np.array(["ai", "said", "robot", "other"]), np.array([True, True, False, False])
+    counts = Csr(np.array([[25.0, 70, 20, 100], [0, 130, 0, 900]]))
+    ranked = distinctive_terms(counts, [np.arange(4)] * 2, np.ones(4, bool), general)
+    assert terms[ranked[0]].tolist() == ["ai", "robot", "said", "other"]
 
 
 @pytest.mark.parametrize(
