@@ -86,7 +86,9 @@ def test_several_further_languages_come_largest_first():
 
 
 def test_a_relative_is_not_named_for_words_that_only_its_list_has():
-    assert other_languages(mixed(uk=1) + Counter(words("часто просто давно один два три далеко мало " * 300)), "uk") == {}
+    assert (
+        other_languages(mixed(uk=1) + Counter(words("часто просто давно один два три далеко мало " * 300)), "uk") == {}
+    )
 
 
 def test_a_few_words_that_another_language_shares_are_not_that_language():
