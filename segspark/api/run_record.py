@@ -23,10 +23,7 @@ _ROWS = 60
 def run_record(
     command: str, source: Source, engine: BaseEngine, made: LazyResult, method: Segmenting
 ) -> dict[str, Any]:
-    records, facts, warnings = made.records, made.diagnosis.facts, list(made.diagnosis.warnings)
-    if records.rejected:
-        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in records.commonest(3))
-        warnings.insert(0, f"{records.rejected:,} of {records.total:,} records were rejected: {kinds}")
+    records, facts = made.records, made.diagnosis.facts
     counts = {"records": records.total} | {
         name: getattr(records, name) for name in ("documents", "rejected", "text_bytes")
     }
@@ -43,7 +40,7 @@ def run_record(
         **facts,
         "counts": counts | facts["counts"],
         "rejected_reasons": dict(records.commonest()),
-        "warnings": warnings,
+        "warnings": [*records.warnings(), *made.diagnosis.warnings],
     }
     # The engine's own list, so that the stages of saving join it.
     return json.loads(json.dumps(record)) | {"stages": engine.stages}

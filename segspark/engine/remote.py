@@ -41,7 +41,7 @@ def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> l
         elif kind in ("jsonl", "parquet") and size > SPLIT_ABOVE:
             parts.append((_lines if kind == "jsonl" else _parquet)(path, source, reading, engine))
         elif size > _WHOLE_LIMIT:
-            unread.append(refusal(source, "too big: Spark reads whole files of up to 2 GB; split it", reading))
+            unread.append(refusal(source, size, "too big: Spark reads whole files of up to 2 GB; split it", reading))
         else:
             whole[path] = source
     if whole:

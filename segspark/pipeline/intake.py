@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,28 +15,44 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import by_id
 from segspark.errors import InputError
 
+# How a reason ends if its one row stands for many records: those lost to damage, or those of a whole table.
+UNCOUNTED = " (an unknown number of records is lost)"
+UNREAD = " (about {:,} bytes are not read)"
+_UNREAD = re.compile(UNREAD.replace("(", r"\(").replace(")", r"\)$").replace("{:,}", r"([\d,]+)"))
+
 _REASONS = 50
 _BUCKET_BYTES = 64 << 20
 # Spreadsheets and data frames turn 10 into 10.0.
 _COUNT = re.compile(r"\s*0*([0-9]{1,9})(?:\.0*)?\s*")
 
+Rejection = tuple[str, int, str]
+
 
 @dataclass(frozen=True)
 class RecordCounts:
-    """`reasons` counts the rejected records by kind; `example` is the least (source, line, reason) among them."""
+    """`reasons` counts the rejected records by kind. `example` is the least (source, line, reason) among them.
+
+    `damage` is the least that lost an unknown number of records, and `unread` the least that lost a whole table.
+    """
 
     documents: int = 0
     rejected: int = 0
     text_bytes: int = 0
     reasons: Counter = field(default_factory=Counter)
-    example: tuple[str, int, str] | None = None
+    example: Rejection | None = None
+    damage: Rejection | None = None
+    unread: Rejection | None = None
+    unread_bytes: int = 0
 
     @classmethod
     def of(cls, documents: Documents) -> "RecordCounts":
         rejected = [(row["source"], row["line"] or 0, row["reason"]) for row in documents.rejected.to_pylist()]
         kinds = Counter(reason.partition(":")[0] for _, _, reason in rejected)
         size = pc.sum(pc.binary_length(documents.table["text"])).as_py() or 0
-        return cls(len(documents), len(rejected), size, kinds, min(rejected, default=None))
+        damage = [row for row in rejected if row[2].endswith(UNCOUNTED)]
+        unread = {row: int(found[1].replace(",", "")) for row in rejected if (found := _UNREAD.search(row[2]))}
+        examples = _least(rejected), _least(damage), _least(unread)
+        return cls(len(documents), len(rejected), size, kinds, *examples, sum(unread.values()))
 
     def __add__(self, other: "RecordCounts") -> "RecordCounts":
         return RecordCounts(
@@ -44,7 +60,10 @@ class RecordCounts:
             self.rejected + other.rejected,
             self.text_bytes + other.text_bytes,
             Counter(dict((self.reasons + other.reasons).most_common(_REASONS))),
-            min(filter(None, (self.example, other.example)), default=None),
+            _least([self.example, other.example]),
+            _least([self.damage, other.damage]),
+            _least([self.unread, other.unread]),
+            self.unread_bytes + other.unread_bytes,
         )
 
     @property
@@ -59,8 +78,7 @@ class RecordCounts:
             if need_documents and self.documents == 0:
                 raise InputError("the input holds no documents; check the path and --format")
             return
-        source, line, reason = self.example
-        first = f"{source}{f', line {line}' if line else ''}: {reason}"
+        first = _told(self.example)
         if self.documents == 0:
             raise InputError(f"all {self.rejected:,} records were rejected, such as {first}; mend the input")
         if self.rejected > max_rejected * self.total:
@@ -68,6 +86,24 @@ class RecordCounts:
                 f"{self.rejected:,} of {self.total:,} records were rejected, such as {first}; "
                 f"mend the input or raise --max-rejected from {max_rejected}"
             )
+        if self.damage and max_rejected < 1:
+            raise InputError(f"{_told(self.damage)}; mend the input, or drop --max-rejected to go on without them")
+        if self.unread and self.unread_bytes > max_rejected * (self.unread_bytes + self.text_bytes):
+            raise InputError(f"{_told(self.unread)}; mend the input or raise --max-rejected from {max_rejected}")
+
+    def warnings(self) -> list[str]:
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.commonest(3))
+        rejected = [f"{self.rejected:,} of {self.total:,} records were rejected: {kinds}"] if self.rejected else []
+        return rejected + ([_told(self.damage)] if self.damage else [])
+
+
+def _least(rejections: Iterable[Rejection | None]) -> Rejection | None:
+    return min(filter(None, rejections), default=None)
+
+
+def _told(rejection: Rejection) -> str:
+    source, line, reason = rejection
+    return f"{source}{f', line {line}' if line else ''}: {reason}"
 
 
 def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Blocks[Documents]:

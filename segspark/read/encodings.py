@@ -33,6 +33,8 @@ def detect(head: bytes, encoding: str) -> str:
         return codecs.lookup(encoding).name.removesuffix("-sig")
     import chardet
 
+    if int(chardet.__version__.partition(".")[0]) < 7:  # platforms bring an old one, which pip may leave in place
+        raise InputError(f"chardet {chardet.__version__} is too old; install segspark on every node, or {_FIX}")
     name = chardet.detect(head, max_bytes=len(head) + 1, compat_names=False)["encoding"] or "utf-8"
     return _SUPERSETS.get(name, name)
 

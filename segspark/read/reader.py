@@ -1,4 +1,4 @@
-"""Files to blocks, on the executors. Whatever goes wrong in a file becomes a rejected row."""
+"""Files to blocks, on the executors. What is wrong in a file is a rejected row; a failure to read it fails the task."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from segspark.blocks.documents import Documents
 from segspark.errors import InputError
+from segspark.pipeline.intake import UNCOUNTED, UNREAD
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
-from segspark.read.formats import archive, format_of, jsonl, parse, unsupported
-from segspark.read.records import NamedRows, Refused, Row, Run, brief
+from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, unsupported
+from segspark.read.records import Damaged, NamedRows, Refused, Row, Run, brief
 from segspark.read.splits import Part, Split
-from segspark.read.streams import File
+from segspark.read.streams import File, is_system_fault
 from segspark.read.validator import Validator, document_schema, pack
 from segspark.settings.groups import Reading
 
@@ -55,26 +56,45 @@ def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Ite
 
 def read_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Documents]:
     """A whole file of any format, which `source` names."""
-    return _blocks(_file_rows(File(source, io.BytesIO(data), limits.Budget(len(data))), reading, _ALONE), reading)
+    file = File(source, io.BytesIO(data), limits.Budget(len(data)))
+    return _blocks(_file_rows(file, len(data), reading, _ALONE), reading)
 
 
 def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
     """A run of JSON Lines, in UTF-8 unless `reading` names another encoding."""
     encoding = "utf-8" if reading.encoding == "auto" else reading.encoding
-    return _blocks(iter([(source, jsonl.parse_lines(enumerate(lines, first_line), encoding))]), reading)
+    rows = jsonl.parse_lines(enumerate(lines, first_line), encoding)
+    return _blocks(iter([(source, _with_losses(rows, source, None, reading))]), reading)
 
 
-def refusal(source: str, reason: str, reading: Reading) -> Documents:
+def refusal(source: str, size: int, reason: str, reading: Reading) -> Documents:
     """A block that rejects a whole file."""
-    return next(_blocks(iter([(source, [(None, Refused(reason))])]), reading))
+    return next(_blocks(iter([(source, _with_losses([(None, Refused(reason))], source, size, reading))]), reading))
 
 
 def part_rows(part: Part, reading: Reading, share: ReaderTurn = _ALONE) -> NamedRows:
     try:
         with part.open() as file:
-            yield from _file_rows(file, reading, share)
-    except (OSError, Refused) as error:
-        yield part.source, share.failure(error)
+            for source, rows in _file_rows(file, part.size, reading, share):
+                yield source, _failing_plainly(rows, part)
+    except Refused as reason:
+        yield part.source, share.failure(reason)
+    except OSError as error:
+        if part.size:
+            raise _cannot_read(part, error) from None
+        # The driver found nothing there either, as with a broken link, so another attempt would not help.
+        yield part.source, share.failure(Damaged(f"unreadable file: {error.strerror}{UNCOUNTED}"))
+
+
+def _failing_plainly(rows: Iterable[Row], part: Part) -> Iterator[Row]:
+    try:
+        yield from rows
+    except OSError as error:
+        raise _cannot_read(part, error) from None
+
+
+def _cannot_read(part: Part, error: OSError) -> InputError:
+    return InputError(f"cannot read '{part.path}': {error.strerror}; check that every node can read it, and run again")
 
 
 def _blocks(sources: NamedRows, reading: Reading) -> Iterator[Documents]:
@@ -84,7 +104,7 @@ def _blocks(sources: NamedRows, reading: Reading) -> Iterator[Documents]:
     return pack(records, document_schema(reading))
 
 
-def _file_rows(file: File, reading: Reading, share: ReaderTurn, depth: int = 0) -> NamedRows:
+def _file_rows(file: File, size: int, reading: Reading, share: ReaderTurn, depth: int = 0) -> NamedRows:
     name = format_of(file.source, reading)
     try:
         if name is None:
@@ -92,9 +112,12 @@ def _file_rows(file: File, reading: Reading, share: ReaderTurn, depth: int = 0) 
         if name == "zip":
             yield from _members(file, reading, share, depth)
         else:
-            yield from ((source, share.rows(runs)) for source, runs in parse(name, file, reading))
+            for source, runs in parse(name, file, reading):
+                # A workbook's other sheets often hold no documents, and have no size of their own.
+                unread = size if source == file.source else None
+                yield source, _with_losses(share.rows(runs), file.source, unread, reading)
     except Exception as error:
-        yield file.source, share.failure(error)
+        yield file.source, _with_losses(share.failure(error), file.source, size, reading)
 
 
 def _members(file: File, reading: Reading, share: ReaderTurn, depth: int) -> NamedRows:
@@ -102,18 +125,29 @@ def _members(file: File, reading: Reading, share: ReaderTurn, depth: int) -> Nam
         raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
     opened = archive.open_zip(file)
     for number, (path, member) in enumerate(archive.members(opened)):
-        source = f"{file.source}/{path}"
+        source, turn = f"{file.source}/{path}", share.turned(number)
         try:
             with archive.open_member(opened, member) as stream:
-                yield from _file_rows(File(source, stream, file.budget), reading, share.turned(number), depth + 1)
+                yield from _file_rows(File(source, stream, file.budget), member.file_size, reading, turn, depth + 1)
         except Exception as error:
-            yield source, share.turned(number).failure(error)
+            yield source, _with_losses(turn.failure(error), source, member.file_size, reading)
+
+
+def _with_losses(rows: Iterable[Row], source: str, size: int | None, reading: Reading) -> Iterator[Row]:
+    """A rejection that may stand for many records says so, since it must not count as one."""
+    many = holds_many(source, reading)
+    for line, record in rows:
+        if many and isinstance(record, Damaged):
+            record.args = (f"{record}{UNCOUNTED}",)
+        elif many and size and line is None and isinstance(record, Refused):
+            record.args = (f"{record}{UNREAD.format(size)}",)
+        yield line, record
 
 
 def _reason(error: Exception) -> Refused:
-    if isinstance(error, InputError | ImportError | MemoryError):  # no fault of the file's
+    if isinstance(error, InputError | ImportError) or is_system_fault(error):  # no fault of the file's
         raise error
     if isinstance(error, Refused):
         return error
     cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return Refused(f"unreadable file: {brief(cause, 120)}")
+    return Damaged(f"unreadable file: {brief(cause, 120)}")

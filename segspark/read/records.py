@@ -10,6 +10,10 @@ class Refused(Exception):
     """A record, or the rest of a file, cannot be read. Reasons of one kind agree up to their first colon."""
 
 
+class Damaged(Refused):
+    """Bytes are missing or garbled, so that nobody can tell what they held."""
+
+
 class Article(NamedTuple):
     """A file that is one document, and so has no columns."""
 

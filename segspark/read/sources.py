@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from segspark.errors import InputError
 from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import check_encoding
-from segspark.read.formats import FORMATS, format_of, require_libraries, unsupported
+from segspark.read.formats import FORMATS, format_of, holds_many, require_libraries, unsupported
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
@@ -110,10 +110,9 @@ def _check_tables(entries: list[Part], reading: Reading) -> bool:
     """Whether an input may have a usable table. A stray table beside usable files is left to be rejected."""
     tables, articles = [], False
     for entry in entries:
-        name = format_of(entry.source, reading)
-        if name == "zip" or (name and FORMATS[name].table):
+        if holds_many(entry.source, reading):
             tables.append(entry)
-        elif name:
+        elif format_of(entry.source, reading):
             articles = True
     errors, usable = [], False
     for entry in tables[:_PEEK_FILES]:

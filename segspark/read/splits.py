@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from segspark.errors import InputError
-from segspark.read.formats import FORMATS, format_of, jsonl, parquet
+from segspark.read.formats import format_of, holds_many, jsonl, parquet
 from segspark.read.limits import MB, Budget
 from segspark.read.records import Refused
+from segspark.read.screening import screened
 from segspark.read.streams import COMPRESSED, Extent, File, is_hidden
 from segspark.settings.groups import Reading
 
@@ -67,7 +68,7 @@ def list_inputs(inputs: Sequence[str]) -> list[list[Part]]:
     for name in inputs:
         entries = {entry.path: entry for entry in _list(os.fspath(name))}
         if not entries:
-            raise InputError(f"no files in '{name}', apart from hidden ones; check the path")
+            raise InputError(f"no files in '{name}', apart from hidden ones and segspark's own; check the path")
         groups.append([entry for path, entry in entries.items() if path not in seen])
         seen.update(entries)
     if len({entry.source for group in groups for entry in group}) == len(seen):
@@ -88,7 +89,11 @@ def _list(name: str) -> list[Part]:
         root, paths = _glob(name, path)
     else:
         raise InputError(f"no such file or folder: '{name}'; check the path")
-    return [Part(path, _source(path, root), _size(path)) for path in paths]
+    return [Part(path, _source(path, root), _size(path)) for path in screened(root, paths, _holds)]
+
+
+def _holds(folder: str, pattern: str) -> bool:
+    return any(glob.iglob(pattern, root_dir=folder))
 
 
 def _glob(name: str, path: str) -> tuple[str, list[str]]:
@@ -120,8 +125,6 @@ def _walk(folder: str, above: tuple[str, ...]) -> Iterator[str]:
         yield folder
         return
     for child in children:
-        if child.name == "_delta_log":
-            raise InputError(f"'{folder}' is a Delta table, whose files include deleted rows; read it as a Spark frame")
         if not is_hidden(child.name):
             inside = os.path.isdir(child) if child.is_symlink() else child.is_dir()
             yield from _walk(child.path, (*above, real)) if inside else [child.path]
@@ -156,8 +159,7 @@ def make_splits(entries: Iterable[Part], reading: Reading, split_bytes: int) -> 
 
 
 def _divisible(parts: list[Part], reading: Reading) -> bool:
-    name = format_of(parts[0].source, reading)
-    return len(parts) > 1 or name == "zip" or (name is not None and FORMATS[name].table)
+    return len(parts) > 1 or holds_many(parts[0].source, reading)
 
 
 def _parts(entry: Part, reading: Reading, split_bytes: int) -> list[Part]:

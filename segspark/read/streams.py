@@ -1,5 +1,6 @@
 """An open file as the parsers see it: decompressed, and in pieces or lines."""
 
+import errno
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -10,16 +11,19 @@ from typing import IO, Any, NamedTuple
 from xopen import xopen
 
 from segspark.read import limits
-from segspark.read.records import Refused, brief
+from segspark.read.records import Damaged, Refused, brief
 
 PIECE_BYTES = 256 << 10
 HEAD_BYTES = 64 << 10
 COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
-_MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)")
+_MAGIC_BYTES = 10
+# A crash or a broken download leaves blocks of zeros. Old programs pad a file with fewer.
+_ZEROS = bytes(128)
+_MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)")
 # What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
 _HIDDEN = re.compile(
     r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
-    r"|_(SUCCESS|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+)",
+    r"|_(SUCCESS|segspark-.*|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+)",
     re.DOTALL,
 )
 
@@ -42,8 +46,11 @@ class File:
     def compression(self) -> str | None:
         """Told from the first bytes, since downloads are often unpacked and keep their name."""
         self.stream.seek(0)
-        magic = _MAGIC.match(self.stream.read(10))
+        head = self.stream.read(_MAGIC_BYTES)
         self.stream.seek(0)
+        magic = _MAGIC.match(head)
+        if not magic and self.source.lower().endswith(COMPRESSED) and (len(head) < _MAGIC_BYTES or not any(head)):
+            raise Damaged("damaged compressed file: it is empty or zeroed; copy or download it again")
         return magic.lastgroup if magic else None
 
     def pieces(self) -> Iterator[bytes]:
@@ -58,7 +65,10 @@ class File:
     def between(self, start: int, stop: int) -> Iterator[bytes]:
         self.stream.seek(start)
         for position in range(start, stop, PIECE_BYTES):
-            yield self.stream.read(min(PIECE_BYTES, stop - position))
+            size = min(PIECE_BYTES, stop - position)
+            if len(piece := self.stream.read(size)) < size:
+                raise OSError(errno.EIO, "it is shorter than when it was listed")
+            yield piece
 
     def whole(self) -> bytes:
         return join(self.pieces())
@@ -72,6 +82,17 @@ class File:
 def is_hidden(path: str) -> bool:
     """Whether a relative path, with slashes, is or lies in something that holds no documents."""
     return any(_HIDDEN.fullmatch(name) for name in path.split("/") if name not in (".", ".."))
+
+
+def is_system_fault(error: Exception) -> bool:
+    """The machine failed, not the file. Libraries raise OSErrors too, but without a number or for a seek too far."""
+    return isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno not in (None, errno.EINVAL))
+
+
+def unzeroed(data: bytes) -> bytes:
+    if _ZEROS in data:
+        raise Damaged("damaged file: a block of it is all zeros; copy or download it again")
+    return data
 
 
 def join(pieces: Iterable[bytes], what: str = "the file") -> bytes:
@@ -131,8 +152,8 @@ def _expand(stream: IO[bytes], compression: str) -> Iterator[bytes]:
         expanded: Any = xopen(stream, "rb", threads=0, format=compression.replace("gzip", "gz"))
         with expanded:
             yield from iter(lambda: expanded.read1(PIECE_BYTES), b"")
-    except MemoryError:
-        raise
     except Exception as error:  # each of xopen's libraries has errors of its own
+        if is_system_fault(error):
+            raise
         cause = "it is cut short" if isinstance(error, EOFError) else brief(error)
-        raise Refused(f"damaged {compression} file: {cause}; copy or download it again") from None
+        raise Damaged(f"damaged {compression} file: {cause}; copy or download it again") from None

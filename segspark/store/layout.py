@@ -21,10 +21,11 @@ TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("docume
 
 _TABLE = f"(?:{'|'.join(sorted(set().union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
-_OURS = re.compile(
+RESULT_FILES = (
     rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
     rf"|model/(?:{'|'.join(map(re.escape, FILES))})|{re.escape(RUN)}|{re.escape(REPORT)}"
 )
+_OURS = re.compile(RESULT_FILES)
 # What file browsers, Hadoop and our own unfinished work leave.
 _LITTER = re.compile(
     rf"(?:.*/)?(?:\.DS_Store|Thumbs\.db|\..*\.crc|\.part-.*|\..*\.segspark-\w+(?:/.*)?)|{STAGING}.*|{CLAIM}"

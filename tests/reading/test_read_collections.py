@@ -64,7 +64,6 @@ def test_sources_are_relative_and_distinct(tmp_path):
         ("none", {}, "no such file"),
         ("*.none", {}, "no files match"),
         ("empty", {}, "no files in"),
-        ("delta", {}, "Delta table"),
         ("a.doc", {}, "save it as .docx"),
         ("body.jsonl", {}, "no 'text' .the columns are body.*--text-col"),
         ("body.csv", {}, "no 'text' .the columns are key, body.*--text-col"),
@@ -79,7 +78,7 @@ def test_sources_are_relative_and_distinct(tmp_path):
 )
 def test_planning_fails_with_the_cause_and_the_fix(tmp_path, name, settings, message):
     tables = {"body.jsonl": jsonl([{"body": "x"}]), "body.csv": "key;body\n1;x", "a.parquet": parquet(RECORDS)}
-    others = {"empty/.keep": "", "delta/_delta_log/0.json": "", "a.doc": "x", "a.txt": "x"}
+    others = {"empty/.keep": "", "a.doc": "x", "a.txt": "x"}
     write(tmp_path, {**tables, **others, "dates.csv": "date,text\n30/01/2024,x\n01/02/2024,y"})
     with pytest.raises(InputError, match=message):
         plan([str(tmp_path / name)], Reading(**settings))

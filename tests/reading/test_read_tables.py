@@ -159,10 +159,10 @@ def test_runs_of_lines_and_refusals():
         5,
         7,
     ]
-    assert Outcome.of([refusal("a", "gone", Reading())]).kinds == ["gone"]
-    assert refusal("a", "gone", Reading(keep="n")).table.column_names[-1] == "n"
+    assert Outcome.of([refusal("a", 1, "gone", Reading())]).kinds == ["gone"]
+    assert refusal("a", 1, "gone", Reading(keep="n")).table.column_names[-1] == "n"
     with pytest.raises(InputError, match="a: gone"):
-        refusal("a", "gone", Reading(strict=True))
+        refusal("a", 1, "gone", Reading(strict=True))
 
 
 TOKENS = [b"text", b'"text"', b"<p>", b"</p>", b"<a>", b"</a>", b"<!--", b"<![", b"&#0;", b"\xe9", b"\xff\xfe"]

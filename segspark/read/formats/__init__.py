@@ -44,6 +44,12 @@ def format_of(name: str, reading: Reading) -> str | None:
     return _BY_SUFFIX.get(suffix) if reading.format == "auto" else reading.format
 
 
+def holds_many(name: str, reading: Reading) -> bool:
+    """Whether a file is a table or an archive, and not one document."""
+    kind = format_of(name, reading)
+    return kind == "zip" or (kind is not None and FORMATS[kind].table)
+
+
 def unsupported(name: str) -> Refused:
     suffix = _suffix(name)
     fix = f"save it as .{_SAVE_AS[suffix]}" if suffix in _SAVE_AS else "if the name misleads, give --format"

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import IO
 
-from segspark.read.records import Refused
+from segspark.read.records import Damaged, Refused
 from segspark.read.streams import File, is_hidden
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -19,7 +19,7 @@ def open_zip(file: File, kind: str = "zip") -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(stream)
     except zipfile.BadZipFile:
-        raise Refused(f"damaged {kind} file: it is cut short, or of another format") from None
+        raise Damaged(f"damaged {kind} file: it is cut short, or of another format") from None
     # zipfile reads no more than the sizes that the archive declares.
     file.budget.spend(sum(member.file_size for member in archive.infolist()))
     return archive

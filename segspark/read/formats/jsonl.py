@@ -9,8 +9,8 @@ from typing import Any
 
 from segspark.read import limits
 from segspark.read.encodings import JUDGED_BYTES, as_utf8, decode, detect, wrong_encoding
-from segspark.read.records import Refused, Row, Run, Sheets, Spelled
-from segspark.read.streams import PIECE_BYTES, Extent, File, join, lines, peek
+from segspark.read.records import Damaged, Refused, Row, Run, Sheets, Spelled
+from segspark.read.streams import PIECE_BYTES, Extent, File, join, lines, peek, unzeroed
 from segspark.read.validator import find_columns
 from segspark.settings.groups import Reading
 
@@ -30,7 +30,7 @@ def read_json(file: File, reading: Reading) -> Sheets:
     if _one_a_line(head):
         yield file.source, _parse_stream(lines(pieces), reading)
     else:
-        text = decode(join(pieces, "JSON that is not one record a line"), "utf-8")
+        text = decode(unzeroed(join(pieces, "JSON that is not one record a line")), "utf-8")
         yield file.source, ([row] for row in _parse_whole(text, reading))
 
 
@@ -42,7 +42,7 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
         try:
             if len(line) > limits.WHOLE_BYTES:
                 raise limits.too_large("the line", limits.WHOLE_BYTES)
-            text = str(line, encoding)
+            text = str(unzeroed(line), encoding)
             if (start := _skip(text, 0)) < len(text):
                 value, end = _DECODER.raw_decode(text, start)
                 if _skip(text, end) < len(text):
@@ -121,7 +121,7 @@ def _parse_whole(text: str, reading: Reading) -> Iterator[Row]:
         for number, value in enumerate(_values(text, reading), 1):
             yield number, _record(value)
     except (ValueError, RecursionError) as error:
-        yield number + 1, Refused(f"{_invalid(error)}; the rest of the file was not read")
+        yield number + 1, Damaged(f"{_invalid(error)}; the rest of the file was not read")
 
 
 def _values(text: str, reading: Reading) -> Iterator[Any]:

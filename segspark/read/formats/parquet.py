@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.read.limits import MB
-from segspark.read.records import Refused, Run, Sheets, brief
-from segspark.read.streams import Extent, File
+from segspark.read.records import Damaged, Run, Sheets, brief
+from segspark.read.streams import Extent, File, is_system_fault
 from segspark.read.validator import require_columns
 from segspark.settings.groups import Reading
 
@@ -79,7 +79,9 @@ def _open(file: File) -> Any:
     try:
         return ParquetFile(file.seekable(), buffer_size=MB, pre_buffer=False, coerce_int96_timestamp_unit="us")
     except (pa.ArrowInvalid, OSError) as error:
-        raise Refused(f"damaged Parquet file: {brief(error, 120)}") from None
+        if is_system_fault(error):
+            raise
+        raise Damaged(f"damaged Parquet file: {brief(error, 120)}") from None
 
 
 def _partition_values(source: str) -> dict[str, str | None]:

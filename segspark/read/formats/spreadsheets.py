@@ -12,7 +12,7 @@ from segspark.read import limits
 from segspark.read.encodings import as_utf8, wrong_encoding
 from segspark.read.formats import archive
 from segspark.read.records import Refused, Row, Sheets, as_text
-from segspark.read.streams import File, lines, peek
+from segspark.read.streams import File, lines, peek, unzeroed
 from segspark.read.validator import MissingColumn, fold, require_columns, text_name
 from segspark.settings.groups import Reading
 
@@ -32,7 +32,7 @@ def read_csv(file: File, reading: Reading) -> Sheets:
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     head, pieces = peek(as_utf8(file.pieces(), reading.encoding))
     dialect = _dialect([line.decode(errors="replace") for line in head.splitlines(keepends=True)], reading)
-    text = (line.decode(errors="surrogateescape") for line in lines(pieces))
+    text = (unzeroed(line).decode(errors="surrogateescape") for line in lines(pieces))
     yield file.source, ([row] for row in _records(_csv_cells(text, dialect), reading))
 
 

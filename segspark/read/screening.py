@@ -1,0 +1,56 @@
+"""Which of the files that an input stands for hold documents, on any file system."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from segspark.errors import InputError
+from segspark.store.layout import CLAIM, RESULT_FILES, RUN
+from segspark.store.model_format import FILES, MANIFEST
+
+# Whether a folder has something that matches a relative glob.
+Holds = Callable[[str, str], bool]
+
+# In these, a log says which files count. The others hold deleted rows, or those of a write that failed.
+_LOGS = {
+    "_delta_log": "a Delta table",
+    ".hoodie": "a Hudi table",
+    "metadata/*.metadata.json": "an Iceberg table",
+    "_spark_metadata": "the output of a stream",
+}
+_DATA = re.compile(r".*\.(parquet|orc|avro)|part-.*")
+_IN_RESULT = re.compile(rf"(.*?)/(?:{RESULT_FILES})")
+
+
+def screened(root: str, paths: Iterable[str], holds: Holds) -> list[str]:
+    """Without what segspark wrote in or below `root`. Refuses the files of a table that has a log."""
+    holds = cache(holds)
+    kept = [path for path in paths if not _is_ours(path, root.rstrip("/"), holds)]
+    folders = {folder for folder, _, name in (path.rpartition("/") for path in kept) if _DATA.fullmatch(name)}
+    for table in sorted({above for folder in folders for above in _possible_tables(folder)}):
+        for log, kind in _LOGS.items():
+            if holds(table, log):
+                raise InputError(
+                    f"'{table}' is {kind}, whose files may hold deleted rows; read it as table:NAME or a Spark frame"
+                )
+    return kept
+
+
+def _is_ours(path: str, root: str, holds: Holds) -> bool:
+    folder, _, name = path.rpartition("/")
+    if name in FILES and holds(folder, MANIFEST) and holds(folder, "centroids.parquet"):
+        return True
+    found = _IN_RESULT.fullmatch(path)
+    # An input inside a result, such as OUT/documents, is asked for by name.
+    if not found or len(result := found[1]) < len(root):
+        return False
+    return holds(result, CLAIM) or (holds(result, RUN) and holds(result, "*/*part-00000-????????.parquet"))
+
+
+def _possible_tables(folder: str) -> Iterator[str]:
+    """The folder and those above it, but for partitions such as year=2024."""
+    while folder and not folder.endswith((":", "/")):
+        above, _, name = folder.rpartition("/")
+        if "=" not in name:
+            yield folder
+        folder = above

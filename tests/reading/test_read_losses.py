@@ -1,0 +1,126 @@
+"""No fault loses records unnoticed, and no input gains records that are not its own."""
+
+import bz2
+import errno
+import gzip
+import io
+import json
+import os
+
+import pytest
+
+from reading_tools import Outcome, from_bytes, from_paths, jsonl, write, zipped
+from segspark.errors import InputError
+from segspark.pipeline.intake import RecordCounts
+from segspark.read import plan, read, read_bytes, splits
+from segspark.settings.groups import Reading
+from test_read_collections import RECORDS, parquet
+
+LINES = jsonl(RECORDS)
+PACKED = gzip.compress(LINES)
+
+
+def planned(folder, split_bytes=1 << 24):
+    found = plan([str(folder)], Reading(), split_bytes).splits
+    return lambda: Outcome.of(block for split in found for block in read(split, Reading()))
+
+
+def counts(files):
+    blocks = (block for name, data in files.items() for block in read_bytes(name, data, Reading()))
+    return sum(map(RecordCounts.of, blocks), RecordCounts())
+
+
+def zeroed(data):
+    return data[:1000] + bytes(512) + data[1512:]
+
+
+@pytest.mark.parametrize("change", [os.remove, lambda path: os.truncate(path, 100)])
+def test_a_file_that_goes_after_the_listing_fails_the_task(tmp_path, change):
+    reading = planned(write(tmp_path, {"a.jsonl": LINES, "b.jsonl": LINES}), 2000)
+    change(tmp_path / "b.jsonl")
+    with pytest.raises(InputError, match=r"cannot read '.*b.jsonl'"):
+        reading()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.jsonl", LINES),
+        ("a.jsonl.gz", PACKED),
+        ("a.parquet", parquet(RECORDS)),
+        ("a.zip", zipped({"a.jsonl": LINES})),
+        ("a.txt", LINES),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failing_disk_is_not_taken_for_a_bad_file(tmp_path, monkeypatch, name, data):
+    class Failing(io.FileIO):
+        def readinto(self, buffer):
+            if self.tell() <= 100 < self.tell() + len(buffer):
+                raise OSError(errno.EIO, "Input/output error")
+            return super().readinto(buffer)
+
+    reading = planned(write(tmp_path, {name: data}))
+    monkeypatch.setattr(splits, "open", lambda path, _: io.BufferedReader(Failing(path), 16), raising=False)
+    with pytest.raises(InputError, match=r"cannot read .*Input/output error"):
+        reading()
+
+
+DAMAGED = {
+    "cut.jsonl.gz": PACKED[:-200],
+    "empty.jsonl.gz": b"",
+    "stub.csv.bz2": b"BZ",
+    "zeros.jsonl.xz": bytes(60),
+    "holed.jsonl": zeroed(LINES),
+    "tail.jsonl": LINES + bytes(512),
+    "holed.csv": zeroed(b"text\n" + b"a document\n" * 300),
+    "holed.json": zeroed(json.dumps(RECORDS, indent=1).encode()),
+    "cut.json": json.dumps(RECORDS).encode()[:-50],
+    "cut.parquet": parquet(RECORDS)[:-50],
+    "cut.zip": zipped({"a.txt": "one"})[:-30],
+    "inner.zip": zipped({"a.jsonl.gz": PACKED[:-200]}),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_a_damaged_table_passes_no_limit_on_rejections(name):
+    found = counts({"good.jsonl": LINES * 10, name: DAMAGED[name]})
+    found.check(max_rejected=1)
+    assert name in found.warnings()[-1]
+    with pytest.raises(InputError, match=f"{name}.*unknown number of records"):
+        found.check(max_rejected=0.5)
+    with pytest.raises(InputError, match=name):
+        from_bytes(name, DAMAGED[name], strict=True)
+
+
+def test_a_damaged_document_is_one_record_and_an_empty_archive_of_lines_is_none():
+    found = counts({"good.jsonl": LINES, "a.txt.gz": PACKED[:-200], "none.jsonl.bz2": bz2.compress(b"")})
+    found.check(max_rejected=0.01)
+    assert found.rejected == 1
+
+
+def test_a_rejected_table_weighs_its_bytes():
+    counts({"good.jsonl": LINES, "index.csv": b"a,b\n1,2"}).check(max_rejected=0.01)
+    with pytest.raises(InputError, match=r"other\.csv: missing column.*3,305 bytes"):
+        counts({"good.jsonl": LINES, "other.csv": b"body\n" + b"a document\n" * 300}).check(max_rejected=0.01)
+
+
+def test_results_and_models_inside_the_input_are_not_read(fitted, records, tmp_path):
+    write(tmp_path, {"a.txt": "one", "mine/run.json": '{"text": "two"}', "torn/_segspark-writing": ""})
+    write(tmp_path, {"torn/documents/part-0.parquet": parquet(RECORDS), "torn/_segspark-staging-1/a.txt": "x"})
+    fitted.save(tmp_path / "out", export="csv")
+    fitted.model.save(tmp_path / "copy")
+    assert from_paths(tmp_path)["text"] == from_paths(tmp_path / "**/*.*")["text"] == ["one", "two"]
+    assert len(from_paths(tmp_path / "out/documents").documents) == len(records)
+    with pytest.raises(InputError, match="segspark's own"):
+        from_paths(tmp_path / "out")
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/a", "metadata/v1.metadata.json", "_spark_metadata/0"])
+@pytest.mark.parametrize(
+    "given", ["", "table", "table/data/year=1", "*/data/*/*.parquet", "table/data/year=1/a.parquet"]
+)
+def test_a_table_with_a_log_is_refused_however_it_is_named(tmp_path, log, given):
+    write(tmp_path / "table", {log: "", "data/year=1/a.parquet": parquet(RECORDS[:1])})
+    with pytest.raises(InputError, match=r"/table' is .* deleted rows"):
+        from_paths(tmp_path / given)
