@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -99,12 +100,11 @@ class SegmentClusteringModel(_Stage, _HasPassagesCol, Model):
         self.model = model
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        if self.model is None or self.model._data.settings.count_columns:
-            raise SettingsError(
-                "this stage needs a model, and one without sets_col or segments_col; fit SegmentClustering for it"
-            )
+        if self.model is None:
+            raise SettingsError("this stage needs a model; fit SegmentClustering for it")
         names = {"memberships": self.getOutputCol(), "passages": self.getOrDefault(self.passagesCol)}
-        data = self.model._data
+        settings = self.model._data.settings
+        data = replace(self.model._data, settings=settings.without_columns(settings.count_columns))
         return self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.topics), names)
 
     def write(self) -> DefaultParamsWriter:

@@ -42,6 +42,7 @@ class PipelineRun:
     def __init__(self, command: str, documents: Any, values: Mapping[str, Any], *paths: str | None) -> None:
         """`paths` are the other places that the run will touch; a remote one calls for Spark."""
         self.command, self.values = command, values
+        documents = list(documents) if isinstance(documents, Iterator) else documents  # it may be read twice
         self.source, self.running = Source(documents, Reading.pick(values)), Running.pick(values)
         self.engine: BaseEngine = engine_to_read(self.source, self.running, *paths, catalog=bool(values.get("tables")))
 
@@ -49,7 +50,7 @@ class PipelineRun:
         values = self.values
         if previous is not None:
             # A refit keeps the method. Its topics are not leaves of its own bisections, so it must refine.
-            values = asdict(previous.settings) | {"k": "auto"} | dict(values) | {"refine": True}
+            values = asdict(self._suited(previous.settings)) | {"k": "auto"} | dict(values) | {"refine": True}
         settings = Clustering.pick(values)
         with self._closing_on_error():
             made = jobs.cluster(
@@ -66,8 +67,9 @@ class PipelineRun:
         language = model.terms.language
         if language_code(self.values.get("language", "auto")) not in ("auto", language):
             raise SettingsError(f"the model's language is '{language}'; drop 'language', or fit a new model")
-        settings = replace(model.settings, sentences=self.values.get("sentences", model.settings.sentences))
         with self._closing_on_error():
+            settings = self._suited(model.settings)
+            settings = replace(settings, sentences=self.values.get("sentences", settings.sentences))
             documents = self.documents(settings.count_columns, spread=False)
             made = jobs.assign(documents, replace(model, settings=settings), max_rejected=self.running.max_rejected)
             return self._finished(made, settings)
@@ -102,6 +104,27 @@ class PipelineRun:
                 if not is_remote(self.engine.qualified(path)) or corpus.pipe(_first_length).fold(add):
                     return corpus
         return self.engine.read(Source(path, plain))
+
+    def _suited(self, settings: Clustering) -> Clustering:
+        """A model's settings for this input. Counts from a column that it lacks are chosen automatically."""
+        absent = {column for column in settings.count_columns if not self._has_values(column)}
+        for column in sorted(absent):
+            log.info("the input has no column '%s', so the counts that it gave in the fit are chosen", column)
+        return settings.without_columns(absent)
+
+    def _has_values(self, column: str) -> bool:
+        """In the first block of any partition. The columns of remote files show only once they are read."""
+
+        def filled(blocks: Iterator[Documents]) -> Iterator[int]:
+            return (len(block) - block.table[column].null_count for block in islice(blocks, 1))
+
+        source = Source(self.source.given, replace(self.source.reading, keep=(column,), strict=False))
+        try:
+            return bool(self.engine.read(source, spread=False).pipe(filled).fold(add))
+        except InputError as error:
+            if f"'{column}'" not in str(error):
+                raise
+            return False
 
     @contextmanager
     def _closing_on_error(self) -> Iterator[None]:

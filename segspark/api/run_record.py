@@ -37,6 +37,7 @@ def run_record(
         "engine": {"name": engine.name, "partitions": engine.partitions},
         "versions": {"python": sys.version.split()[0]} | libraries | engine.versions(),
         "settings": method.record() | asdict(source.reading),
+        **({"model": {"checksum": made.model.checksum, "family": made.model.family}} if made.model else {}),
         **facts,
         "counts": counts | facts["counts"],
         "rejected_reasons": dict(records.commonest()),

@@ -75,7 +75,7 @@ def cluster(
             topics = TopicsPart.fit(points, settings, None if previous is None else previous.topics_in(terms, space))
 
     with stage("joining topics to documents"), _releasing(sets):
-        model = FittedModel(settings, terms, cutting, space, topics)
+        model = FittedModel(settings, terms, cutting, space, topics, origin=previous.family if previous else None)
         results, contents = sets.map_with(_joined, model).keep_and_add()
         model, examples = describe(model, contents, corpus.documents)
 

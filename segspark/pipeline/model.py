@@ -1,10 +1,13 @@
 """The fitted model: its settings and its four parts. Every table is a function of one document and this."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Any
+
+import pyarrow as pa
 
 from segspark.blocks.documents import Documents
 from segspark.pipeline.mapping import TopicMapping
@@ -38,6 +41,20 @@ class FittedModel:
     space: SpacePart
     topics: TopicsPart
     quality: FitQuality = FitQuality()
+    # The checksum of the first fit, in a model that was made from another and keeps its topics' ids.
+    origin: str | None = None
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of the centroids, so naming a topic or saving the model does not change it."""
+        arrays = (pa.array(values) for values in self.topics.stored().arrays.values() if values is not None)
+        cells = (array.flatten() if pa.types.is_list(array.type) else array for array in arrays)
+        return hashlib.sha256(b"".join(array.to_numpy().astype("<f4").tobytes() for array in cells)).hexdigest()[:16]
+
+    @property
+    def family(self) -> str:
+        """In all models of a family, an id means the same topic."""
+        return self.origin or self.checksum
 
     def apply(self, documents: Documents) -> Members:
         counts = self.terms.apply(parse(documents, self.settings, self.terms.version))
@@ -63,7 +80,7 @@ class FittedModel:
             "parts": {name: {"kind": part.kind, "version": part.version} for name, part in parts.items()},
             "settings": asdict(self.settings),
             "fit": asdict(self.quality),
-        }
+        } | ({"origin": self.origin} if self.origin else {})
         return reduce(or_, (part.stored() for part in parts.values()), StoredForm(facts, {}))
 
     @classmethod
@@ -77,4 +94,5 @@ class FittedModel:
             space,
             TopicsPart.restored(form, version["topics"], space),
             FitQuality(**form.facts["fit"]),
+            form.facts.get("origin"),
         )

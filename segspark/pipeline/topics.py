@@ -162,5 +162,7 @@ class TopicsPart:
         )
         if not len({topic.id for topic in topics}) == len(topics) == len(values):
             raise ValueError("it does not list one topic for each centroid")
+        if any(topic.id >= form.facts["next_topic"] for topic in topics):
+            raise ValueError("its next_topic is an id that is in use")
         sums = Sums(rows if space.basis is None else rows.toarray(), form.vector("centroids.weight"))
         return cls(topics, sums, form.facts["next_topic"], version)

@@ -1,6 +1,7 @@
 """Every setting, in the groups that the commands take."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 from segspark.errors import SettingsError
@@ -166,6 +167,10 @@ class Clustering(Segmenting):
     @property
     def count_columns(self) -> tuple[str, ...]:
         return (*super().count_columns, *(() if self.sets_col is None else (self.sets_col,)))
+
+    def without_columns(self, columns: Collection[str]) -> "Clustering":
+        unset: dict[str, Any] = {name: None for name in ("segments_col", "sets_col") if getattr(self, name) in columns}
+        return replace(self, **unset)
 
 
 @dataclass(frozen=True)
