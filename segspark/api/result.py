@@ -10,7 +10,7 @@ import pyarrow as pa
 from segspark import report
 from segspark.api.run import FinishedRun, PipelineRun
 from segspark.api.run_record import summary
-from segspark.api.saving import saving
+from segspark.api.saving import output_of, save
 from segspark.blocks.protocol import Blocks
 from segspark.engine.choice import active_engine
 from segspark.errors import InputError, SegsparkError, SettingsError
@@ -19,6 +19,8 @@ from segspark.pipeline.model import FittedModel
 from segspark.settings.groups import Analysis, Reading, Running, Writing
 from segspark.settings.layers import layered
 from segspark.store.folders import PathLike
+
+_LAZY_TABLES = ("memberships", "passages", "segments", "documents", "rejected")
 
 
 class Html(str):
@@ -102,11 +104,15 @@ class Result:
         tables: str | None = None,
     ) -> None:
         """Write everything to the folder `out`, all or nothing."""
-        with saving(self._open().run, out, Writing(overwrite, export, tables), batch) as save:
-            save(replace(self._finished, record=self.run))
+        writing = Writing(overwrite, export, tables)
+        with output_of(self._open().run, out, writing, batch, self._made.model) as output:
+            save(replace(self._finished, record=self.run), output, writing)
 
     def close(self) -> None:
         self._closed = True
+        # Spark's frames are lazy, so those that were asked for before go too.
+        for name in () if self._source.in_memory else _LAZY_TABLES:
+            vars(self).pop(name, None)
         self._engine.close()
 
     def __enter__(self) -> "Result":

@@ -2,26 +2,30 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from segspark import report
 from segspark.api.run import FinishedRun, PipelineRun
-from segspark.errors import OutputError, SettingsError
+from segspark.api.run_record import printable
+from segspark.engine.base import log
+from segspark.errors import ModelError, OutputError, SettingsError
+from segspark.pipeline.model import FittedModel
 from segspark.settings.groups import Writing
-from segspark.store.folders import PathLike
-from segspark.store.layout import REPORT, TABLES
+from segspark.store.batches import check_no_worse, join_batches
+from segspark.store.folders import PathLike, writing_to
+from segspark.store.layout import MODEL, REPORT, TABLES
 from segspark.store.model_format import model_files
+from segspark.store.model_store import load_model
 from segspark.store.output import Output, open_output
 from segspark.store.tables import export_table, write_table
 
 
 @contextmanager
-def saving(
-    run: PipelineRun, out: PathLike, writing: Writing, batch: str | None
-) -> Iterator[Callable[[FinishedRun], None]]:
-    """The call that saves the run. Entered before the long work, it refuses a bad place at once."""
+def output_of(
+    run: PipelineRun, out: PathLike, writing: Writing, batch: str | None, model: FittedModel | None
+) -> Iterator[Output]:
+    """Entered before the long work, it refuses a bad place at once. `model` is the one that an `assign` reads."""
     if batch is not None and run.command != "assign":
         raise SettingsError("only assign writes batches; drop 'batch'")
     if batch is not None and "batch" in map(str.lower, run.source.reading.keep):
@@ -29,29 +33,51 @@ def saving(
     if not os.fspath(out):
         raise OutputError("the output's path is empty; give a folder")
     with open_output(run.engine.folder(out), writing.overwrite, batch) as output:
+        with suppress(ModelError):
+            if (
+                run.command == "assign"
+                and model
+                and load_model(output.folder.child(MODEL), "").checksum == model.checksum
+            ):
+                raise OutputError(
+                    f"'{out}' holds the model that assign reads, which would be lost; choose another folder"
+                )
         if writing.tables:
             run.engine.check_catalog(writing.tables, TABLES[run.command], writing.overwrite, batch)
-        yield partial(_save, output, writing)
+        yield output
 
 
-def _save(output: Output, writing: Writing, finished: FinishedRun) -> None:
-    engine, command, made = finished.run.engine, finished.run.command, finished.made
-    with engine.stage("writing the tables"):
-        for blocks, schemas in finished.table_groups():
-            engine.write(blocks, schemas, output)
-        if made.topics is not None:
-            write_table("topics", made.topics, output)
-        if writing.export:
-            for name in TABLES[command]:
-                export_table(name, writing.export, output)
-    if command == "cluster" and made.model and made.topics is not None:
-        with engine.stage("writing the model and the report"):
-            for name, data in model_files(made.model).items():
-                output.staging.write(f"model/{name}", data)
-            page = report.render_report(finished.inputs, made.results, made.topics, finished.record)
-            output.staging.write(REPORT, page.encode())
-    batch = {} if output.batch is None else {"batch": output.batch}
-    output.commit(json.dumps(finished.record | batch, indent=1).encode())
+def save(finished: FinishedRun, output: Output, writing: Writing) -> None:
+    engine, command, made, record = finished.run.engine, finished.run.command, finished.made, finished.record
+    if output.batch is not None and made.records.damage:
+        check_no_worse(output, made.records.documents, made.records.warnings()[-1])
+    with writing_to(output.folder.path):
+        with engine.stage("writing the tables"):
+            for blocks, schemas in finished.table_groups():
+                engine.write(blocks, schemas, output)
+            if made.topics is not None:
+                write_table("topics", made.topics, output)
+            if writing.export:
+                for name in TABLES[command]:
+                    export_table(name, writing.export, output)
+        model = {}
+        if command == "cluster" and made.model and made.topics is not None:
+            with engine.stage("writing the model and the report"), output.writing(REPORT) as page:
+                model = model_files(made.model)
+                page.write(report.render_report(finished.inputs, made.results, made.topics, record).encode())
+        if output.batch is not None:
+            record = record | {"batch": output.batch, "warnings": record["warnings"] + _joined(finished, output)}
+        output.commit(json.dumps(record, indent=1).encode(), model)
     if writing.tables:
         with engine.stage("writing the catalog tables"):
-            engine.publish(engine.folder(output.path), writing.tables, TABLES[command], output.batch)
+            engine.publish(output.folder, writing.tables, TABLES[command], output.batch)
+
+
+def _joined(finished: FinishedRun, output: Output) -> list[str]:
+    made = finished.made
+    assert made.model and made.topics is not None
+    schemas = {name: schema for _, group in finished.table_groups() for name, schema in group.items()}
+    warnings = list(join_batches(output, made.model.family, schemas | {"topics": made.topics.schema}))
+    for warning in warnings:
+        log.warning("%s", printable(warning))
+    return warnings

@@ -1,23 +1,24 @@
 """What each command does."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import closing
 from typing import Any
 
 from segspark.api.rewriting import rewrite_names, rewrite_report
 from segspark.api.run import FinishedRun, PipelineRun, checked
 from segspark.api.run_record import printable, summary
-from segspark.api.saving import saving
+from segspark.api.saving import output_of, save
 from segspark.api.scoring import evaluate
 from segspark.cli import demo
 from segspark.cli.arguments import GROUPS
 from segspark.engine.session import stopping_started
-from segspark.errors import SettingsError
+from segspark.errors import OutputError, SettingsError
+from segspark.pipeline.model import FittedModel
 from segspark.read.sources import Paths
 from segspark.settings.groups import Running, Writing
-from segspark.store.folders import absolute
 from segspark.store.layout import REPORT
 
 _NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "truth", "labels_col", "boundaries_col", "names")
@@ -48,7 +49,7 @@ def _segment(settings: dict[str, Any], inputs: list[str], out: str) -> None:
 def _assign(settings: dict[str, Any], inputs: list[str], out: str, model: str, batch: str | None = None) -> None:
     run = _start("assign", inputs, settings, out, model)
     loaded = run.engine.load_model(model)
-    _save(run, lambda: run.assign(loaded), out, batch)
+    _save(run, lambda: run.assign(loaded), out, batch, loaded)
 
 
 def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **columns: str) -> None:
@@ -68,19 +69,20 @@ def _name(settings: dict[str, Any], model: str, names: list[str] | tuple[()] = (
 
 
 def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other: str | None) -> PipelineRun:
-    documents = Paths(inputs) if isinstance(inputs, list) else inputs
-    return PipelineRun(command, documents, {"scratch": _scratch_beside(out)} | settings, out, other)
+    return PipelineRun(command, Paths(inputs) if isinstance(inputs, list) else inputs, settings, out, other)
 
 
-def _scratch_beside(out: str) -> str:
-    return f"{absolute(out).rstrip('/')}.segspark-scratch"
-
-
-def _save(run: PipelineRun, work: Callable[[], FinishedRun], out: str, batch: str | None = None) -> None:
-    with saving(run, out, Writing.pick(run.values), batch) as save, ExitStack() as afterwards:
-        afterwards.callback(run.engine.clear_scratch, _scratch_beside(out))  # with what a killed run left there
-        afterwards.callback(run.engine.close)
-        save(finished := work())
+def _save(
+    run: PipelineRun,
+    work: Callable[[], FinishedRun],
+    out: str,
+    batch: str | None = None,
+    model: FittedModel | None = None,
+) -> None:
+    writing = Writing.pick(run.values)
+    with output_of(run, out, writing, batch, model) as output, closing(run.engine):
+        run.engine.prepare(output)
+        save(finished := work(), output, writing)
     page = f"; open {out.rstrip('/')}/{REPORT}" if run.command == "cluster" else ""
     _say(f"{summary(finished.record, finished.made.topics)}\nwrote {out}{page}")
 
@@ -88,7 +90,11 @@ def _save(run: PipelineRun, work: Callable[[], FinishedRun], out: str, batch: st
 def _say(text: str) -> None:
     """A console that cannot show a label must not fail a finished run."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        raise OutputError(f"the work is done, but its summary cannot be printed: {error.strerror}") from None
 
 
 _COMMANDS: dict[str, Callable[..., None]] = {

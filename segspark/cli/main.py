@@ -26,7 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
             commands.execute(values)
     except SegsparkError as error:
-        print(f"segspark: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        line = "".join(character if character.isprintable() else " " for character in str(error))
+        print(f"segspark: error: {line}", file=sys.stderr)
         return 2
     return 0
 

@@ -98,12 +98,16 @@ class BaseEngine(Engine):
 
     # Writing
 
+    def prepare(self, output: Output) -> None:
+        """Before the long work of a run that has its output from the start."""
+
     def write(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> None:
         """Stage each table of `schemas` as Parquet files."""
         accept_files(self._write_files(blocks, schemas, output), schemas, output)
 
     def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> list[str]:
-        return blocks.pipe(partial(write_partition, output.staging.path, output.batch)).fold(list.__add__) or []
+        write = partial(write_partition, output.folder.path, output.staging.path, output.batch)
+        return blocks.pipe(write).fold(list.__add__) or []
 
     def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
         """Refuse now what `publish` should not do later."""
@@ -121,9 +125,6 @@ class BaseEngine(Engine):
 
     def folder(self, path: PathLike) -> Folder:
         return ArrowFolder(self.qualified(path))
-
-    def clear_scratch(self, path: str) -> None:
-        """Delete a scratch folder, if this engine uses such folders."""
 
     def save_model(self, model: FittedModel, path: PathLike, overwrite: bool) -> None:
         model_store.save_model(model, self.folder(path), os.fspath(path), overwrite)

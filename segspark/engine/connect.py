@@ -19,6 +19,7 @@ from segspark.engine.base import log
 from segspark.engine.spark import SparkEngine
 from segspark.engine.transport import FAN_IN, PICKLED
 from segspark.store.folders import Folder
+from segspark.store.output import Output
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -117,8 +118,10 @@ class ConnectEngine(SparkEngine):
     def _tasks_can_write(self, folder: Folder) -> bool:
         return False
 
-    def clear_scratch(self, path: str) -> None:
-        self.folder(path).delete("")
+    def prepare(self, output: Output) -> None:
+        super().prepare(output)
+        # No other run uses the staging folder, and the next one clears away what a killed run left there.
+        self.scratch = self.scratch or self._spark_path(f"{output.staging.path}/scratch")
 
     def hold(self, frame: "DataFrame") -> tuple["DataFrame", Callable[[], object] | None]:
         """A frame with the same rows that is computed once, and the way to let go of it."""

@@ -25,8 +25,8 @@ class HadoopFolder(Folder):
             raise SettingsError(f"Spark cannot open '{path}' ({cause}); add its connector with --packages") from None
         self.path = self.fs.makeQualified(self._path_of(path)).toString()
 
-    def child(self, name: str) -> "HadoopFolder":
-        return HadoopFolder(self._spark, f"{self.path}/{name}")
+    def at(self, path: str) -> "HadoopFolder":
+        return HadoopFolder(self._spark, path)
 
     def _at(self, name: str) -> Any:
         return self._path_of(f"{self.path}/{name}")

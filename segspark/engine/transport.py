@@ -18,6 +18,7 @@ T = TypeVar("T")
 # The most partial results that one task, or the driver, merges.
 FAN_IN = 8
 PICKLED = "bucket int, block binary"
+_FULL = "No space left on device"
 _OURS = re.compile(r"^\s*segspark\.errors\.(\w+Error): (.*)$", re.MULTILINE)
 
 
@@ -66,4 +67,8 @@ def plain_errors() -> Iterator[None]:
     except Exception as error:
         if found := _OURS.search(str(error)):
             raise getattr(errors, found[1])(found[2]) from None
+        if _FULL in str(error):
+            raise errors.OutputError(
+                f"a disk is full ({_FULL}); make room for the output and in spark.local.dir"
+            ) from None
         raise

@@ -1,86 +1,57 @@
-"""Replacing a local folder in one step: write beside it under a lock, then exchange the two."""
+"""Replacing a local folder in one step: write beside it, then exchange the two. The caller holds its lock."""
 
 import ctypes
 import os
 import shutil
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from segspark.errors import OutputError
-from segspark.store.folders import ArrowFolder, is_object_store
+from segspark.store.folders import ArrowFolder
+from segspark.store.locks import beside
 
 _AT_FDCWD = -100
 _EXCHANGE = 2
 
 
 def can_exchange(path: str) -> bool:
-    """Not on an object store or its mount, nor for a folder that cannot be renamed or that this process is in."""
-    if is_object_store(path) or sys.platform == "win32":
+    """Not for a folder that this process is in, nor on a file system that has no such step, as NFS has not."""
+    path = os.path.realpath(path)
+    # An earlier release renamed twice there, and may have been killed in between.
+    if os.path.exists(aside := beside(path, "old")) and not os.path.exists(path):
+        os.rename(aside, path)
+    if os.path.commonpath([path, os.path.realpath(os.getcwd())]) == path:
         return False
-    path = os.path.realpath(path)
-    inside = os.path.commonpath([path, os.path.realpath(os.getcwd())]) == path
-    return not os.path.exists(path) or not (
-        inside or os.path.ismount(path) or not os.access(os.path.dirname(path), os.W_OK)
-    )
+    with staging_beside(path) as trial:
+        for name in "ab":
+            os.mkdir(f"{trial.path}/{name}")
+        return _swap(f"{trial.path}/a", f"{trial.path}/b")
 
 
 @contextmanager
-def exchanging(path: str) -> Iterator[tuple[ArrowFolder, Callable[[], None]]]:
-    """An empty staging folder, and the call that puts it in the place of `path`."""
-    path = os.path.realpath(path)
-    parent, name = os.path.split(path)
-    staging, aside, lock = (os.path.join(parent, f".{name}.segspark-{end}") for end in ("new", "old", "lock"))
-    with _locked(lock, path):
-        # What a killed run left.
-        if os.path.exists(aside) and not os.path.exists(path):
-            os.rename(aside, path)
-        try:
-            _remove(staging, aside)
-            os.mkdir(staging)
-            yield ArrowFolder(staging), partial(_commit, staging, path, aside)
-        finally:
-            _remove(staging, *([aside] if os.path.exists(path) else []))
-
-
-@contextmanager
-def _locked(lock: str, path: str) -> Iterator[None]:
-    """The kernel lets go of the lock when its process dies, so none is ever stale."""
-    import filelock  # here, since executors import this module and take no lock
-
+def staging_beside(path: str) -> Iterator[ArrowFolder]:
+    """An empty folder, in the place of whatever a killed run left."""
+    staging = beside(path, "new")
+    shutil.rmtree(staging, ignore_errors=True)
     try:
-        held = filelock.FileLock(lock).acquire(blocking=False)
-    except filelock.Timeout:
-        raise OutputError(f"another run is writing '{path}'; wait for it, or choose another folder") from None
-    except OSError as error:
-        raise OutputError(f"cannot write '{path}': {error.strerror}; choose another folder") from None
-    with held:
-        try:
-            yield
-        finally:
-            # Safe while it is held: filelock refuses a lock on a file that has been removed.
-            os.unlink(lock)
+        os.mkdir(staging)
+        yield ArrowFolder(staging)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
 
 
-def _commit(staging: str, path: str, aside: str) -> None:
+def exchange(staging: str, path: str) -> None:
+    path = os.path.realpath(path)
     if not os.path.exists(path):
         os.rename(staging, path)
         return
     shutil.copymode(path, staging)
-    if not _exchange(staging, path):
-        os.rename(path, aside)
-        os.rename(staging, path)
+    if not _swap(staging, path):
+        raise OSError(ctypes.get_errno(), "cannot exchange the folders")
 
 
-def _exchange(a: str, b: str) -> bool:
+def _swap(a: str, b: str) -> bool:
     """Swap two folders atomically, if the system and the file system can."""
-    libc, first, second = ctypes.CDLL(None), os.fsencode(a), os.fsencode(b)
+    libc, first, second = ctypes.CDLL(None, use_errno=True), os.fsencode(a), os.fsencode(b)
     if hasattr(libc, "renameat2"):
         return libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _EXCHANGE) == 0
     return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, _EXCHANGE) == 0
-
-
-def _remove(*folders: str) -> None:
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)

@@ -3,15 +3,22 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, suppress
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any, BinaryIO, TypeVar
 
 from pyarrow import fs
 
-from segspark.errors import SettingsError
+from segspark.errors import OutputError, SettingsError
 
+T = TypeVar("T")
+U = TypeVar("U")
 PathLike = str | os.PathLike[str]
 
+# What the name of a file starts with until it is whole.
+PARTIAL = ".part-"
+_REQUESTS_AT_ONCE = 32
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 
 
@@ -38,13 +45,31 @@ def absolute(path: PathLike) -> str:
     return path if is_remote(path) else os.path.abspath(os.path.expanduser(re.sub("^file:(//)?", "", path)))
 
 
+def in_parallel(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    """For requests to a store, each of which mostly waits."""
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(function, items))
+
+
+@contextmanager
+def writing_to(path: str) -> Iterator[None]:
+    """A full disk or a refusing store as one line."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error).partition("\n")[0]
+        volume = ", which on Databricks must be in a volume" if is_remote(path) else ""
+        raise OutputError(f"cannot write '{path}': {cause}; mend that, or choose another folder{volume}") from None
+
+
 class Folder(ABC):
     """Names are relative to `path`, with slashes. The folder need not exist."""
 
     path: str
 
     @abstractmethod
-    def child(self, name: str) -> "Folder": ...
+    def at(self, path: str) -> "Folder":
+        """Another folder of the same kind."""
 
     @abstractmethod
     def names(self) -> list[str]:
@@ -64,6 +89,9 @@ class Folder(ABC):
     def delete(self, name: str) -> None:
         """A file or a whole folder, if it is there."""
 
+    def child(self, name: str) -> "Folder":
+        return self.at(f"{self.path}/{name}")
+
     def read(self, name: str) -> bytes | None:
         try:
             with self.reading(name) as file:
@@ -76,12 +104,12 @@ class Folder(ABC):
             file.write(data)
 
     def replace(self, name: str, data: bytes) -> None:
-        """Readers see the old file or the new one. An object store's writes are like that as they are."""
+        """On a local disk or an object store, readers see the old file or the new one."""
         if is_object_store(self.path):
             self.write(name, data)
         else:
-            self.write(f".part-{name}", data)
-            self.move(f".part-{name}", name)
+            self.write(PARTIAL + name, data)
+            self.move(PARTIAL + name, name)
 
 
 class ArrowFolder(Folder):
@@ -96,8 +124,8 @@ class ArrowFolder(Folder):
             ) from None
         self._fs, self._root = opened
 
-    def child(self, name: str) -> "ArrowFolder":
-        return ArrowFolder(f"{self.path}/{name}")
+    def at(self, path: str) -> "ArrowFolder":
+        return ArrowFolder(path)
 
     def _at(self, name: str, making: bool = False) -> str:
         path = f"{self._root}/{name}".rstrip("/")

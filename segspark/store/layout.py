@@ -6,14 +6,23 @@ import re
 from typing import Any
 
 from segspark.errors import InputError, OutputError, SettingsError
-from segspark.store.folders import Folder
+from segspark.store.folders import PARTIAL, Folder
 from segspark.store.model_format import FILES
 
 FORMAT = 1
 RUN = "run.json"
 REPORT = "report.html"
-CLAIM = "_segspark-writing"
-STAGING = "_segspark-staging-"
+MODEL = "model"
+# In a model's folder while its files are replaced: a whole copy of the new ones.
+NEXT = ".next"
+# A table's file without rows, which has the columns of all its batches. Readers take the columns from the first name.
+COLUMNS = "all-columns.parquet"
+
+_WORK = "_segspark-"
+CLAIM = f"{_WORK}writing"
+STAGING = f"{_WORK}staging-"
+# With a batch's prefix, or none: the files of that result are being replaced.
+UNFINISHED = f"{_WORK}unfinished-"
 
 _TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
 # What each command writes.
@@ -23,12 +32,13 @@ _TABLE = f"(?:{'|'.join(sorted(set().union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
 RESULT_FILES = (
     rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
-    rf"|model/(?:{'|'.join(map(re.escape, FILES))})|{re.escape(RUN)}|{re.escape(REPORT)}"
+    rf"|{_TABLE}/{re.escape(COLUMNS)}|{MODEL}/(?:{'|'.join(map(re.escape, FILES))})|{re.escape(RUN)}|{re.escape(REPORT)}"
 )
 _OURS = re.compile(RESULT_FILES)
 # What file browsers, Hadoop and our own unfinished work leave.
 _LITTER = re.compile(
-    rf"(?:.*/)?(?:\.DS_Store|Thumbs\.db|\..*\.crc|\.part-.*|\..*\.segspark-\w+(?:/.*)?)|{STAGING}.*|{CLAIM}"
+    r"(?:.*/)?(?:\.DS_Store|Thumbs\.db|\..*\.crc|\..*\.segspark-\w+(?:/.*)?)"
+    rf"|(?:.*/)?{re.escape(PARTIAL)}.*|{_WORK}.*|{MODEL}/{re.escape(NEXT)}/.*"
 )
 
 
@@ -42,33 +52,40 @@ def batch_prefix(batch: str | None) -> str:
 
 
 def batch_record(prefix: str) -> str:
-    """A batch's own copy of run.json. Without it the batch is unfinished."""
+    """A batch's own copy of run.json."""
     return f"runs/{prefix}json"
 
 
-def contents(folder: Folder) -> list[str]:
-    return [name for name in folder.names() if not _LITTER.fullmatch(name)]
+def contents(names: list[str]) -> list[str]:
+    return [name for name in names if not _LITTER.fullmatch(name)]
+
+
+def is_table(name: str) -> bool:
+    return re.match(f"{_TABLE}/", name) is not None
 
 
 def other_batches(names: list[str], prefix: str) -> list[str]:
-    """The files that a run of this batch leaves alone: those of other, finished batches."""
-    present = set(names)
-    batches = ((name, _prefix_of(name)) for name in names) if prefix else ()
-    return [name for name, batch in batches if batch and batch != prefix and batch_record(batch) in present]
+    """The files that a run of this batch leaves alone: those of other batches, unless one was stopped half-way."""
+    marked = (name.removeprefix(UNFINISHED) for name in names if name.startswith(UNFINISHED))
+    replaced = {None, prefix, *(batch for batch in marked if batch_record(batch) not in names)}
+    return [name for name in contents(names) if prefix and (_prefix_of(name) not in replaced or name.endswith(COLUMNS))]
 
 
-def check_replaceable(folder: Folder, overwrite: bool, prefix: str) -> None:
-    names = contents(folder)
+def check_replaceable(folder: Folder, names: list[str], overwrite: bool, prefix: str) -> None:
     if names == [""]:
         raise OutputError(f"'{folder.path}' is a file; give a folder for the output")
-    foreign = [name for name in names if not _OURS.fullmatch(name) or (name == RUN and _run(folder) is None)]
-    if foreign:
+    files, finished = contents(names), RUN in names and _run(folder) is not None
+    # A run that is killed while it writes run.json can leave a part of it.
+    torn = not finished and (any(name.startswith(_WORK) for name in names) or (RUN in names and not folder.read(RUN)))
+    if foreign := [name for name in files if not _OURS.fullmatch(name) or (name == RUN and not (finished or torn))]:
         raise OutputError(
             f"'{folder.path}' holds '{foreign[0]}', which segspark did not write; move it, or choose another folder"
         )
-    unfinished = RUN not in names and folder.read(CLAIM) is not None
-    batched = bool(prefix) and all(name in (RUN, REPORT) or _prefix_of(name) for name in names)
-    if names and not (overwrite or unfinished or batched):
+    if prefix:
+        free = all(name in (RUN, REPORT) or name.endswith(COLUMNS) or _prefix_of(name) for name in files)
+    else:
+        free = not files or (torn and not any(map(_prefix_of, files)))
+    if not (overwrite or free):
         raise OutputError(f"'{folder.path}' already holds a result; add --overwrite, or choose another folder")
 
 

@@ -1,11 +1,13 @@
 """A model's files in a folder, or packed into a table. `path` is the place as the user named it."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from segspark.errors import ModelError, OutputError
 from segspark.pipeline.model import FittedModel
-from segspark.store.exchange import can_exchange, exchanging
-from segspark.store.folders import Folder
+from segspark.store.folders import PARTIAL, Folder
+from segspark.store.layout import CLAIM, MODEL, NEXT
+from segspark.store.locks import amending
 from segspark.store.model_format import FILES, MANIFEST, model_files, read_model, renamed
 
 if TYPE_CHECKING:
@@ -16,37 +18,67 @@ _PIECE_BYTES = 1 << 20
 
 
 def save_model(model: FittedModel, folder: Folder, path: str, overwrite: bool) -> None:
-    names = [name for name in folder.names() if not name.startswith(".")]
+    names = [name for name in folder.names() if not name.startswith((".", CLAIM))]
     if foreign := [name for name in names if name not in FILES]:
         raise OutputError(f"'{path}' holds '{foreign[0] or path}', which is not part of a model; choose another folder")
-    if names and not overwrite:
-        raise OutputError(f"'{path}' already holds a model; pass overwrite=True to replace it")
-    if can_exchange(folder.path):
-        with exchanging(folder.path) as (staging, commit):
-            for name, data in model_files(model).items():
-                staging.write(name, data)
-            commit()
-        return
-    for name in FILES:
-        folder.delete(name)
-    for name, data in model_files(model).items():
-        folder.write(name, data)
+    with amending(folder):
+        if not overwrite and folder.read(MANIFEST):
+            raise OutputError(f"'{path}' already holds a model; pass overwrite=True to replace it")
+        put_model(folder, model_files(model))
 
 
 def load_model(folder: Folder, path: str) -> FittedModel:
     """From a model's folder, or from the output folder that holds it."""
-    return read_model(_model_folder(folder).read, path)
+    return _whole(_model_folder(folder), path)[1]
 
 
 def save_names(model: FittedModel, folder: Folder) -> None:
-    """Rewrite only the manifest of the model that was loaded from `folder`."""
+    """The model that was loaded from `folder` keeps its format and its arrays."""
     folder = _model_folder(folder)
-    folder.replace(MANIFEST, renamed(folder.read(MANIFEST) or b"", model))
+    files = _files(_whole(folder, folder.path)[0])
+    put_model(folder, files | {MANIFEST: renamed(files[MANIFEST], model)})
+
+
+def put_model(folder: Folder, files: dict[str, bytes]) -> None:
+    """At every moment, the folder or its NEXT holds a whole model if either did. No step needs to be atomic."""
+    if folder.read(f"{NEXT}/{MANIFEST}") is not None:
+        with suppress(ModelError):
+            _settle(folder, _files(_whole(folder, folder.path)[0]))
+    if folder.read(MANIFEST) is not None:
+        for name, data in files.items():
+            folder.write(f"{NEXT}/{name}", data)
+    _settle(folder, files)
+
+
+def _settle(folder: Folder, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
+        if folder.read(name) != data:
+            folder.replace(name, data)
+    for name in folder.names():
+        if name.startswith(PARTIAL) or (name in FILES and name not in files):
+            folder.delete(name)
+    folder.delete(NEXT)
+
+
+def _whole(folder: Folder, path: str) -> tuple[Folder, FittedModel]:
+    """The model, and where it lies. Its checksums tell whether a writer was stopped half-way."""
+    try:
+        return folder, read_model(folder.read, path)
+    except ModelError:
+        with suppress(ModelError):
+            return folder.child(NEXT), read_model(folder.child(NEXT).read, path)
+        raise
+
+
+def _files(folder: Folder) -> dict[str, bytes]:
+    """The manifest comes last."""
+    return {name: data for name in reversed(FILES) if (data := folder.read(name)) is not None}
 
 
 def _model_folder(folder: Folder) -> Folder:
-    inside = folder.read(MANIFEST) is None and folder.read(f"model/{MANIFEST}") is not None
-    return folder.child("model") if inside else folder
+    inside = (f"{MODEL}/{MANIFEST}", f"{MODEL}/{NEXT}/{MANIFEST}")
+    is_output = folder.read(MANIFEST) is None and any(folder.read(name) is not None for name in inside)
+    return folder.child(MODEL) if is_output else folder
 
 
 def is_packed(folder: Folder) -> bool:

@@ -3,108 +3,106 @@
 import os
 import shutil
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import BinaryIO
 
-from segspark.errors import OutputError
 from segspark.store import layout
-from segspark.store.exchange import can_exchange, exchanging
-from segspark.store.folders import Folder
-from segspark.store.layout import CLAIM, RUN, STAGING
+from segspark.store.exchange import can_exchange, exchange, staging_beside
+from segspark.store.folders import Folder, in_parallel, writing_to
+from segspark.store.layout import MODEL, RUN, STAGING, UNFINISHED
+from segspark.store.locks import can_lock, claimed, locked
+from segspark.store.model_store import put_model
 
 
-@dataclass(frozen=True)
-class Output:
-    """Write files into `staging`, those of tables named with `prefix`, then `commit` with run.json's bytes."""
+class Output(ABC):
+    """Files wait in `staging`. `commit` puts those that are `accepted` in their places, and no others."""
 
-    path: str
-    staging: Folder
-    batch: str | None
-    commit: Callable[[bytes], None]
-    # In the names of this run's files, so that no other run's can pass for them.
-    token: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
+    def __init__(self, folder: Folder, staging: Folder, batch: str | None) -> None:
+        self.folder, self.staging, self.batch = folder, staging, batch
+        self.prefix = layout.batch_prefix(batch)
+        # In the names of this run's files, so that no other run's can pass for them.
+        self.token = uuid.uuid4().hex[:8]
+        # Each file's staged name, by its final one.
+        self.accepted: dict[str, str] = {}
 
-    @property
-    def prefix(self) -> str:
-        return layout.batch_prefix(self.batch)
+    def writing(self, name: str) -> AbstractContextManager[BinaryIO]:
+        self.accepted[name] = name
+        return self.staging.writing(name)
+
+    def commit(self, run: bytes, model: dict[str, bytes]) -> None:
+        """With the bytes of run.json, and the model's files if there is one."""
+        names = self.folder.names()
+        # Someone may have put a file there in the meantime.
+        layout.check_replaceable(self.folder, names, True, self.prefix)
+        records = [layout.batch_record(self.prefix)] if self.prefix else []
+        kept = set(layout.other_batches(names, self.prefix)) - self.accepted.keys()
+        self._replace(names, kept, model, dict.fromkeys([*records, RUN], run))
+
+    @abstractmethod
+    def _replace(self, names: list[str], kept: set[str], model: dict[str, bytes], records: dict[str, bytes]) -> None:
+        """Of the folder's present `names`, only the `kept` stay."""
 
 
 @contextmanager
 def open_output(folder: Folder, overwrite: bool, batch: str | None = None) -> Iterator[Output]:
-    prefix = layout.batch_prefix(batch)
-    if can_exchange(folder.path):
-        with exchanging(folder.path) as (staging, exchange):
-            layout.check_replaceable(folder, overwrite, prefix)
-
-            def commit(run: bytes) -> None:
-                # Someone may have put a file there in the meantime.
-                layout.check_replaceable(folder, True, prefix)
-                for name in layout.other_batches(layout.contents(folder), prefix):
-                    _link(os.path.join(folder.path, name), os.path.join(staging.path, name))
-                _finish(staging, prefix, run)
-                exchange()
-
-            yield Output(folder.path, staging, batch, commit)
-    else:
-        layout.check_replaceable(folder, overwrite, prefix)
-        claim = _Claim(folder, prefix)
-        try:
-            yield Output(folder.path, claim.staging, batch, claim.commit)
-        finally:
-            claim.leave()
+    prefix, output = layout.batch_prefix(batch), None
+    with ExitStack() as stack:
+        with writing_to(folder.path):
+            if lockable := can_lock(folder.path):
+                stack.enter_context(locked(folder.path))
+            exchanging, names = lockable and can_exchange(folder.path), folder.names()
+            layout.check_replaceable(folder, names, overwrite, prefix)
+            if exchanging:
+                output = _Exchanged(folder, stack.enter_context(staging_beside(folder.path)), batch)
+            else:
+                check = stack.enter_context(claimed(folder))
+                for stale in {name.partition("/")[0] for name in names if name.startswith(STAGING)}:
+                    folder.delete(stale)
+                stack.callback(folder.delete, inner := STAGING + uuid.uuid4().hex)
+        yield output or _InPlace(folder, inner, batch, check)
 
 
-class _Claim:
-    """Where renaming is not atomic. The newest run takes the folder, and an older one that notices gives up."""
+class _Exchanged(Output):
+    def _replace(self, names: list[str], kept: set[str], model: dict[str, bytes], records: dict[str, bytes]) -> None:
+        staging = self.staging
+        for stray in set(staging.names()).difference(self.accepted.values()):
+            staging.delete(stray if layout.is_table(stray) else stray.partition("/")[0])
+        for name, staged in self.accepted.items():
+            staging.move(staged, name)
+        for name in kept:
+            _link(os.path.join(self.folder.path, name), os.path.join(staging.path, name))
+        for name, data in ({f"{MODEL}/{name}": data for name, data in model.items()} | records).items():
+            staging.write(name, data)
+        exchange(staging.path, self.folder.path)
 
-    def __init__(self, folder: Folder, prefix: str) -> None:
-        self._folder, self._prefix, self._token = folder, prefix, uuid.uuid4().hex
-        self._inner, self._torn = STAGING + self._token, folder.read(CLAIM) is not None and folder.read(RUN) is None
-        try:
-            folder.write(CLAIM, self._token.encode())
-        except OSError as error:
-            raise OutputError(f"cannot write '{folder.path}': {error}; choose another folder") from None
-        for stale in {name.partition("/")[0] for name in folder.names() if name.startswith(STAGING)}:
-            folder.delete(stale)
-        self.staging = folder.child(self._inner)
 
-    def commit(self, run: bytes) -> None:
-        folder = self._folder
-        self._check()
-        layout.check_replaceable(folder, True, self._prefix)
-        old, new = layout.contents(folder), layout.contents(self.staging)
-        kept = set(layout.other_batches(old, self._prefix))
-        self._torn = True
+class _InPlace(Output):
+    """Where folders cannot be exchanged. The tables are incomplete for a while, but there is always a model."""
+
+    def __init__(self, folder: Folder, inner: str, batch: str | None, check_claim: Callable[[], None]) -> None:
+        super().__init__(folder, folder.child(inner), batch)
+        self._inner, self._check_claim = inner, check_claim
+
+    def _replace(self, names: list[str], kept: set[str], model: dict[str, bytes], records: dict[str, bytes]) -> None:
+        folder, old = self.folder, set(layout.contents(names)) - kept
+        self._check_claim()
+        folder.write(mark := UNFINISHED + self.prefix, b"")
         # Records go first, so that no half-deleted result looks finished.
-        for name in sorted(set(old) - kept, key=lambda name: (name != RUN, not name.startswith("runs/"))):
-            self._check()
-            folder.delete(name)
-        for name in new:
-            self._check()
-            folder.move(f"{self._inner}/{name}", name)
-        self._check(set(layout.contents(folder)) == kept | set(new))
-        _finish(folder, self._prefix, run)
-        self._torn = False
-
-    def leave(self) -> None:
-        self._folder.delete(self._inner)
-        # The claim stays on a torn result, and tells the next run that it may clear it away.
-        if not self._torn and self._is_ours():
-            self._folder.delete(CLAIM)
-
-    def _is_ours(self) -> bool:
-        return self._folder.read(CLAIM) == self._token.encode()
-
-    def _check(self, undisturbed: bool = True) -> None:
-        if not (undisturbed and self._is_ours()):
-            raise OutputError(f"another run took over '{self._folder.path}'; give each run a folder of its own")
-
-
-def _finish(folder: Folder, prefix: str, run: bytes) -> None:
-    if prefix:
-        folder.write(layout.batch_record(prefix), run)
-    folder.write(RUN, run)
+        for record in reversed(records):
+            folder.delete(record)
+        if model:
+            put_model(folder.child(MODEL), model)
+        if not kept:  # a store deletes whole folders in bulk
+            old = {name.partition("/")[0] for name in old} - ({MODEL} if model else set())
+        in_parallel(folder.delete, old)
+        self._check_claim()
+        in_parallel(lambda name: folder.move(f"{self._inner}/{self.accepted[name]}", name), self.accepted)
+        self._check_claim()
+        for name, data in records.items():
+            folder.write(name, data)
+        in_parallel(folder.delete, {mark, *(name for name in names if name.startswith(UNFINISHED))})
 
 
 def _link(source: str, target: str) -> None:

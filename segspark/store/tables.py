@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, OutputError
 from segspark.store.export import write_csv, write_jsonl
-from segspark.store.folders import ArrowFolder, Folder
+from segspark.store.folders import PARTIAL, ArrowFolder, Folder, writing_to
 from segspark.store.output import Output
 
 _TEXT_ROWS = 200
@@ -22,10 +22,10 @@ def with_batch(table: pa.Table, batch: str | None) -> pa.Table:
     return table if batch is None else table.append_column("batch", pa.repeat(batch, len(table)))
 
 
-def write_partition(path: str, batch: str | None, blocks: Iterable[Tables]) -> Iterator[list[str]]:
-    """One file for each table of this partition. It is hidden until the driver accepts this attempt."""
-    folder, attempt, writers = ArrowFolder(path), f".part-{uuid.uuid4().hex}", dict[str, pq.ParquetWriter]()
-    with ExitStack() as closing:
+def write_partition(out: str, path: str, batch: str | None, blocks: Iterable[Tables]) -> Iterator[list[str]]:
+    """One file in `path` for each table of this partition. It is hidden until the driver accepts this attempt."""
+    folder, attempt, writers = ArrowFolder(path), PARTIAL + uuid.uuid4().hex, dict[str, pq.ParquetWriter]()
+    with writing_to(out), ExitStack() as closing:
         for name, rows in (item for block in blocks for item in block.items() if len(item[1])):
             table = with_batch(rows, batch)
             if name not in writers:
@@ -38,25 +38,25 @@ def write_partition(path: str, batch: str | None, blocks: Iterable[Tables]) -> I
 
 
 def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Output) -> None:
-    """Give the files that the tasks staged their final names. A table without any gets an empty one."""
-    staging = output.staging
-    present = set(staging.names())
-    if not present.issuperset(files):
-        raise OutputError(f"the executors do not share '{output.path}' with the driver; write to a shared file system")
+    """The files that the tasks staged and reported. A table without any gets an empty one."""
+    if not set(output.staging.names()).issuperset(files):
+        raise unshared(output)
     for name, schema in schemas.items():
         parts = [file for file in files if file.startswith(f"{name}/")]
-        # The rest is from attempts that failed, and Spark's markers.
-        for stray in {file for file in present if file.startswith(f"{name}/")}.difference(parts):
-            staging.delete(stray)
-        for number, file in enumerate(parts):
-            staging.move(file, _part(output, name, number))
+        output.accepted |= {_part(output, name, number): file for number, file in enumerate(parts)}
         if not parts:
             write_table(name, schema.empty_table(), output)
 
 
+def unshared(output: Output) -> OutputError:
+    return OutputError(
+        f"the executors do not share '{output.folder.path}' with the driver; write to a shared file system"
+    )
+
+
 def write_table(name: str, table: pa.Table, output: Output) -> None:
     """A table that the driver holds."""
-    with output.staging.writing(_part(output, name, 0)) as file:
+    with output.writing(_part(output, name, 0)) as file:
         pq.write_table(with_batch(table, output.batch), file)
 
 
@@ -67,12 +67,16 @@ def _part(output: Output, name: str, number: int) -> str:
 def export_table(name: str, kind: str, output: Output) -> None:
     """A table that is already staged, as one CSV or JSON Lines file, streamed through the driver."""
     staging = output.staging
-    parts = table_files(staging, name)
-    with staging.reading(parts[0]) as first:
-        schema = pq.read_schema(first)
+    parts = [staged for final, staged in output.accepted.items() if final.startswith(f"{name}/")]
+    schema = file_schema(staging, parts[0])
     tables = (pa.table(batch) for part in parts for batch in _batches(staging, part, _TEXT_ROWS))
-    with staging.writing(f"{kind}/{output.prefix}{name}.{kind}") as file:
+    with output.writing(f"{kind}/{output.prefix}{name}.{kind}") as file:
         (write_csv if kind == "csv" else write_jsonl)(tables, schema, file)
+
+
+def file_schema(folder: Folder, file: str) -> pa.Schema:
+    with folder.reading(file) as source:
+        return pq.read_schema(source)
 
 
 def table_files(folder: Folder, name: str, prefix: str = "") -> list[str]:

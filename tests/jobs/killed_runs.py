@@ -6,33 +6,50 @@ import os
 import signal
 import sys
 
+from segspark.store import folders, locks
 from segspark.store.folders import ArrowFolder
+from segspark.store.layout import contents
+from segspark.store.model_store import load_model, put_model
 from segspark.store.output import open_output
 
-out, way = sys.argv[1:]
-if way == "in place":
-    os.mkdir(out)
-    os.chdir(out)  # a process cannot exchange the folder that it is in
-if way == "two renames":
-    ctypes.CDLL = lambda name: None  # a system with no call that swaps folders
+out, way, job, *models = sys.argv[1:]
+folder = ArrowFolder(out)
+files = [{name: ArrowFolder(model).read(name) for name in ArrowFolder(model).names()} for model in models]
+MODELS = dict(zip((b"old", b"new"), files, strict=True))
+AGES = {load_model(ArrowFolder(model), "").checksum: age for model, age in zip(models, ("old", "new"), strict=True)}
+if way == "no exchange":
+    ctypes.CDLL = lambda *_, **__: None  # a system with no call that swaps folders
+if way == "store":
+    folders.is_object_store = locks.is_object_store = lambda path: True
 
 # Python reports its own changes as audit events. Arrow's are made through a folder's methods.
-CHANGES = {"os.chmod", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "folder.change"}
+CHANGES = {"os.chmod", "os.remove", "os.rename", "folder.change"}
+write = ArrowFolder.write
 
 
 def audited(method):
     return lambda *arguments: sys.audit("folder.change") or method(*arguments)
 
 
-for name in ("write", "move", "delete"):
-    setattr(ArrowFolder, name, audited(getattr(ArrowFolder, name)))
+def write_in_two_steps(self, name, data):
+    """As on HDFS, where a file shows while it is being written."""
+    for part in (data[: len(data) // 2], data):
+        audited(write)(self, name, part)
 
 
-def save(text):
-    with open_output(ArrowFolder(out), overwrite=True) as output:
+ArrowFolder.write = write_in_two_steps
+ArrowFolder.move, ArrowFolder.delete = audited(ArrowFolder.move), audited(ArrowFolder.delete)
+
+
+def save(age, batch="tonight" if job == "batch" else None):
+    if job == "model" and os.path.exists(out):
+        put_model(folder.child("model"), MODELS[age])
+        return
+    with open_output(folder, job != "batch", batch) as output:
         for table in ("topics", "passages"):
-            output.staging.write(f"{table}/part-0-{output.token}.parquet", text)
-        output.commit(b'{"segspark": "%s"}' % text)
+            with output.writing(f"{table}/{output.prefix}part-0-{output.token}.parquet") as file:
+                file.write(age)
+        output.commit(b'{"segspark": "%s"}' % age, {} if batch else MODELS[age])
 
 
 def die_before(step):
@@ -42,23 +59,25 @@ def die_before(step):
     )
 
 
-def state():
-    folder = ArrowFolder(out)
-    files = {name: folder.read(name) for name in folder.names() if not name.startswith("_")}
-    if "run.json" not in files:
-        return "incomplete" if os.path.exists(out) else "missing"
-    ages = {"new" if b"new" in text else "old" for text in files.values()}
-    return ages.pop() if len(files) == 3 and len(ages) == 1 else "mixed"
+def tables():
+    found = {name: folder.read(name) for name in contents(folder.names()) if not name.startswith(("model/", "runs/"))}
+    assert sum(text == b"earlier" for text in found.values()) == 2 * (job == "batch")
+    if not found.get("run.json", b"").endswith(b"}"):
+        return "incomplete"
+    ages = ["new" if b"new" in text else "old" for text in found.values() if text != b"earlier"]
+    return ages[0] if ages == ages[:1] * 3 else "mixed"
 
 
+if job == "batch":
+    save(b"earlier", "earlier")
 for step in itertools.count():
     save(b"old")
-    assert os.listdir(os.path.dirname(out)) == ["out"] and len(ArrowFolder(out).names()) == 3
+    assert os.listdir(os.path.dirname(out)) == ["out"] and contents(folder.names()) == folder.names()
     if not (child := os.fork()):
         die_before(step)
         save(b"new")
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    print(state())
+    print(f"{tables()}/{'none' if job == 'batch' else AGES[load_model(folder, out).checksum]}")
     if status != -signal.SIGKILL:
         sys.exit(status)
