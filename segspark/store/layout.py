@@ -32,7 +32,8 @@ _TABLE = f"(?:{'|'.join(sorted(set().union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
 RESULT_FILES = (
     rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
-    rf"|{_TABLE}/{re.escape(COLUMNS)}|{MODEL}/(?:{'|'.join(map(re.escape, FILES))})|{re.escape(RUN)}|{re.escape(REPORT)}"
+    rf"|{_TABLE}/{re.escape(COLUMNS)}|{MODEL}/(?:{'|'.join(map(re.escape, FILES))})"
+    rf"|{re.escape(RUN)}|{re.escape(REPORT)}"
 )
 _OURS = re.compile(RESULT_FILES)
 # What file browsers, Hadoop and our own unfinished work leave.
