@@ -153,9 +153,9 @@ def words():
     return [f"{prose(14, 100)} {word}\n\n{prose(14, 900)}" for word in odd]
 
 
-def rare():
-    """Single words, some of which are too rare to have a weight."""
-    return sorted(set(re.findall(r"[a-z]{5,}", " ".join(texts.unbroken()[:2]))))
+def weightless():
+    """Words alone. Those that every document of the fit has may weigh nothing."""
+    return ["Fellow citizens", *prose(20).split()]
 
 
 def repeats():
@@ -178,8 +178,9 @@ def short():
 
 def long():
     """Unbroken documents with many terms, where some choices of a segmenter are close."""
-    excerpts = texts.unbroken()
-    return [" ".join(Random(seed).sample(excerpts, count)) for seed, count in ((1, 26), (2, 5), (3, 12), (77, 2))]
+    # Found by search: each is cut differently after a small change to a constant.
+    draws = ((1, 26), (2, 5), (3, 12), (77, 2), (230, 3), (212, 3))
+    return [" ".join(Random(seed).sample(texts.unbroken(), count)) for seed, count in draws]
 
 
 def lines():

@@ -21,7 +21,7 @@ MODELS = {
     "layouts": (
         texts.layouts,
         "-k 14 --vocabulary 1500 --time-col year",
-        [probes.layouts, probes.rare, probes.long, probes.windows],
+        [probes.layouts, probes.long, probes.windows],
     ),
     "repeats": (texts.repeats, f"{SMALL} --min-share 0", [probes.repeats, probes.words]),
     "greetings": (texts.greetings, f"{TINY} --min-words 2", [probes.crowded]),
@@ -44,7 +44,7 @@ MODELS = {
         f"{SMALL} --weighting stf-idf --sets-col sets --mapping any --no-refine",
         [probes.counts, probes.many_sets],
     ),
-    "paper-document": (texts.greetings, "-k 4 --preset paper --unit document", [probes.lines]),
+    "paper-document": (texts.greetings, "-k 4 --preset paper --unit document", [probes.lines, probes.weightless]),
     "document-osk": (texts.paragraphs, f"{SMALL} --unit document --algorithm osk-means --tolerance 0.4", []),
     "document-fsk": (texts.paragraphs, f"{SMALL} --unit document --algorithm fsk-means --fuzzifier 1", []),
 }
