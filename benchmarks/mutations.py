@@ -55,9 +55,9 @@ def trace(check: Check, cases: list[Path]) -> Coverage:
     return coverage
 
 
-def reached(trees: dict[Path, ast.Module], coverage: Coverage) -> dict[Path, dict[ast.AST, set[Path]]]:
+def reached(trees: dict[Path, ast.Module], coverage: Coverage) -> dict[Path, dict[Any, set[Path]]]:
     """The nodes of each function that ran and of each constant that it uses, with the cases that reach them."""
-    found: dict[Path, dict[ast.AST, set[Path]]] = defaultdict(dict)
+    found: dict[Path, dict[Any, set[Path]]] = defaultdict(dict)
     users: dict[tuple[Path | None, str], set[Path]] = defaultdict(set)
 
     def users_of(path: Path, name: str) -> set[Path]:
