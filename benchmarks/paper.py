@@ -38,8 +38,8 @@ class Experiment:
     def __init__(self, data: Path, name: str, runs: int) -> None:
         self.corpus, self.seeds = load(data, name), range(1, runs + 1)
         self.truth = true_classes(self.corpus)
-        _, self.cutting, segments = cut(read(self.corpus, PAPER), PAPER)
-        self.segments, self.frequencies = segments, segments.keep().map(CorpusFrequencies.of).total()
+        self.terms, self.cutting, segments = cut(read(self.corpus, PAPER), PAPER)
+        self.segments, self.frequencies = segments, CorpusFrequencies.of(segments.keep(), PAPER)
         self.sets = lru_cache(2)(self._sets)
 
     def _sets(self, set_power: int, **method: Any) -> Any:
@@ -53,9 +53,9 @@ class Experiment:
     def by_segments(self, weighting: str, set_power: int, power: int, **method: Any) -> np.ndarray:
         settings = replace(PAPER, weighting=weighting, k=self.truth.shape[1] ** power)
         sets, mapping = self.sets(set_power, **method), TopicMapping.of(settings)
-        space = SpacePart.fit(sets, self.frequencies, self.cutting, settings)
+        space = SpacePart.fit(sets, self.frequencies, self.terms, self.cutting, settings)
         points = sets.engine.distribute(list(sets.map_with(space.points, settings).pipe(coalesce)))
-        passages = list(sets.map_with(space.apply, settings))
+        passages = list(sets.map_with(space.apply))
 
         def members(seed: int) -> np.ndarray:
             topics = TopicsPart.fit(points, replace(settings, seed=seed), None)
@@ -87,7 +87,7 @@ def experiment(data: Path, name: str, runs: int) -> tuple[dict, dict, list]:
         (power, "documents", algorithm, "tf-idf"): on.by_documents(algorithm, power)
         for power, algorithm in product(POWERS, ALGORITHMS)
     }
-    for algorithm, set_power, weighting, power in product(ALGORITHMS, POWERS, WEIGHTINGS[1:], POWERS):
+    for algorithm, set_power, weighting, power in product(ALGORITHMS, POWERS, WEIGHTINGS[2:], POWERS):
         key = power, f"h_d{POWERS[set_power]} sets", algorithm, weighting
         grid[key] = on.by_segments(weighting, set_power, power, algorithm=algorithm)
     sweeps = {

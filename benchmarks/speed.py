@@ -62,7 +62,7 @@ def in_process(source: Path, work: Path) -> None:
 def paragraph_vectors(source: Path) -> Points:
     settings = Clustering(segmenter="paragraphs", boilerplate=False)
     segments = cut(read(source, settings), settings)[2].keep()
-    weights = segments.map(CorpusFrequencies.of).total().segment_idf()
+    weights = CorpusFrequencies.of(segments, settings).segment_idf()
     vectors = stack(segments.map(lambda block: [unit(tf_idf(block.counts, weights))]).total())
     return Points.of(vectors, np.ones(vectors.shape[0]), mix(np.arange(vectors.shape[0])))
 

@@ -16,7 +16,7 @@ from segspark.engine.choice import active_engine
 from segspark.errors import InputError, SegsparkError, SettingsError
 from segspark.pipeline.find import best_passages, rows_of
 from segspark.pipeline.model import FittedModel
-from segspark.settings.groups import Analysis, Reading, Running, Writing
+from segspark.settings.groups import Assigning, Reading, Running, Writing
 from segspark.settings.layers import layered
 from segspark.store.folders import PathLike
 
@@ -161,7 +161,7 @@ class Model:
 
     def assign(self, documents: Any, **settings: Any) -> Result:
         """Give documents this model's topics. Takes the settings for text, reading and running."""
-        values = layered(settings, Analysis, Reading, Running)
+        values = layered(settings, Assigning, Reading, Running)
         return Result(PipelineRun("assign", documents, values).assign(self._data), self)
 
     def name_topics(self, names: Mapping[int, str | None]) -> "Model":

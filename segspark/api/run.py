@@ -67,9 +67,9 @@ class PipelineRun:
         language = model.terms.language
         if language_code(self.values.get("language", "auto")) not in ("auto", language):
             raise SettingsError(f"the model's language is '{language}'; drop 'language', or fit a new model")
+        changes = {name: self.values[name] for name in ("sentences", "force_topic") if name in self.values}
         with self._closing_on_error():
-            settings = self._suited(model.settings)
-            settings = replace(settings, sentences=self.values.get("sentences", settings.sentences))
+            settings = replace(self._suited(model.settings), **changes)
             documents = self.documents(settings.count_columns, spread=False)
             made = jobs.assign(documents, replace(model, settings=settings), max_rejected=self.running.max_rejected)
             return self._finished(made, settings)

@@ -86,6 +86,11 @@ def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
     return canonical(Csr(cells, shape=(matrix.shape[0], width)))
 
 
+def runs_as_rows(bounds: Array) -> Csr:
+    """Row i has ones in the columns `bounds[i]:bounds[i + 1]`."""
+    return Csr((np.ones(bounds[-1], np.float32), np.arange(bounds[-1]), bounds), shape=(len(bounds) - 1, bounds[-1]))
+
+
 def one_hot(labels: Array, clusters: int) -> Csr:
     return Csr((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), shape=(len(labels), clusters))
 

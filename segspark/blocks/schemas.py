@@ -5,7 +5,14 @@ import pyarrow as pa
 Tables = dict[str, pa.Table]
 
 MEMBERSHIPS = pa.schema(
-    [("doc_id", pa.string()), ("topic", pa.int32()), ("share", pa.float64()), ("time", pa.timestamp("us"))]
+    [
+        ("doc_id", pa.string()),
+        ("topic", pa.int32()),
+        ("share", pa.float64()),
+        ("time", pa.timestamp("us")),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+    ]
 )
 PASSAGES = pa.schema(
     [

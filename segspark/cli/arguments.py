@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, kinds
-from segspark.settings.groups import Analysis, Clustering, Reading, Running, Segmenting, Writing
+from segspark.settings.groups import Analysis, Assigning, Clustering, Reading, Running, Segmenting, Writing
 from segspark.settings.layers import PRESETS
 from segspark.version import VERSION
 
@@ -16,7 +16,7 @@ GROUPS: dict[str, tuple[type[Settings], ...]] = {
     "demo": (Clustering, Running, Writing),
     "cluster": (Clustering, Reading, Running, Writing),
     "segment": (Segmenting, Reading, Running, Writing),
-    "assign": (Analysis, Reading, Running, Writing),
+    "assign": (Assigning, Reading, Running, Writing),
     "evaluate": (Analysis, Reading, Running),
     "report": (Running,),
     "name": (Running,),

@@ -6,8 +6,6 @@ from segspark.errors import SettingsError
 
 SETTINGS = {
     "k": 20,
-    # Each address covers most subjects, so a word's rarity among documents tells its era more than its subject.
-    "weighting": "stf-issf",
     "stop_words": "tonight,laughter,applause,audience",
     "time_col": "date",
     "keep": "president",

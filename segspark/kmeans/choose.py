@@ -25,7 +25,7 @@ def choose_k(sample: Points, growth: Growth) -> tuple[int, list[dict]]:
         {"k": k, "cohesion": round(float(total), 4), "gain": round(float(gain), 5)}
         for k, (total, gain) in enumerate(zip(cohesion, gains, strict=True), 2)
     ]
-    return 1 + worthwhile(gains, len(sample)), curve
+    return 1 + worthwhile(gains, sample.distinct()), curve
 
 
 def worthwhile(gains: Array, points: int) -> int:

@@ -14,6 +14,8 @@ from segspark.kmeans.tree import Tree
 
 # Halves are distinct if parting them raises their points' mean cosine by this part of what the first split does.
 _DISTINCT = 0.4
+# Halves whose centroids have a cosine above this are one subject, divided by chance.
+_ALIKE = 0.5
 _TRIAL_ROWS = 8000
 _ITERATIONS = 20
 _SAME = 1 - 2e-3
@@ -31,14 +33,25 @@ class Growth:
         first = bisect(sample, self.trials, np.random.default_rng(self.seed))
         return replace(self, distinct=_DISTINCT * first.gain / first.weight) if first else self
 
+    def urgency(self, split: "Bisection") -> float:
+        """From 0 to 1, so that a big cluster on one subject waits behind a smaller one on two."""
+        if not self.distinct:
+            return 1
+        gain, distance = split.gain / split.weight / self.distinct, (1 - split.cosine) / (1 - _ALIKE)
+        return min(1, gain) ** 2 * min(1, distance) ** 8
+
 
 @dataclass(frozen=True)
 class Bisection:
-    """Of a cluster of `weight`, the points in `right` part from the rest. The sum of cosines rises by `gain`."""
+    """Of a cluster of `weight`, the points in `right` part from the rest. The sum of cosines rises by `gain`.
+
+    `cosine` is between the centroids of the halves.
+    """
 
     right: Array
     weight: float
     gain: float
+    cosine: float
 
 
 def root(sample: Points) -> Tree:
@@ -65,9 +78,7 @@ def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree,
         random = np.random.default_rng([growth.seed, zlib.crc32(path.encode())])
         if found := bisect(sample.take(rows[path]), growth.trials, random):
             proposed[path] = found
-            # A big cluster on one subject waits behind a smaller one on two.
-            urgency = min(1, found.gain / found.weight / growth.distinct) ** 2 if growth.distinct else 1
-            heapq.heappush(queue, (-found.weight * urgency, path))
+            heapq.heappush(queue, (-found.weight * growth.urgency(found), path))
     paths = tuple(sorted(rows))
     for leaf, path in enumerate(paths):
         labels[rows[path]] = leaf
@@ -77,7 +88,7 @@ def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree,
 def paths_over(centroids: Matrix, growth: Growth) -> tuple[str, ...]:
     """A tree for centroids that were not found by bisecting: bisect the centroids themselves."""
     count = centroids.shape[0]
-    points = Points(centroids, np.ones(count), np.arange(count))
+    points = Points(centroids, np.ones(count), np.arange(count), np.zeros(count))
     tree, _ = grow(root(points), points, count, growth)
     leaves = tree.router().route(centroids).tolist()
     # Centroids too alike to be parted hang from their leaf in a chain.
@@ -95,8 +106,9 @@ def bisect(points: Points, trials: int, random: np.random.Generator) -> Bisectio
         head = vectors[:size] if size < len(points) else vectors
         if (starts := _starts(head, trials, random)) is not None:
             direction, _, _ = _two_means(head, weights[:size], starts, _ITERATIONS)
-            _, right, gain = _two_means(vectors, weights, direction, 1)
-            return Bisection(right, float(weights.sum()), gain) if 0 < right.sum() < len(right) else None
+            direction, right, gain = _two_means(vectors, weights, direction, 1)
+            cosine = 1 - float(np.square(direction).sum()) / 2  # the direction is from one centroid to the other
+            return Bisection(right, float(weights.sum()), gain, cosine) if 0 < right.sum() < len(right) else None
     return None
 
 

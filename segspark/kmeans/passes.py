@@ -15,7 +15,7 @@ from segspark.blocks.matrices import Matrix, one_hot, row_dots, row_slices, spar
 from segspark.blocks.protocol import Blocks
 from segspark.kmeans.grow import Growth, grow, root
 from segspark.kmeans.points import Points, Sums
-from segspark.kmeans.rules import Rule
+from segspark.kmeans.rules import Rule, refining
 from segspark.kmeans.tree import Router, Tree
 
 # A round multiplies the leaves by at most this, so that the deep splits start from settled upper ones.
@@ -53,10 +53,10 @@ def refine(
     Each row of `anchors`, times its cluster's weight, is added to the cluster's sum, and holds its centroid back.
     """
 
-    def settle(clusters: Sums, add_up: Callable[[Matrix], Sums], passes: int, settled: float) -> Sums:
+    def settle(clusters: Sums, add_up: Callable[[tuple[Matrix, Rule]], Sums], passes: int, settled: float) -> Sums:
         for _ in range(passes):
             before, centroids = clusters, clusters.centroids()
-            sums = add_up(centroids)
+            sums = add_up((centroids, refining(rule, centroids)))
             held = sums.vectors if anchors is None else sums.vectors + sp.diags(sums.weights) @ anchors
             # An emptied cluster keeps a trace of its centroid, and may win points back.
             clusters = Sums(held + sp.diags((sums.weights == 0) * 2.0**-20) @ centroids, sums.weights)
@@ -64,11 +64,10 @@ def refine(
                 break
         return clusters
 
-    summer = partial(_k_way_sums, rule=rule)
     if sample is not None:
         head = sample.take(slice(_SAMPLE_ROWS + _SAMPLE_ROWS_A_CLUSTER * len(clusters.weights)))
-        clusters = settle(clusters, lambda centroids: next(summer(centroids, [head])), _SAMPLE_PASSES, _SAMPLE_SETTLED)
-    return clusters if points is None else settle(clusters, partial(_pass, points, summer), _PASSES, _SETTLED)
+        clusters = settle(clusters, lambda step: next(_k_way_sums(step, [head])), _SAMPLE_PASSES, _SAMPLE_SETTLED)
+    return clusters if points is None else settle(clusters, partial(_pass, points, _k_way_sums), _PASSES, _SETTLED)
 
 
 def _turn(before: Sums, after: Sums) -> float:
@@ -90,8 +89,8 @@ def _leaf_sums(router: Router, blocks: Iterable[Points]) -> Iterator[Sums]:
         yield block.sums(one_hot(router.route(block.vectors), len(router.leaves)))
 
 
-def _k_way_sums(centroids: Matrix, blocks: Iterable[Points], rule: Rule) -> Iterator[Sums]:
-    columns = transposed(centroids)
+def _k_way_sums(step: tuple[Matrix, Rule], blocks: Iterable[Points]) -> Iterator[Sums]:
+    columns, rule = transposed(step[0]), step[1]
     for block in blocks:
         parts = row_slices(len(block), columns.shape[1])
         yield block.sums(stack([sparse(rule(block.vectors[rows] @ columns)) for rows in parts]))

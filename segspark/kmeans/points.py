@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, batched, offsets, snap
-from segspark.blocks.matrices import WEIGHT_BITS, Matrix, norms, scale_rows, stack, unit
+from segspark.blocks.matrices import WEIGHT_BITS, Matrix, norms, row_slices, scale_rows, stack, transposed, unit
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
 
@@ -21,16 +21,21 @@ _LEAST_VALUES = 500
 
 @dataclass(frozen=True)
 class Points:
-    """Non-zero unit `vectors`. `keys` are hashes of the content, by which points are sampled."""
+    """Non-zero unit `vectors`. `keys` are hashes of the content, by which points are sampled.
+
+    `familiarity` only travels with them, so that the sample has it.
+    """
 
     vectors: Matrix
     weights: Array
     keys: Array
+    familiarity: Array
 
     @classmethod
-    def of(cls, vectors: Matrix, weights: Array, keys: Array) -> "Points":
+    def of(cls, vectors: Matrix, weights: Array, keys: Array, familiarity: Array | None = None) -> "Points":
         """Zero vectors have no direction, and are left out."""
-        points = cls(vectors, np.maximum(snap(weights, WEIGHT_BITS), 2.0**-WEIGHT_BITS), keys)
+        weights = np.maximum(snap(weights, WEIGHT_BITS), 2.0**-WEIGHT_BITS)
+        points = cls(vectors, weights, keys, np.zeros(len(keys)) if familiarity is None else familiarity)
         kept = norms(vectors) > 0
         return points if kept.all() else points.take(np.flatnonzero(kept))
 
@@ -38,18 +43,26 @@ class Points:
         return len(self.keys)
 
     def take(self, rows: Array | slice) -> "Points":
-        return Points(self.vectors[rows], self.weights[rows], self.keys[rows])
+        return Points(self.vectors[rows], self.weights[rows], self.keys[rows], self.familiarity[rows])
 
     @classmethod
     def sample_of(cls, blocks: "Blocks[Points]") -> "Points":
         """A bounded sample, in the order of its keys."""
         sample = blocks.map(cls._sample).total()
-        return cls(sample.columns[0], sample.columns[1], sample.keys)
+        return cls(sample.columns[0], sample.columns[1], sample.keys, sample.columns[2])
 
     def _sample(self) -> Sample:
         sizes = np.diff(self.vectors.indptr) if sp.issparse(self.vectors) else np.zeros(len(self), np.int64)
         costs = np.maximum(sizes, SAMPLE_VALUES // SAMPLE_ROWS)
-        return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights)
+        return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights, self.familiarity)
+
+    def nearest(self, centroids: Matrix) -> Array:
+        return nearest_rows(self.vectors, transposed(centroids))
+
+    def distinct(self) -> int:
+        """How many different points there are. Products on the grid are exact, so equal points get equal ones."""
+        probes = unit(np.random.default_rng(0).standard_normal((2, self.vectors.shape[1])))
+        return len(np.unique(self.vectors @ probes.T, axis=0))
 
     def sums(self, degrees: Csr) -> "Sums":
         """Exact weighted sums, given (points, clusters) degrees of membership."""
@@ -79,6 +92,11 @@ class Sums:
         return float(norms(self.vectors).sum() / self.weights.sum())
 
 
+def nearest_rows(vectors: Matrix, columns: Array) -> Array:
+    """For each vector, the column with the highest cosine."""
+    return stack([(vectors[rows] @ columns).argmax(axis=1) for rows in row_slices(vectors.shape[0], columns.shape[1])])
+
+
 def strongest(rows: Matrix) -> Matrix:
     """Sparse rows without their smallest values, so that what is broadcast stays small. Indices get sorted."""
     if not sp.issparse(rows):
@@ -95,5 +113,5 @@ def strongest(rows: Matrix) -> Matrix:
 def coalesce(blocks: Iterable[Points]) -> Iterator[Points]:
     """Join small blocks, since a pass pays for each cluster in each block."""
     for batch in batched(blocks, lambda block: block.vectors.size, _BLOCK_VALUES):
-        columns = zip(*((block.vectors, block.weights, block.keys) for block in batch), strict=True)
+        columns = zip(*((block.vectors, block.weights, block.keys, block.familiarity) for block in batch), strict=True)
         yield Points(*(stack(list(column)) for column in columns))

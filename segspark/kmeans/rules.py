@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from segspark.blocks.arrays import Array
+from segspark.blocks.matrices import Matrix, row_slices, stack, transposed
 
 Rule = Callable[[Array], Array]
 
 MEMBER_RATIO = 0.5
 _GRADED_CLUSTERS = 8
 _GRADED_FLOOR = 0.1
+_HARDENING_COSINES = (0.3, 0.8)
 
 
 def nearest(cosines: Array) -> Array:
@@ -39,6 +41,25 @@ def graded(cosines: Array) -> Array:
     if cosines.shape[1] > _GRADED_CLUSTERS:
         floor = np.maximum(floor, np.partition(cosines, -_GRADED_CLUSTERS - 1, axis=1)[:, [-_GRADED_CLUSTERS - 1]])
     return _shares(_or_nearest(np.maximum(cosines - floor, 0) ** 2, cosines))
+
+
+def refining(rule: Rule, centroids: Matrix) -> Rule:
+    """The rule by which these centroids move.
+
+    By graded shares alone, two that are close draw the same points and end as one. So the closer a centroid is to
+    another, the more of its own points it takes whole.
+    """
+    if rule is not graded:
+        return rule
+    columns, count = transposed(centroids), centroids.shape[0]
+    cosines = (centroids[rows] @ columns for rows in row_slices(count, count))
+    closest = stack([np.sort(part, axis=1)[:, -min(2, count)] for part in cosines])
+    return partial(_hardened, hardness=np.interp(closest, _HARDENING_COSINES, (0, 1)))
+
+
+def _hardened(cosines: Array, hardness: Array) -> Array:
+    hard = hardness[cosines.argmax(axis=1), None]
+    return (1 - hard) * graded(cosines) + hard * nearest(cosines)
 
 
 def members(degrees: Array) -> Array:

@@ -7,7 +7,7 @@ the Gram matrices of all documents are one block-diagonal operator.
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, reduce_runs
-from segspark.blocks.matrices import inverse
+from segspark.blocks.matrices import inverse, runs_as_rows
 from segspark.kmeans.rules import Rule, members
 
 ITERATIONS = 10
@@ -53,7 +53,7 @@ class _Gram:
         cells = by_term.data[~alone], by_term.indices[~alone], np.flatnonzero(np.append(opens[:-1][~alone], True))
         self.features = Csr(cells, shape=(len(cells[2]) - 1, size))
         self.rows = self.features.T
-        self.documents = Csr((np.ones(size, np.float32), np.arange(size), bounds), shape=(len(bounds) - 1, size))
+        self.documents = runs_as_rows(bounds)
 
     def times(self, columns: Array) -> Array:
         return self.rows @ (self.features @ columns) + self.diagonal[:, None] * columns

@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Csr, offsets, owners, ranges, snap
+from segspark.blocks.arrays import Csr, offsets, owners, places, ranges, snap
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows
 from segspark.blocks.protocol import Blocks
@@ -26,7 +26,7 @@ from segspark.text.labels import (
     least_documents,
     phrased,
 )
-from segspark.text.language import function_words, stop_words
+from segspark.text.language import function_words
 
 EXAMPLES = 5
 _EXAMPLE_CHARACTERS = 2000
@@ -36,7 +36,6 @@ LABEL_TERMS = 30_000
 _CANDIDATES = 6000
 _MOST_A_TOPIC = 60
 _LEAST_A_TOPIC = 8
-_FULL_WORDS = 60
 
 
 @dataclass(frozen=True)
@@ -62,9 +61,9 @@ class TopicContents:
         present = segments.counts[:, :LABEL_TERMS].sign()[row]
         by_share = scale_rows(one_hot(share, len(shares)), original).T.tocsr() @ present
         to_topics = one_hot(shares % k, k).T.tocsr()
-        merit = members.score * np.minimum(pieces.words[row] / _FULL_WORDS, 1) ** 0.5 - (original < 1)
+        merit = members.merit() - (original < 1)
         order = np.lexsort((-merit, share))
-        rank = np.arange(len(order)) - offsets(np.bincount(share))[share[order]]
+        rank = places(offsets(np.bincount(share)))
         columns = {"topic": topic, "merit": merit, "key": pieces.keys[document], "doc_id": pieces.ids.take(document)}
         best = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(order)
         best = best.append_column("rank", pa.array(rank))
@@ -106,8 +105,7 @@ def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]
 
 def _phrases_by_topic(model: FittedModel, contents: TopicContents, by_topic: list[list[dict]]) -> list[list[Phrase]]:
     vocabulary, language = model.terms.vocabulary, model.terms.language
-    readable, long_list = vocabulary.readable(), stop_words(language)
-    glossary = Glossary(readable, np.array([word in long_list for word in readable]), vocabulary.lookup)
+    glossary = Glossary(vocabulary.readable(), vocabulary.general_terms(), vocabulary.lookup)
     native = function_words(language)
     foreign = frozenset[str]().union(*map(function_words, model.terms.other_languages)) - native
 

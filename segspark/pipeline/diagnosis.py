@@ -1,18 +1,26 @@
 """What a run tells about itself: the facts of run.json, and the warnings."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from operator import attrgetter
 from typing import Any
 
+from segspark.blocks.documents import Documents
+from segspark.blocks.protocol import Blocks
+from segspark.pipeline.find import texts_of
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import SegmentsPart
 from segspark.pipeline.sizes import TopicSizes
-from segspark.pipeline.space import shares_its_space
 from segspark.pipeline.terms import TermsPart
+from segspark.pipeline.topics import TopicsPart
+from segspark.settings.groups import Segmenting
 
 # A topic is a giant with this share of the text, and this many times an even share.
 _GIANT_SHARE = 0.5
 _GIANT_FACTOR = 1.7
+# So much of the text that is repeated, or has no topic, draws a warning.
+_MUCH_TEXT = 0.1
+_QUOTED_CHARACTERS = 70
 # Drift draws a warning when unknown words rise by this share of all words, or scores fall to this ratio.
 _UNKNOWN_RISE = 0.1
 _SCORE_RATIO = 0.8
@@ -21,17 +29,30 @@ _SCORE_RATIO = 0.8
 @dataclass(frozen=True)
 class Diagnosis:
     facts: dict[str, Any]
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
 
-def of_fit(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
-    facts = _facts(model, sizes) | model.topics.facts
-    return Diagnosis(facts, [*_of_topics(model, sizes), *_of_coverage(sizes)])
+def of_segments(terms: TermsPart, cutting: SegmentsPart, settings: Segmenting) -> Diagnosis:
+    facts = {"language": terms.language, "cut_by_shared_topics": cutting.kind == "shared-topics"}
+    return Diagnosis(facts | cutting.facts, list(_of_words(terms, settings)))
+
+
+def of_fit(
+    model: FittedModel, sizes: TopicSizes, documents: Blocks[Documents], previous: FittedModel | None
+) -> Diagnosis:
+    cut = of_segments(model.terms, model.segments, model.settings)
+    space = {"weighting": model.space.weighting, "dimensions": model.space.dimensions}
+    facts = cut.facts | _sizes(model, sizes) | {"space": space} | model.topics.facts
+    if previous is not None:
+        facts["previous"] = _changes(previous.topics, model.topics)
+    return Diagnosis(
+        facts, [*cut.warnings, *_of_topics(model, sizes), *_of_repeats(sizes, documents), *_of_coverage(sizes)]
+    )
 
 
 def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
     now, fitted = sizes.quality(), model.quality
-    ratio = round(now.mean_score / fitted.mean_score, 4) if fitted.mean_score > 0 else 1.0
+    ratio = round(now.mean_score / fitted.mean_score, 4) if fitted.mean_score > 0 and sizes.passages.any() else 1.0
     drift = {
         "unknown_words": now.unknown_words,
         "unknown_words_in_fit": fitted.unknown_words,
@@ -39,26 +60,44 @@ def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
         "mean_score_in_fit": fitted.mean_score,
         "score_ratio": ratio,
     }
-    warnings = []
-    if sizes.counts.get("segments") and (
-        now.unknown_words - fitted.unknown_words > _UNKNOWN_RISE or ratio < _SCORE_RATIO
-    ):
-        warnings.append(
-            f"these documents have drifted from the model's: {now.unknown_words:.0%} of their words are unknown, "
-            f"and their passages score {ratio:.2f} times as well; refit with cluster --previous"
+    signs = []
+    if now.unknown_words - fitted.unknown_words > _UNKNOWN_RISE:
+        signs.append(
+            f"{now.unknown_words:.0%} of their words are unknown, against {fitted.unknown_words:.0%} in the fit"
         )
-    return Diagnosis(_facts(model, sizes) | {"drift": drift}, [*warnings, *_of_coverage(sizes)])
+    if ratio < _SCORE_RATIO:
+        signs.append(f"their passages score {ratio:.2f} times as well")
+    drifted = f"these documents have drifted from the model's: {', and '.join(signs)}; refit with cluster --previous"
+    facts = of_segments(model.terms, model.segments, model.settings).facts | _sizes(model, sizes) | {"drift": drift}
+    return Diagnosis(facts, [*([drifted] if signs else []), *_of_coverage(sizes)])
 
 
-def of_cutting(terms: TermsPart, cutting: SegmentsPart) -> dict[str, Any]:
-    return {"language": terms.language, "cut_by_shared_topics": cutting.kind == "shared-topics"} | cutting.facts
+def _sizes(model: FittedModel, sizes: TopicSizes) -> dict[str, Any]:
+    counts = sizes.counts | {"topics": len(model.topics), "terms": len(model.terms.vocabulary)}
+    return {"counts": counts, "fit": asdict(sizes.quality())}
 
 
-def _facts(model: FittedModel, sizes: TopicSizes) -> dict[str, Any]:
-    return of_cutting(model.terms, model.segments) | {
-        "counts": sizes.counts | {"topics": len(model.topics), "terms": len(model.terms.vocabulary)},
-        "fit": asdict(sizes.quality()),
+def _changes(before: TopicsPart, now: TopicsPart) -> dict[str, list]:
+    ids = {topic.id for topic in now}
+    return {
+        "continued": [topic.id for topic in now if topic.id < before.next_id],
+        "new": [topic.id for topic in now if topic.id >= before.next_id],
+        "ended": [{"topic": topic.id, "label": topic.title} for topic in before if topic.id not in ids],
     }
+
+
+def _of_words(terms: TermsPart, settings: Segmenting) -> Iterator[str]:
+    for language, share in terms.other_languages.items():
+        yield (
+            f"about {share:.0%} of the text is in a second language, '{language}', beside '{terms.language}'; "
+            "it is not stemmed and may form topics of its own, so run each language apart"
+        )
+    for entry in settings.stop_words:
+        if len(entry.split()) > 1:
+            yield (
+                f"the stop word '{entry}' is a phrase, so each of its words is ignored wherever it stands; "
+                "to ignore fewer, list single words"
+            )
 
 
 def _of_topics(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
@@ -71,15 +110,29 @@ def _of_topics(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
             f"one giant topic, {giant.id} ({giant.title}), holds {shares.max():.0%} of the text; "
             "raise -k, or add its commonest words to --stop-words"
         )
-    if unused := [topic.id for topic, passages in zip(model.topics, sizes.passages, strict=True) if passages == 0]:
-        yield f"no passage is nearest to {len(unused)} of the topics, such as {unused[0]}; lower -k"
-    if model.settings.weighting != "spread" and shares_its_space(model.segments, model.settings):
+    if model.space.of_shared_topics and model.space.weighting != "spread":
         yield (
             f"the documents share topics, whose words were used in place of the weights of {model.settings.weighting}; "
             "to use those, add --no-shared-topics"
         )
 
 
+def _of_repeats(sizes: TopicSizes, documents: Blocks[Documents]) -> Iterator[str]:
+    share = sizes.share_of("repeated_words")
+    if max(share, sizes.counts["repeated_segments"] / sizes.counts["segments"]) > _MUCH_TEXT:
+        copies, doc_id, start, end = sizes.most_copied
+        passage = {"doc_id": doc_id, "start": start, "end": min(end, start + _QUOTED_CHARACTERS)}
+        (opening,) = texts_of([passage], documents.map(attrgetter("table")))
+        yield (
+            f"{share:.0%} of the text is repeated, as copies or boilerplate, and counts once in the fit: "
+            f"{copies:,} documents, such as '{doc_id}', have \"{' '.join(opening.split())}…\"; "
+            "to count every copy, add --no-boilerplate"
+        )
+
+
 def _of_coverage(sizes: TopicSizes) -> Iterator[str]:
+    fix = "; to give such text its nearest topic, add --force-topic" if sizes.counts.get("unrelated_passages") else ""
     if lost := sizes.counts.get("documents_without_topic"):
-        yield f"documents with no word that tells topics apart, and so with no topic: {lost:,}"
+        yield f"documents that have no telling word or are on none of the subjects, and so have no topic: {lost:,}{fix}"
+    if (share := sizes.share_of("words_without_topic")) > _MUCH_TEXT:
+        yield f"{share:.0%} of the text is boilerplate or on none of the subjects, and so has no topic{fix}"

@@ -17,12 +17,13 @@ from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
 from segspark.kmeans.points import coalesce
 from segspark.pipeline import diagnosis
-from segspark.pipeline.describe import TopicContents, describe, topic_table
+from segspark.pipeline.describe import describe, topic_table
 from segspark.pipeline.diagnosis import Diagnosis
+from segspark.pipeline.distinct import join
 from segspark.pipeline.intake import RecordCounts
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import Segments, SegmentsPart
-from segspark.pipeline.sets import SegmentSets, group
+from segspark.pipeline.sets import group
 from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.space import CorpusFrequencies, SpacePart
 from segspark.pipeline.terms import Corpus, TermsPart
@@ -61,13 +62,14 @@ def cluster(
         corpus.records.check(max_rejected)
 
     with stage("cutting segments"), _releasing(corpus.cache):
-        terms, cutting, segments = cut(corpus, settings, lsa_corpus, settings.given_k)
+        k = settings.given_k or (len(previous.topics) if previous else None)
+        terms, cutting, segments = cut(corpus, settings, lsa_corpus, k)
         terms.check()
-        frequencies = segments.keep().map(CorpusFrequencies.of).total()
+        frequencies = CorpusFrequencies.of(segments.keep(), settings)
 
     with stage("grouping segment-sets"):
         sets = segments.map_with(group, frequencies.segment_idf(), settings).keep()
-        space = SpacePart.fit(sets, frequencies, cutting, settings)
+        space = SpacePart.fit(sets, frequencies, terms, cutting, settings, k, previous.space if previous else None)
 
     with stage("finding topics"):
         points = sets.map_with(space.points, settings).pipe(coalesce).keep()
@@ -76,10 +78,13 @@ def cluster(
 
     with stage("joining topics to documents"), _releasing(sets):
         model = FittedModel(settings, terms, cutting, space, topics, origin=previous.family if previous else None)
-        results, contents = sets.map_with(_joined, model).keep_and_add()
+        model, results, contents = join(model, sets)
         model, examples = describe(model, contents, corpus.documents)
 
-    found, table = diagnosis.of_fit(model, contents.sizes), topic_table(model.topics, contents.sizes, examples)
+    found, table = (
+        diagnosis.of_fit(model, contents.sizes, corpus.documents, previous),
+        topic_table(model.topics, contents.sizes, examples),
+    )
     return LazyResult(corpus.documents, corpus.records, results, _TOPIC_TABLES, found, model, table)
 
 
@@ -109,8 +114,9 @@ def segment(
         results = segments.map(Segments.tables).keep()
         count = results.map(lambda tables: len(tables["segments"])).total()
 
-    facts = diagnosis.of_cutting(terms, cutting) | {"counts": {"segments": count}}
-    return LazyResult(documents, corpus.records, results, {"segments": SEGMENTS}, Diagnosis(facts))
+    found = diagnosis.of_segments(terms, cutting, settings)
+    found.facts["counts"] = {"segments": count}
+    return LazyResult(documents, corpus.records, results, {"segments": SEGMENTS}, found)
 
 
 def cut(
@@ -120,11 +126,6 @@ def cut(
     terms = TermsPart.fit(corpus, settings)
     cutting = SegmentsPart.fit(corpus, terms, settings, lsa_corpus, k)
     return terms, cutting, corpus.parsed.map_with(terms.apply).map_with(cutting.apply, settings)
-
-
-def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, TopicContents]:
-    members = model.members_of(sets)
-    return members.tables(model.topics), TopicContents.of(members)
 
 
 def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, tuple[RecordCounts, TopicSizes]]:

@@ -15,7 +15,8 @@ class TopicMapping:
     """`rule` shares a vector among the topics, which are `refined` by it unless they stay as they were bisected.
 
     With `by_set`, a passage has the topic of its segment-set, and each set counts as one in the fit. A document
-    belongs to each topic that has `min_share` of it, or `min_ratio` times its largest share.
+    belongs to each topic that has `min_share` of it, or `min_ratio` times its largest share. Unless a topic is
+    `forced` on it, text that is on none of the subjects gets none.
     """
 
     rule: rules.Rule
@@ -23,14 +24,17 @@ class TopicMapping:
     by_set: bool
     min_share: float
     min_ratio: float
+    forced: bool
 
     @classmethod
     def of(cls, settings: Clustering) -> "TopicMapping":
+        forced, refined = settings.force_topic, settings.refine
         if settings.whole_documents:
-            return cls(rule_of_sets(settings), True, by_set=False, min_share=1, min_ratio=rules.MEMBER_RATIO)
+            rule = rule_of_sets(settings)
+            return cls(rule, True, by_set=False, min_share=1, min_ratio=rules.MEMBER_RATIO, forced=forced)
         if settings.mapping == "any":
-            return cls(rules.nearest, settings.refine, by_set=True, min_share=0, min_ratio=0)
-        return cls(rules.graded, settings.refine, by_set=False, min_share=settings.min_share, min_ratio=1)
+            return cls(rules.nearest, refined, by_set=True, min_share=0, min_ratio=0, forced=forced)
+        return cls(rules.graded, refined, False, settings.min_share, min_ratio=1, forced=forced)
 
     @property
     def evenness(self) -> float:

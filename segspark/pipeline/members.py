@@ -14,13 +14,16 @@ from segspark.pipeline.space import Passages
 from segspark.pipeline.topics import Scores, TopicsPart
 
 _BITS = 20
+# A passage of fewer words shows its topic less well.
+_FULL_WORDS = 60
 
 
 @dataclass(frozen=True)
 class Members:
     """Passage i is segment `segment[i]` as a member of set `group[i]`, and is about the topic in place `best[i]`.
 
-    Only passages with a topic are here. `shares` is (documents, topics), with an entry for each membership.
+    Only passages with a topic are here. `shares` is (documents, topics), with an entry for each membership, and
+    `degrees` is (passages, topics). `unrelated` counts the passages that are on none of the subjects.
     """
 
     sets: SegmentSets
@@ -28,11 +31,13 @@ class Members:
     group: Array
     best: Array
     score: Array
+    degrees: Csr
     shares: Csr
+    unrelated: int
 
     @classmethod
     def of(cls, passages: Passages, scores: Scores, mapping: TopicMapping) -> "Members":
-        pieces, segment = passages.sets.segments.pieces, passages.segment
+        pieces, segment = passages.sets.segments.pieces, passages.segment[scores.rows]
         # A segment in several sets divides its words among them.
         words = scale_rows(scores.degrees, pieces.words[segment] / np.bincount(segment)[segment])
         words.data = snap(words.data, _BITS)
@@ -41,12 +46,35 @@ class Members:
         largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
         shares.data *= shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
         shares.eliminate_zeros()
-        return cls(passages.sets, segment, passages.group, scores.best, scores.score, shares)
+        return cls(
+            passages.sets,
+            segment,
+            passages.group[scores.rows],
+            scores.best,
+            scores.score,
+            scores.degrees,
+            shares,
+            len(passages.segment) - len(segment),
+        )
+
+    def merit(self) -> Array:
+        """How well each passage shows its topic."""
+        return self.score * np.minimum(self.sets.segments.pieces.words[self.segment] / _FULL_WORDS, 1) ** 0.5
+
+    def _evidence(self) -> Array:
+        """For each membership, the segment that shows it best: one that has that topic, if there is any."""
+        passage, topic, k = owners(self.degrees.indptr), self.degrees.indices, self.shares.shape[1]
+        cell = owners(self.sets.segments.pieces.bounds)[self.segment[passage]] * k + topic
+        order = np.lexsort((-self.degrees.data * self.merit()[passage], self.best[passage] != topic, cell))
+        first = np.searchsorted(cell[order], owners(self.shares.indptr) * k + self.shares.indices)
+        return self.segment[passage[order[first]]]
 
     def tables(self, topics: TopicsPart) -> Tables:
         pieces, shares, ids = self.sets.segments.pieces, self.shares, np.array([topic.id for topic in topics], np.int32)
         member = owners(shares.indptr)
         memberships = [pieces.ids.take(member), ids[shares.indices], shares.data, pieces.times.take(member)]
+        shown = self._evidence()
+        memberships += [pieces.starts[shown], pieces.ends[shown]]
 
         # A segment without a topic is a passage too, with nulls.
         segment = np.append(self.segment, np.setdiff1d(np.arange(len(pieces.words)), self.segment))

@@ -62,7 +62,7 @@ class FittedModel:
         return self.members_of(group(segments, self.space.segment_idf, self.settings))
 
     def members_of(self, sets: SegmentSets) -> Members:
-        passages, mapping = self.space.apply(sets, self.settings), TopicMapping.of(self.settings)
+        passages, mapping = self.space.apply(sets), TopicMapping.of(self.settings)
         return Members.of(passages, self.topics.apply(passages, mapping), mapping)
 
     def with_topics(self, topics: Iterable[Topic]) -> "FittedModel":
@@ -86,7 +86,7 @@ class FittedModel:
     @classmethod
     def restored(cls, form: StoredForm, settings: Clustering) -> "FittedModel":
         version = {name: form.facts["parts"][name]["version"] for name in PARTS}
-        space = SpacePart.restored(form, version["space"])
+        space = SpacePart.restored(form, version["space"], settings)
         return cls(
             settings,
             TermsPart.restored(form, version["terms"]),

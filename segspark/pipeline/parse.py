@@ -1,7 +1,9 @@
 """Documents to paragraphs or sentences, with their counts of words. This needs nothing from the collection."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +14,9 @@ from segspark.blocks.matrices import stack
 from segspark.blocks.strings import hash_strings
 from segspark.pipeline.intake import counts_in
 from segspark.settings.groups import BY_PARAGRAPH, Segmenting
+from segspark.text.masking import masked
 from segspark.text.paragraphs import paragraph_spans
-from segspark.text.repeats import BANDS, min_hashes
+from segspark.text.repeats import BANDS, min_hashes, whole_min_hashes
 from segspark.text.sentences import Offsets, sentence_spans
 from segspark.text.words import Tokens, tokenize
 
@@ -71,15 +74,27 @@ class Parsed:
     fingerprints: Array
 
 
+class _Layout(NamedTuple):
+    """As in Parsed. The runs of pieces that are `fingerprinted` are paragraphs with the fragments that join them."""
+
+    pieces: Pieces
+    tokens: Tokens
+    stretches: Array
+    paragraphs: Array
+    fingerprinted: Array
+
+
 def parse(documents: Documents, settings: Segmenting, version: int) -> Parsed:
-    """`version` is that of the model's terms. Version 1 sees no paragraphs in text that it reads by sentences."""
-    texts = documents.texts()
+    """`version` is that of the model's terms.
+
+    Version 1 takes markup for words, sees no paragraphs in text that it reads by sentences, and has other fingerprints.
+    """
+    texts = documents.texts() if version == 1 else list(map(masked, documents.texts()))
     by_sentence = settings.cutting not in BY_PARAGRAPH and not settings.whole_documents
     find = _whole if settings.whole_documents or (by_sentence and version == 1) else paragraph_spans
     paragraphs = [find(text) or [(0, len(text))] for text in texts]
-    if by_sentence:
-        return _sentences(documents, texts, paragraphs, settings)
-    parsed = _paragraphs(documents, texts, paragraphs, settings)
+    layout = (_sentences if by_sentence else _paragraphs)(documents, texts, paragraphs, settings)
+    parsed = _counted(layout, settings, whole_min_hashes if version == 1 else min_hashes)
     opening = settings.cutting == "long-paragraphs" and not settings.whole_documents
     return _with_long_paragraphs_opened(parsed, texts) if opening else parsed
 
@@ -88,7 +103,7 @@ def _whole(text: str) -> list[Offsets]:
     return [(len(text) - len(text.lstrip()), len(text.rstrip()))] if text.strip() else []
 
 
-def _sentences(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> Parsed:
+def _sentences(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> _Layout:
     """Each sentence is a piece, and each document a stretch."""
     lines = settings.sentences == "lines"
     nested = [
@@ -98,15 +113,15 @@ def _sentences(documents: Documents, texts: list[str], found: list[list[Offsets]
     pieces, tokens = _tokenized(documents, texts, [list(chain(*document)) for document in nested], settings)
     paragraphs = offsets([len(paragraph) for document in nested for paragraph in document])
     runs = paragraphs[_join_fragments(pieces.joined(paragraphs), settings.min_words or 1)]
-    return _counted(pieces, tokens, pieces.bounds, paragraphs, runs, settings)
+    return _Layout(pieces, tokens, pieces.bounds, paragraphs, runs)
 
 
-def _paragraphs(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> Parsed:
+def _paragraphs(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> _Layout:
     """Each paragraph, with the fragments that join it, is a piece and a stretch."""
     pieces, tokens = _tokenized(documents, texts, found, settings)
     runs = _join_fragments(pieces, settings.min_words or 1)
     each = np.arange(len(runs))
-    return _counted(pieces.joined(runs), replace(tokens, bounds=tokens.bounds[runs]), each, each, each, settings)
+    return _Layout(pieces.joined(runs), replace(tokens, bounds=tokens.bounds[runs]), each, each, each)
 
 
 def _tokenized(
@@ -136,13 +151,12 @@ def _join_fragments(pieces: Pieces, least: int) -> Array:
     return np.array(runs)
 
 
-def _counted(
-    pieces: Pieces, tokens: Tokens, stretches: Array, paragraphs: Array, fingerprinted: Array, settings: Segmenting
-) -> Parsed:
+def _counted(layout: _Layout, settings: Segmenting, fingerprint: Callable[[Array, Array], Array]) -> Parsed:
+    pieces, tokens, stretches, paragraphs, fingerprinted = layout
     counts, hashes = tokens.counts(), hash_strings(tokens.lexicon)
     fingerprints = np.zeros((counts.shape[0], BANDS), np.uint64)
     if settings.boilerplate:
-        fingerprints = min_hashes(hashes.astype(np.uint32)[tokens.ids], tokens.bounds[fingerprinted])[
+        fingerprints = fingerprint(hashes.astype(np.uint32)[tokens.ids], tokens.bounds[fingerprinted])[
             owners(fingerprinted)
         ]
     # Keys come from the words and their order, so that no way of saving a text changes what is sampled.

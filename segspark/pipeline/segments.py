@@ -1,4 +1,4 @@
-"""Part 2 of the model: where documents are cut, and which of their segments are boilerplate."""
+"""Part 2 of the model: where documents are cut."""
 
 from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, reduce_runs, run_bounds
+from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, reduce_runs, run_bounds, snap
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import rename_columns, scale_rows, sum_rows
+from segspark.blocks.matrices import inverse, rename_columns, scale_rows, sum_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
 from segspark.blocks.schemas import SEGMENTS, Tables
@@ -20,18 +20,18 @@ from segspark.pipeline.parse import Parsed, Pieces
 from segspark.pipeline.stored import StoredForm
 from segspark.pipeline.terms import Corpus, TermCounts, TermsPart
 from segspark.segmenters.methods import boundaries
-from segspark.segmenters.shared_topics import have_own_subjects, label_sentences, learn_shared_topics
+from segspark.segmenters.shared_topics import label_sentences, learn_shared_topics
 from segspark.segmenters.word_vectors import WordVectors, sample_texts
 from segspark.settings.groups import LSA_METHODS, Segmenting
 from segspark.vectors.vocabulary import STOPPED
+from segspark.vectors.weights import Frequency, have_own_subjects, quarters_of
 
-# Repeated paragraphs are boilerplate in a document with this share of original text. One with less is a copy.
-_ORIGINAL_SHARE = 0.2
 # Shared topics are learnt from a sample of whole documents with this many counts, of which each costs at least so many.
 _SAMPLE_VALUES = 500_000
 _LEAST_COST = 100
 _SHARED_TOPICS = 20
 MOST_SHARED_TOPICS = 50
+_ORIGINALITY_BITS = 24
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,23 @@ class Segments:
     pieces: Pieces
     counts: Csr
     repeats: Array
-    unknown_words: int
+    unknown_words: Array
     labels: Array | None
+
+    def originality(self, groups: Csr) -> Array:
+        """For (groups, segments) of ones: what each group counts as, given that n copies of a text count as one."""
+        words = self.pieces.words * (np.diff(self.counts.indptr) > 0)
+        return snap((groups @ (words / self.repeats)) * inverse(groups @ words), _ORIGINALITY_BITS)
+
+    def parts(self, most_words: int) -> Array:
+        """The bounds of the documents, and within a longer one those of even parts of about so many words."""
+        pieces = self.pieces
+        if not most_words:
+            return pieces.bounds
+        before, document = offsets(pieces.words), owners(pieces.bounds)
+        length = np.maximum(np.diff(before[pieces.bounds]), 1)[document]
+        position = before[:-1] - before[pieces.bounds[document]]
+        return run_bounds(np.minimum(position, length - 1) * -(-length // most_words) // length, pieces.bounds)
 
     def tables(self) -> Tables:
         pieces = self.pieces
@@ -112,14 +127,14 @@ class SegmentsPart:
         else:
             labels = label_sentences(counts, pieces.bounds, self.word_scores)
             runs = run_bounds(labels, block.parsed.stretches)
-        if (boilerplate := _boilerplate(pieces, block.repeats)).any():
-            runs, counts = run_bounds(boilerplate, runs), scale_rows(counts, ~boilerplate).copy()
+        if block.boilerplate.any():
+            runs, counts = run_bounds(block.boilerplate, runs), scale_rows(counts, ~block.boilerplate).copy()
             counts.eliminate_zeros()
         return Segments(
             pieces.joined(runs),
             counts if len(runs) > counts.shape[0] else sum_rows(counts, runs),
             reduce_runs(np.minimum, block.repeats, runs),
-            block.unknown_words(),
+            reduce_runs(np.add, block.unknown_words(), runs),
             None if labels is None else labels[runs[:-1]],
         )
 
@@ -163,20 +178,13 @@ class SegmentsPart:
         return cls(vectors, form.matrix("terms.word_scores"), version)
 
 
-def _boilerplate(pieces: Pieces, repeats: Array) -> Array:
-    original, whole = (
-        reduce_runs(np.add, words, pieces.bounds) for words in (pieces.words * (repeats == 1), pieces.words)
-    )
-    return (repeats > 1) & (original >= _ORIGINAL_SHARE * whole)[owners(pieces.bounds)]
-
-
 def _compared(block: TermCounts, settings: Segmenting) -> pa.Array:
-    """What the segmenter takes each word of the block for: its stem, or else itself; null for a stop word."""
+    """What the segmenter takes each word of the block for: its stem, or else itself; null for a general word."""
     stemming = settings.method not in LSA_METHODS if settings.stem is None else settings.stem
     words = block.parsed.lexicon
     if stemming:
         words = pc.coalesce(block.stems.take(pa.array(block.term_ids, mask=block.term_ids < 0)), words)
-    return pc.if_else(block.term_ids == STOPPED, None, words)
+    return pc.if_else(block.general, None, words)
 
 
 def _numbered(strings: pa.Array) -> tuple[Array, pa.Array]:
@@ -197,7 +205,8 @@ def _fit_shared_topics(corpus: Corpus, terms: TermsPart, settings: Segmenting, t
     sizes, opens, ids, values = (column.flatten().to_numpy(zero_copy_only=False) for column in sample.columns)
     counts = Csr((values.copy(), ids.copy(), offsets(sizes)), shape=(len(sizes), len(terms.vocabulary)))
     documents = offsets(sample.columns[0].value_lengths().to_numpy())
-    if have_own_subjects(counts, documents):
+    # Documents with subjects of their own can share only kinds of section, which are not what a user is after.
+    if have_own_subjects(*(Frequency.of(sum_rows(counts, runs)) for runs in (documents, quarters_of(documents)))):
         return None
     stretches = np.flatnonzero(np.append(opens, True))
     cuts = (start + boundaries(counts[start:stop], settings) for start, stop in pairwise(stretches))
@@ -206,7 +215,8 @@ def _fit_shared_topics(corpus: Corpus, terms: TermsPart, settings: Segmenting, t
 
 def _sample_documents(parsed: Parsed, terms: TermsPart) -> Sample:
     """Whole documents: for each piece its number of terms and whether it opens a stretch, then their counts."""
-    counts, pieces = terms.apply(parsed).counts, parsed.pieces
+    block, pieces = terms.apply(parsed), parsed.pieces
+    counts = rename_columns(parsed.counts, np.where(block.general, STOPPED, block.term_ids), len(block.stems))
     opens, cells = places(parsed.stretches) == 0, counts.indptr[pieces.bounds]
 
     def lists(bounds: Array, values: Array) -> pa.Array:

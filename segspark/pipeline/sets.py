@@ -26,27 +26,34 @@ class SegmentSets:
     def keys(self) -> Array:
         return self.segments.pieces.part_keys(self.bounds)
 
-    def importance(self, mapping: TopicMapping) -> Array:
-        """What each set weighs in the fit: one, or its part of its document; and less if it is repeated."""
-        words = self.segments.pieces.words
-        length, original = self.members @ words.astype(np.float64), self.members @ (words / self.segments.repeats)
-        return original / (length if mapping.by_set else reduce_runs(np.add, length, self.bounds)[owners(self.bounds)])
+    def importance(self, settings: Clustering) -> Array:
+        """What each set weighs in the fit: one, or its share of a document or part; and less if it is repeated."""
+        segments = self.segments
+        if TopicMapping.of(settings).by_set:
+            return segments.originality(self.members)
+        length, document = self.members @ segments.pieces.words.astype(np.float64), owners(self.bounds)
+        parts = np.diff(np.searchsorted(segments.parts(settings.part_words), segments.pieces.bounds))
+        share = length / reduce_runs(np.add, length, self.bounds)[document]
+        return segments.originality(self.members) * share * parts[document]
 
 
 def group(segments: Segments, segment_idf: Array, settings: Clustering) -> SegmentSets:
-    """Cluster each document's segments by their tf-idf vectors. A segment without terms is in no set."""
+    """Cluster the segments of each document, or of each part of it, by their tf-idf vectors.
+
+    A segment without terms is in no set.
+    """
     counts, pieces = segments.counts, segments.pieces
-    filled = np.diff(counts.indptr) > 0
-    rows, bounds = np.flatnonzero(filled), offsets(filled)[pieces.bounds]
-    if settings.sets_col is not None:
-        sets = pieces.given[settings.sets_col]
-    elif settings.sets != "auto":
-        sets = np.full(len(pieces.keys), settings.sets)
-    elif segments.labels is None:
+    filled, automatic = np.diff(counts.indptr) > 0, settings.sets == "auto" and settings.sets_col is None
+    parts = segments.parts(settings.part_words) if automatic else pieces.bounds
+    rows, bounds = np.flatnonzero(filled), offsets(filled)[parts]
+    if automatic and segments.labels is not None:  # shared topics have grouped them already
+        members, set_bounds = as_sets(rows, segments.labels[rows], parts)
+    else:
         sets = np.ceil(np.sqrt(np.diff(bounds))).astype(np.int64).clip(settings.min_sets, MOST_SETS)
-    else:  # shared topics have grouped them already
-        return SegmentSets(segments, *as_sets(rows, segments.labels[rows], pieces.bounds))
-    vectors = unit(tf_idf(counts if filled.all() else counts[rows], segment_idf))
-    held, set_bounds = cluster_within(vectors, bounds, sets, rule_of_sets(settings), TopicMapping.of(settings).evenness)
-    members = Csr((held.data, rows[held.indices], held.indptr), shape=(held.shape[0], counts.shape[0]))
-    return SegmentSets(segments, members, set_bounds)
+        if not automatic:
+            sets = pieces.given[settings.sets_col] if settings.sets_col else np.full(len(sets), settings.sets)
+        vectors = unit(tf_idf(counts if filled.all() else counts[rows], segment_idf))
+        evenness = TopicMapping.of(settings).evenness
+        held, set_bounds = cluster_within(vectors, bounds, sets, rule_of_sets(settings), evenness)
+        members = Csr((held.data, rows[held.indices], held.indptr), shape=(held.shape[0], counts.shape[0]))
+    return SegmentSets(segments, members, set_bounds[np.searchsorted(parts, pieces.bounds)])

@@ -1,45 +1,52 @@
 """Part 3 of the model: the weights of terms, and the space in which segment-sets and passages are compared."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
-from segspark.blocks.matrices import Matrix, norms, scale_rows, sum_rows, unit
+from segspark.blocks.matrices import Matrix, norms, runs_as_rows, scale_rows, sum_rows, unit
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.kmeans.points import Points
-from segspark.pipeline.mapping import TopicMapping
+from segspark.pipeline.familiarity import Familiarity
 from segspark.pipeline.segments import MOST_SHARED_TOPICS, Segments, SegmentsPart
 from segspark.pipeline.sets import SegmentSets
 from segspark.pipeline.stored import StoredForm
+from segspark.pipeline.terms import TermsPart
 from segspark.segmenters.shared_topics import term_vectors
 from segspark.settings.groups import Clustering
 from segspark.vectors.lsa import fit_lsa, without_common_direction
-from segspark.vectors.weights import Frequency, set_frequencies, term_weights, tf_idf
+from segspark.vectors.weights import Frequency, automatic_weighting, quarters_of, set_frequencies, term_weights, tf_idf
 
 # LSA is fitted on a sample of segment-sets with at most so many non-zeros, and so many rows.
 _LSA_VALUES = 2_000_000
 _LSA_ROWS = 30_000
 _DIMENSIONS = 64
 _MOST_DIMENSIONS = 128
+# A general word, such as "state", is sometimes a subject and sometimes not.
+_GENERAL_WEIGHT = 0.5
 
 
-@dataclass(frozen=True)
-class CorpusFrequencies:
-    """How many documents, and how many segments, hold each term."""
+class CorpusFrequencies(NamedTuple):
+    """How many texts of each size hold each term. Copies count once, and a long document as its parts."""
 
     documents: Frequency
+    quarters: Frequency
     segments: Frequency
 
     @classmethod
-    def of(cls, block: Segments) -> "CorpusFrequencies":
-        return cls(Frequency.of(sum_rows(block.counts, block.pieces.bounds)), Frequency.of(block.counts))
+    def of(cls, segments: Blocks[Segments], settings: Clustering) -> "CorpusFrequencies":
+        def count(block: Segments) -> tuple[Frequency, ...]:
+            parts = block.parts(settings.part_words)
+            quarters, each = quarters_of(parts), np.arange(len(block.repeats) + 1)
+            by_quarter = sum_rows(block.counts, quarters)
+            counts = sum_rows(by_quarter, np.searchsorted(quarters, parts)), by_quarter, block.counts
+            weights = (block.originality(runs_as_rows(runs)) for runs in (parts, quarters, each))
+            return tuple(map(Frequency.of, counts, weights))
 
-    def __add__(self, other: "CorpusFrequencies") -> "CorpusFrequencies":
-        return CorpusFrequencies(self.documents + other.documents, self.segments + other.segments)
+        return cls(*segments.map(count).total(add_each))
 
     def segment_idf(self) -> Array:
         return self.segments.idf(1).astype(np.float32)
@@ -47,13 +54,18 @@ class CorpusFrequencies:
 
 @dataclass(frozen=True)
 class Passages:
-    """Passage i is segment `segment[i]` as a member of set `group[i]`. Those without a direction are left out."""
+    """Passage i is segment `segment[i]` as a member of set `group[i]`. Those without a direction are left out.
+
+    `familiarity` is a sum over its `telling_words`.
+    """
 
     sets: SegmentSets
     segment: Array
     group: Array
     vectors: Matrix
     set_vectors: Matrix
+    familiarity: Array
+    telling_words: Array
 
 
 @dataclass(frozen=True)
@@ -63,10 +75,13 @@ class SpacePart:
     KINDS: ClassVar = ("terms", "projection")
     VERSION: ClassVar = 1
 
+    weighting: str
     segment_idf: Array
     weights: Array
+    familiarity: Familiarity
     basis: Array | None = None
     version: int = VERSION
+    of_shared_topics: bool = False
 
     @property
     def kind(self) -> str:
@@ -78,17 +93,39 @@ class SpacePart:
 
     @classmethod
     def fit(
-        cls, sets: Blocks[SegmentSets], frequencies: CorpusFrequencies, cutting: SegmentsPart, settings: Clustering
+        cls,
+        sets: Blocks[SegmentSets],
+        frequencies: CorpusFrequencies,
+        terms: TermsPart,
+        cutting: SegmentsPart,
+        settings: Clustering,
+        k: int | None = None,
+        previous: "SpacePart | None" = None,
     ) -> "SpacePart":
-        """Weighted terms or their LSA projection; or, where documents were cut by shared topics, the space of those."""
-        idf, scores, k = frequencies.segment_idf(), cutting.word_scores, settings.given_k or 0
-        if scores is not None and shares_its_space(cutting, settings):
-            return cls(idf, np.asarray(scores.any(axis=1), np.float32), term_vectors(scores))
-        automatic = min(max(_DIMENSIONS, k * 5 // 4), _MOST_DIMENSIONS)
+        """Weighted terms, or their LSA projection, with room for about `k` topics and no less than the `previous` one.
+
+        Where documents were cut by shared topics, those make a better space than LSA.
+        """
+        general = terms.vocabulary.general_terms()
+        familiarity = Familiarity(frequencies.documents.df.astype(np.float32), ~general)
+        idf, scores = frequencies.segment_idf(), cutting.word_scores
+        weighting = settings.weighting
+        if scores is not None and settings.dimensions == "auto" and (k or 0) <= MOST_SHARED_TOPICS:
+            weighting, weights = (
+                "spread" if weighting == "auto" else weighting,
+                np.asarray(scores.any(axis=1), np.float32),
+            )
+            return cls(weighting, idf, weights, familiarity, term_vectors(scores), of_shared_topics=True)
+        if weighting == "auto":
+            weighting = automatic_weighting(*frequencies) if previous is None else previous.weighting
+        earlier = 0 if previous is None or previous.basis is None else previous.dimensions
+        automatic = max(_DIMENSIONS, min((k or 0) * 5 // 4, _MOST_DIMENSIONS), earlier)
         dimensions = settings.dimensions if isinstance(settings.dimensions, int) else automatic
-        in_sets, sample = sets.map(partial(_measure, settings=settings, sampling=dimensions > 0)).total(add_each)
-        weights = term_weights(settings.weighting, frequencies.documents, frequencies.segments, in_sets)
-        space = cls(idf, weights.astype(np.float32))
+        in_sets, sample = sets.map_with(_measure, settings, weighting, dimensions > 0).total(add_each)
+        weights = term_weights(weighting, frequencies.documents, frequencies.segments, in_sets)
+        space = cls(
+            weighting, idf, np.where(general, _GENERAL_WEIGHT * weights, weights).astype(np.float32), familiarity
+        )
         return space if sample is None else space._projected(sample, dimensions, settings.seed)
 
     def _projected(self, sample: Sample, dimensions: int, seed: int) -> "SpacePart":
@@ -106,43 +143,51 @@ class SpacePart:
 
     def points(self, sets: SegmentSets, settings: Clustering) -> Points:
         """The sets, as the topics are fitted on them."""
-        vectors = self.vectors(set_frequencies(settings.weighting, sets.members, sets.segments.counts))
-        return Points.of(vectors, sets.importance(TopicMapping.of(settings)), sets.keys())
+        vectors = self.vectors(set_frequencies(self.weighting, sets.members, sets.segments.counts))
+        return Points.of(vectors, sets.importance(settings), sets.keys(), self.familiarity.of_fitted_sets(sets))
 
-    def apply(self, sets: SegmentSets, settings: Clustering) -> Passages:
+    def apply(self, sets: SegmentSets) -> Passages:
         """A segment is read in the light of its set: alone it has too few words, and a set may mix subjects."""
         set_vectors, alone = (
-            self.vectors(set_frequencies(settings.weighting, members, sets.segments.counts))
+            self.vectors(set_frequencies(self.weighting, members, sets.segments.counts))
             for members in (sets.members, None)
         )
         segment, group = sets.members.T.tocsr().nonzero()
         directed = (norms(set_vectors) > 0)[group]
         segment, group = segment[directed], group[directed]
-        return Passages(sets, segment, group, unit(alone[segment] + set_vectors[group]), set_vectors)
+        vectors, familiarity = unit(alone[segment] + set_vectors[group]), self.familiarity.of_segments(sets.segments)
+        return Passages(sets, segment, group, vectors, set_vectors, *(column[segment] for column in familiarity))
 
     def stored(self) -> StoredForm:
         arrays = {"terms.segment_weight": self.segment_idf, "terms.weight": self.weights, "terms.vector": self.basis}
-        return StoredForm({}, arrays)
+        return StoredForm(
+            {"weighting": self.weighting},
+            arrays | {"terms.df": self.familiarity.df, "terms.tells": self.familiarity.tells},
+        )
 
     @classmethod
-    def restored(cls, form: StoredForm, version: int) -> "SpacePart":
+    def restored(cls, form: StoredForm, version: int, settings: Clustering) -> "SpacePart":
+        idf, weights = form.vector("terms.segment_weight"), form.vector("terms.weight")
+        nothing = np.zeros(len(weights), bool)
+        familiarity = Familiarity(
+            form.vector("terms.df", nothing.astype(np.float32)), form.vector("terms.tells", nothing)
+        )
         return cls(
-            form.vector("terms.segment_weight"), form.vector("terms.weight"), form.matrix("terms.vector"), version
+            form.facts.get("weighting", settings.weighting),
+            idf,
+            weights,
+            familiarity,
+            form.matrix("terms.vector"),
+            version,
         )
 
 
-def shares_its_space(cutting: SegmentsPart, settings: Clustering) -> bool:
-    """Whether the shared topics that cut the documents are the space too: they make a better one than LSA."""
-    fitting = settings.dimensions == "auto" and (settings.given_k or 0) <= MOST_SHARED_TOPICS
-    return fitting and cutting.kind == "shared-topics"
-
-
-def _measure(sets: SegmentSets, settings: Clustering, sampling: bool) -> tuple[Frequency, Sample | None]:
-    rows = set_frequencies(settings.weighting, sets.members, sets.segments.counts)
+def _measure(
+    sets: SegmentSets, settings: Clustering, weighting: str, sampling: bool
+) -> tuple[Frequency, Sample | None]:
+    rows = set_frequencies(weighting, sets.members, sets.segments.counts)
+    frequency = Frequency.of(rows, sets.segments.originality(sets.members))
     if not sampling:
-        return Frequency.of(rows), None
-    costs, importance = (
-        np.maximum(np.diff(rows.indptr), _LSA_VALUES // _LSA_ROWS),
-        sets.importance(TopicMapping.of(settings)),
-    )
-    return Frequency.of(rows), Sample.of(sets.keys(), costs, _LSA_VALUES, rows, importance)
+        return frequency, None
+    costs = np.maximum(np.diff(rows.indptr), _LSA_VALUES // _LSA_ROWS)
+    return frequency, Sample.of(sets.keys(), costs, _LSA_VALUES, rows, sets.importance(settings))

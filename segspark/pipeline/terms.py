@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, owners
+from segspark.blocks.arrays import Array, Csr, offsets, owners
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import rename_columns
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.tally import Tallies, Tally, top_by_key
 from segspark.errors import InputError
 from segspark.pipeline.intake import RecordCounts, without_duplicate_ids
-from segspark.pipeline.parse import Parsed, parse
+from segspark.pipeline.parse import Parsed, Pieces, parse
 from segspark.pipeline.stored import StoredForm
 from segspark.settings.groups import Segmenting
 from segspark.text.language import (
@@ -23,6 +23,7 @@ from segspark.text.language import (
     MINORITY_WORDS,
     NONE,
     detect,
+    function_words,
     language_code,
     other_languages,
     stemmer,
@@ -30,12 +31,18 @@ from segspark.text.language import (
 )
 from segspark.text.repeats import Repeats
 from segspark.text.words import words
-from segspark.vectors.vocabulary import UNKNOWN, Vocabulary
+from segspark.vectors.vocabulary import STOPPED, UNKNOWN, Vocabulary
 
 # A paragraph is a repeat if this many documents hold it, and this share of them.
 _REPEAT_DOCUMENTS = 5
 _REPEAT_SHARE = 0.002
 _MOST_REPEATS = 200_000
+_MATCHING_BANDS = 3
+# A repeated paragraph is boilerplate in a document that is mostly rarer text. In other documents it marks a copy or a
+# version. One that is in this share of all documents is no version, and needs only so much rarer text around it.
+_WIDESPREAD = 0.2
+_LITTLE_TEXT = 0.2
+_MOST_TEXT = 0.5
 
 
 @dataclass(frozen=True)
@@ -80,18 +87,21 @@ class Corpus:
 class TermCounts:
     """The (pieces, terms) `counts` of the `stems`, and how many documents repeat each piece.
 
-    `term_ids` has the term of each word in the block's lexicon, or STOPPED or UNKNOWN.
+    `term_ids` has the term of each word in the block's lexicon, or STOPPED or UNKNOWN. `general` marks those words that
+    are on the long stop list.
     """
 
     parsed: Parsed
     counts: Csr
     stems: pa.Array
     term_ids: Array
+    general: Array
     repeats: Array
+    boilerplate: Array
 
-    def unknown_words(self) -> int:
-        words = self.parsed.counts
-        return int(words.data[self.term_ids[words.indices] == UNKNOWN].sum())
+    def unknown_words(self) -> Array:
+        """For each piece, how many of its words are not in the vocabulary."""
+        return self.parsed.counts @ (self.term_ids == UNKNOWN).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,7 @@ class TermsPart:
     language: str
     vocabulary: Vocabulary
     repeats: Repeats
+    documents: int
     version: int = VERSION
     other_languages: dict[str, float] = field(default_factory=dict)
 
@@ -119,14 +130,14 @@ class TermsPart:
             language = detect(common.top(COMMON_WORDS).to_dict())
         added, spared = (set(words(" ".join(listed))) for listed in (settings.stop_words, settings.keep_words))
         stem = stemmer(NONE if settings.stemmer == "none" else language, porter=settings.stemmer == "porter")
-        vocabulary = Vocabulary.of(common.keys.to_pylist(), (stop_words(language) | added) - spared, stem)
+        stopped = ((stop_words if settings.long_stop_list else function_words)(language) | added) - spared
+        vocabulary = Vocabulary.of(common.keys.to_pylist(), stopped, (stopped | stop_words(language)) - spared, stem)
         least = math.ceil(_REPEAT_SHARE * corpus.records.documents)
         repeated = corpus.tallies["fingerprints"].top(_MOST_REPEATS, least)
         keys = repeated.keys.to_numpy()
+        repeats = Repeats(np.sort(keys), repeated.counts[np.argsort(keys)])
         others = other_languages(common.top(MINORITY_WORDS).to_dict(), language)
-        return cls(
-            language, vocabulary, Repeats(np.sort(keys), repeated.counts[np.argsort(keys)]), other_languages=others
-        )
+        return cls(language, vocabulary, repeats, corpus.records.documents, other_languages=others)
 
     def check(self) -> None:
         """Text can be segmented without terms, but not clustered."""
@@ -137,21 +148,41 @@ class TermsPart:
             )
 
     def apply(self, parsed: Parsed) -> TermCounts:
-        term_ids = self.vocabulary.lookup(parsed.lexicon)
-        counts = rename_columns(parsed.counts, term_ids, len(self.vocabulary))
-        return TermCounts(parsed, counts, self.vocabulary.stems, term_ids, self.repeats.of(parsed.fingerprints))
+        vocabulary = self.vocabulary
+        term_ids, general = vocabulary.lookup(parsed.lexicon), vocabulary.are_general(parsed.lexicon)
+        counts = rename_columns(parsed.counts, term_ids, len(vocabulary))
+        repeats = self.repeats.of(parsed.fingerprints, 1 if self.version == 1 else _MATCHING_BANDS)
+        return TermCounts(
+            parsed, counts, vocabulary.stems, term_ids, general, repeats, self._boilerplate(parsed.pieces, repeats)
+        )
+
+    def _boilerplate(self, pieces: Pieces, repeats: Array) -> Array:
+        """Rarer text is that which under half as many documents repeat; in version 1, that which none does."""
+        document, repeated = owners(pieces.bounds), repeats > 1
+        if not repeated.any():
+            return repeated
+        # With each document's pieces in the order of their repeats, the rarer ones are those before some place.
+        keys = document * (repeats.max() + 1) + repeats
+        order, limit = np.argsort(keys), 2 if self.version == 1 else -(-repeats // 2)
+        before = offsets(pieces.words[order])
+        rarer = before[np.searchsorted(keys[order], keys - repeats + limit)] - before[pieces.bounds[document]]
+        needed = np.where(repeats >= _WIDESPREAD * self.documents, _LITTLE_TEXT, _MOST_TEXT)
+        return repeated & (rarer >= needed * np.diff(before[pieces.bounds])[document])
 
     def stored(self) -> StoredForm:
         vocabulary, repeats = self.vocabulary, self.repeats
         arrays = {"words.word": vocabulary.words, "words.term": vocabulary.term_ids, "terms.stem": vocabulary.stems}
+        arrays |= {"words.general": vocabulary.general}
         arrays |= {"repeats.key": repeats.keys.view(np.int64), "repeats.documents": repeats.counts}
-        return StoredForm({"language": self.language}, arrays)
+        return StoredForm({"language": self.language, "documents": self.documents}, arrays)
 
     @classmethod
     def restored(cls, form: StoredForm, version: int) -> "TermsPart":
-        vocabulary = Vocabulary(form.arrays["words.word"], form.vector("words.term"), form.arrays["terms.stem"])
+        term_ids = form.vector("words.term")
+        general = form.vector("words.general", term_ids == STOPPED)
+        vocabulary = Vocabulary(form.arrays["words.word"], term_ids, general, form.arrays["terms.stem"])
         repeats = Repeats(form.vector("repeats.key").view(np.uint64), form.vector("repeats.documents"))
-        return cls(form.facts["language"], vocabulary, repeats, version)
+        return cls(form.facts["language"], vocabulary, repeats, form.facts.get("documents", 0), version)
 
 
 def _tallies(parsed: Parsed) -> Tallies:

@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, offsets
+from segspark.blocks.arrays import Array, Csr, offsets, owners
 from segspark.blocks.matrices import Matrix, one_hot, row_slices, sparse, stack, transposed, unit
 from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError
 from segspark.kmeans.choose import choose_k
 from segspark.kmeans.grow import Growth, paths_over
 from segspark.kmeans.passes import bisecting, refine
-from segspark.kmeans.points import Points, Sums, strongest
+from segspark.kmeans.points import Points, Sums, nearest_rows, strongest
 from segspark.kmeans.tree import Router, Tree
 from segspark.pipeline import refit
+from segspark.pipeline.familiarity import least_familiarity, on_a_subject
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.space import Passages, SpacePart
 from segspark.pipeline.stored import StoredForm
@@ -41,8 +43,12 @@ class Topic:
 
 @dataclass(frozen=True)
 class Scores:
-    """Passage i is about the topic in place `best[i]`, with the cosine `score[i]`. `degrees` is (passages, topics)."""
+    """Of the passages that are on a subject, the i-th is number `rows[i]`, and is about the topic in place `best[i]`.
 
+    `score` is its cosine to that topic, and `degrees` is (those passages, topics).
+    """
+
+    rows: Array
     best: Array
     score: Array
     degrees: Csr
@@ -50,13 +56,17 @@ class Scores:
 
 @dataclass(frozen=True)
 class TopicsPart:
-    """The points of `topics[i]` add up to row i of `sums`. No id below `next_id` may be given to a new topic."""
+    """The points of `topics[i]` add up to row i of `sums`, and a passage of it has at least `familiarity[i]`.
+
+    No id below `next_id` may be given to a new topic.
+    """
 
     KINDS: ClassVar = ("centroids",)
     VERSION: ClassVar = 1
 
     topics: tuple[Topic, ...]
     sums: Sums
+    familiarity: Array
     next_id: int
     version: int = VERSION
     facts: dict[str, Any] = field(default_factory=dict)
@@ -79,42 +89,45 @@ class TopicsPart:
             raise InputError("the documents all use the same words, so there are no topics to find; add different ones")
         growth = Growth(settings.trials, settings.seed)
         growth = growth.preferring_distinct(sample) if settings.split == "distinct" else growth
-        k, mapping = settings.given_k, TopicMapping.of(settings)
+        k, mapping, facts = settings.given_k, TopicMapping.of(settings), {}
+        earlier: list[Topic] = []
         if previous is None:
-            return cls._bisected(points, sample, k, growth, mapping)
-        return previous._continued(points, sample, k, growth, mapping)
-
-    @classmethod
-    def _bisected(
-        cls, points: Blocks[Points], sample: Points, k: int | None, growth: Growth, mapping: TopicMapping
-    ) -> "TopicsPart":
-        k, curve = (k, None) if k else choose_k(sample, growth)
-        tree = bisecting(points, sample, k, growth)
-        if mapping.refined:
-            tree = Tree.of(tree.paths, refine(tree.sums, points, sample, mapping.rule))
-        tree = tree.keep(np.argsort(-tree.sums.weights, kind="stable"))
-        topics = tuple(Topic(number, path) for number, path in enumerate(tree.paths))
-        return cls(topics, tree.sums, len(topics), facts={} if curve is None else {"k_curve": curve})
+            if k is None:
+                k, facts["k_curve"] = choose_k(sample, growth)
+            tree = _bisected(points, sample, k, growth, mapping)
+        else:
+            earlier, tree = previous._continued(points, sample, k, growth, mapping)
+        first = 0 if previous is None else previous.next_id
+        added = map(Topic, range(first, first + len(tree) - len(earlier)))
+        topics = tuple(replace(topic, path=path) for topic, path in zip((*earlier, *added), tree.paths, strict=True))
+        familiarity = least_familiarity(sample, sample.nearest(tree.sums.centroids()), len(tree))
+        return cls(topics, tree.sums, familiarity, first + len(tree) - len(earlier), facts=facts)
 
     def _continued(
         self, points: Blocks[Points], sample: Points, k: int | None, growth: Growth, mapping: TopicMapping
-    ) -> "TopicsPart":
+    ) -> tuple[list[Topic], Tree]:
+        """Those of these topics that go on, and a tree whose first leaves they are."""
         kept, starts = refit.starts(self.sums.vectors, sample, k, growth, mapping.rule)
         # A continuing topic ends up halfway between where it was and where its points pull it.
         anchors = stack([starts[: len(kept)], 0 * starts[len(kept) :]])
         sums = refine(Sums(starts, np.ones(starts.shape[0])), points, sample, mapping.rule, anchors)
         alive = np.flatnonzero(sums.weights)
-        continued = [self.topics[kept[row]] for row in alive if row < len(kept)]
-        added = [Topic(self.next_id + i) for i in range(len(alive) - len(continued))]
-        changes = {
-            "continued": [topic.id for topic in continued],
-            "new": [topic.id for topic in added],
-            "ended": [{"topic": topic.id, "label": topic.title} for topic in self if topic not in continued],
-        }
-        sums = sums.take(alive)
-        placed = zip((*continued, *added), paths_over(unit(sums.vectors), growth), strict=True)
-        topics = tuple(replace(topic, path=path) for topic, path in placed)
-        return TopicsPart(topics, sums, self.next_id + len(added), facts={"previous": changes})
+        tree = Tree(paths_over(unit(sums.vectors[alive]), growth), sums.take(alive))
+        return [self.topics[kept[row]] for row in alive if row < len(kept)], tree
+
+    def merged(self, into: Array) -> "TopicsPart":
+        """The topic in place i becomes part of that in place `into[i]`, or goes if that is -1.
+
+        Topics without a label have never been shown, so their ids close up.
+        """
+        kept, parts = np.flatnonzero(into == np.arange(len(self))), np.flatnonzero(into >= 0)
+        groups = one_hot(into[parts], len(self)).T.tocsr()
+        sums = Sums(groups @ self.sums.vectors[parts], groups @ self.sums.weights[parts])
+        tree = Tree(self._paths, sums).keep(kept)
+        ids = count(self.next_id - sum(not topic.label for topic in self))
+        placed = zip((self.topics[row] for row in kept), tree.paths, strict=True)
+        topics = tuple(replace(topic, path=path, id=topic.id if topic.label else next(ids)) for topic, path in placed)
+        return replace(self, topics=topics, sums=tree.sums, familiarity=self.familiarity[kept], next_id=next(ids))
 
     def apply(self, passages: Passages, mapping: TopicMapping) -> Scores:
         of_set = self._of_sets(passages.set_vectors, mapping)[passages.group] if mapping.by_set else None
@@ -124,15 +137,20 @@ class TopicsPart:
             best.append(cosines.argmax(axis=1) if of_set is None else of_set[rows])
             scores.append(cosines[np.arange(len(cosines)), best[-1]])
             degrees.append(sparse(mapping.rule(cosines)) if of_set is None else one_hot(best[-1], len(self)))
-        return Scores(stack(best), stack(scores).astype(np.float64).clip(-1, 1).round(4), stack(degrees))
+        document, least = owners(passages.sets.segments.pieces.bounds)[passages.segment], self.familiarity[stack(best)]
+        kept = np.flatnonzero(
+            on_a_subject(passages.familiarity, passages.telling_words, least, document) | mapping.forced
+        )
+        score = stack(scores)[kept].astype(np.float64).clip(-1, 1).round(4)
+        return Scores(kept, stack(best)[kept], score, stack(degrees)[kept])
 
     def _of_sets(self, vectors: Matrix, mapping: TopicMapping) -> Array:
         """Each set's topic, by the rule that the topics were fitted with."""
-        if not mapping.refined:
-            return self._router.route(vectors)
-        return stack(
-            [(vectors[rows] @ self._columns).argmax(axis=1) for rows in row_slices(vectors.shape[0], len(self))]
-        )
+        return nearest_rows(vectors, self._columns) if mapping.refined else self._router.route(vectors)
+
+    @property
+    def _paths(self) -> tuple[str, ...]:
+        return tuple(topic.path for topic in self)
 
     @cached_property
     def _columns(self) -> Array:
@@ -140,12 +158,13 @@ class TopicsPart:
 
     @cached_property
     def _router(self) -> Router:
-        return Tree(tuple(topic.path for topic in self), self.sums).router()
+        return Tree(self._paths, self.sums).router()
 
     def stored(self) -> StoredForm:
         rows = Csr(strongest(self.sums.vectors))
         arrays = {
             "centroids.weight": self.sums.weights,
+            "centroids.familiarity": self.familiarity,
             "centroids.dimensions": pa.ListArray.from_arrays(rows.indptr, rows.indices),
             "centroids.sums": pa.ListArray.from_arrays(rows.indptr, rows.data),
         }
@@ -165,4 +184,14 @@ class TopicsPart:
         if any(topic.id >= form.facts["next_topic"] for topic in topics):
             raise ValueError("its next_topic is an id that is in use")
         sums = Sums(rows if space.basis is None else rows.toarray(), form.vector("centroids.weight"))
-        return cls(topics, sums, form.facts["next_topic"], version)
+        return cls(
+            topics, sums, form.vector("centroids.familiarity", np.zeros(len(topics))), form.facts["next_topic"], version
+        )
+
+
+def _bisected(points: Blocks[Points], sample: Points, k: int, growth: Growth, mapping: TopicMapping) -> Tree:
+    """With the heaviest topic first."""
+    tree = bisecting(points, sample, k, growth)
+    if mapping.refined:
+        tree = Tree.of(tree.paths, refine(tree.sums, points, sample, mapping.rule))
+    return tree.keep(np.argsort(-tree.sums.weights, kind="stable"))

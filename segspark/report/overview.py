@@ -16,6 +16,8 @@ from segspark.blocks.strings import hash_strings
 from segspark.report.timeline import Timeline
 
 _BATCH_BYTES = 16 << 20
+# The columns that the output of every release has.
+_MEMBERSHIPS = pa.schema([MEMBERSHIPS.field(name) for name in ("doc_id", "topic", "share", "time")])
 _PARTNERS = 6
 # Memberships are small, and a longer list of them is likelier to cover the documents chosen by their passages.
 _SPARE_MEMBERS = 8
@@ -70,7 +72,7 @@ class Overview:
 
     @classmethod
     def of(cls, blocks: list[Tables], shortlist: Shortlist, topics: Array) -> "Overview":
-        passages, memberships = _table(blocks, "passages", PASSAGES), _table(blocks, "memberships", MEMBERSHIPS)
+        passages, memberships = _table(blocks, "passages", PASSAGES), _table(blocks, "memberships", _MEMBERSHIPS)
         ids, document = number_documents(memberships)
         by_id = np.argsort(topics)
         topic = by_id[np.searchsorted(topics[by_id], topic_ids(memberships))]

@@ -12,7 +12,6 @@ import numpy as np
 from segspark.blocks.arrays import Array, Csr, mix, owners, reduce_runs, snap
 from segspark.blocks.matrices import canonical, sum_rows
 from segspark.vectors.lsa import BASIS_BITS
-from segspark.vectors.weights import Frequency, burstiness
 
 # The part of a topic's word distribution that is its own; the rest is the collection's.
 TOPIC_WEIGHT = 0.8
@@ -27,8 +26,6 @@ LEAST_GAIN = 0.15
 _TRIALS = 32
 _TRIAL_ROUNDS = 3
 _ROUNDS = 10
-# From this `burstiness` across their quarters, documents have subjects of their own.
-_BURSTY_QUARTERS = 0.15
 
 
 def label_sentences(counts: Csr, bounds: Array, word_scores: Array) -> Array:
@@ -83,12 +80,6 @@ def term_vectors(word_scores: Array) -> Array:
     """Each term as the way that it divides among the topics."""
     lifts = np.exp(word_scores.astype(np.float64))
     return snap(lifts / lifts.sum(axis=1, keepdims=True) - 1 / word_scores.shape[1], BASIS_BITS).astype(np.float32)
-
-
-def have_own_subjects(counts: Csr, bounds: Array) -> bool:
-    """Documents that do can share only kinds of section, which are not the topics that a user is after."""
-    quarters = np.unique(bounds[:-1, None] + np.diff(bounds)[:, None] * np.arange(5) // 4)
-    return burstiness(*(Frequency.of(sum_rows(counts, runs)) for runs in (bounds, quarters))) >= _BURSTY_QUARTERS
 
 
 def learn_shared_topics(

@@ -12,7 +12,7 @@ METHODS = ("bayesian", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa
 LSA_METHODS = ("cwm", "optimal-lsa")
 BY_PARAGRAPH = ("paragraphs", "long-paragraphs")
 ALGORITHMS = ("sk-means", "osk-means", "fsk-means")
-WEIGHTINGS = ("spread", "stf-idf", "stf-issf", "stf-isf")
+WEIGHTINGS = ("auto", "spread", "stf-idf", "stf-issf", "stf-isf")
 FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "text", "markdown", "html", "xml", "docx", "pdf")
 
 
@@ -23,6 +23,13 @@ class Analysis(Settings):
     language: str = setting("auto", "language of the stop words and the stemmer: a name, an ISO code, none or auto")
     sentences: str = setting("auto", "with lines, each line of the text is one sentence", choices=("auto", "lines"))
     seed: int = setting(1, "seed of every random choice", low=0, high=2**32 - 1)
+
+
+@dataclass(frozen=True)
+class Assigning(Analysis):
+    """What `assign` may do otherwise than its model."""
+
+    force_topic: bool | None = setting(None, "give the nearest topic even to text that is on none of the subjects")
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,10 @@ class Segmenting(Analysis):
         return self.shared_topics and self.segmenter in ("auto", "long-paragraphs") and not self._counted
 
     @property
+    def long_stop_list(self) -> bool:
+        return True
+
+    @property
     def whole_documents(self) -> bool:
         """Whether each document is left in one piece."""
         return False
@@ -121,6 +132,16 @@ class Clustering(Segmenting):
     shared_topics: bool = redefault(Segmenting, "shared_topics", True)
 
     k: int | str = setting("auto", "number of topics", choices=("auto",), low=1, high=10_000)
+    stop_list: str = setting(
+        "short",
+        "short has function words only; long has general words too, such as state and interest",
+        choices=("short", "long"),
+    )
+    part_words: int = setting(
+        15_000,
+        "a longer document is grouped in parts, each of which counts as a document in the fit; 0 for never",
+        low=0,
+    )
     unit: str = setting(
         "segment-set", "what is clustered; document is the paper's baseline", choices=("segment-set", "document")
     )
@@ -135,7 +156,7 @@ class Clustering(Segmenting):
     )
     sets_col: str | None = setting(None, "column with each document's number of segment-sets, or a list that long")
 
-    weighting: str = setting("spread", "weight of a term in a segment-set", choices=WEIGHTINGS)
+    weighting: str = setting("auto", "weight of a term in a segment-set", choices=WEIGHTINGS)
     dimensions: int | str = setting(
         "auto", "dimensions of the LSA space, or 0 to cluster term vectors", choices=("auto",), low=0, high=500
     )
@@ -149,12 +170,17 @@ class Clustering(Segmenting):
         "with graded, a passage is shared among its nearest topics; with any, one segment-set makes a member",
         choices=("graded", "any"),
     )
+    force_topic: bool = redefault(Assigning, "force_topic", False)
     min_share: float = setting(0.1, "with the graded mapping, the least share that makes a member", low=0, high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.sets != "auto" and self.sets_col is not None:
             raise SettingsError("settings 'sets' and 'sets_col' both give the number of segment-sets; drop one")
+
+    @property
+    def long_stop_list(self) -> bool:
+        return self.stop_list == "long"
 
     @property
     def given_k(self) -> int | None:

@@ -45,6 +45,8 @@ WHEN_ABSENT: dict[str, Any] = {
     "lsa_dimensions": 500,
     "lsa_unit": "paragraphs",
     "k": "auto",
+    "stop_list": "long",
+    "part_words": 0,
     "unit": "segment-set",
     "algorithm": "sk-means",
     "tolerance": 0.8,
@@ -58,6 +60,7 @@ WHEN_ABSENT: dict[str, Any] = {
     "trials": 10,
     "refine": True,
     "mapping": "graded",
+    "force_topic": True,
     "min_share": 0.1,
 }
 

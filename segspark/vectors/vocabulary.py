@@ -1,6 +1,6 @@
 """The bounded vocabulary: which words count, and as which term."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array, look_up
-from segspark.blocks.strings import hash_strings
+from segspark.blocks.strings import hash_strings, places_in
 
 STOPPED = -1
 UNKNOWN = -2
@@ -16,25 +16,36 @@ UNKNOWN = -2
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`words[i]` is term `term_ids[i]`, or STOPPED. Words come commonest first, and so do the `stems`."""
+    """`words[i]` is term `term_ids[i]`, or STOPPED. Words come commonest first, and so do the `stems`.
+
+    A `general` word, such as "said" or "state", may be part of a subject, but does not show where one ends.
+    """
 
     words: pa.Array
     term_ids: Array
+    general: Array
     stems: pa.Array
 
     @classmethod
-    def of(cls, words: Iterable[str], stopped: Container[str], stem: Callable[[str], str]) -> "Vocabulary":
-        words, terms = list(words), dict[str, int]()
+    def of(cls, words: list[str], stopped: Set[str], general: Set[str], stem: Callable[[str], str]) -> "Vocabulary":
+        terms: dict[str, int] = {}
         ids = [STOPPED if word in stopped else terms.setdefault(stem(word), len(terms)) for word in words]
-        return cls(pa.array(words, pa.string()), np.array(ids, np.int32), pa.array(list(terms), pa.string()))
+        marks = np.array([word in general for word in words], bool)
+        return cls(pa.array(words, pa.string()), np.array(ids, np.int32), marks, pa.array(list(terms), pa.string()))
 
     def __len__(self) -> int:
         return len(self.stems)
 
     def readable(self) -> list[str]:
         """Each term's commonest word."""
+        return self.words.take(self._commonest()).to_pylist()
+
+    def general_terms(self) -> Array:
+        return self.general[self._commonest()]
+
+    def _commonest(self) -> Array:
         ids, first = np.unique(self.term_ids, return_index=True)
-        return self.words.take(first[ids >= 0]).to_pylist()
+        return first[ids >= 0]
 
     @cached_property
     def _index(self) -> tuple[Array, Array]:
@@ -46,3 +57,6 @@ class Vocabulary:
         """The term of each word, or STOPPED or UNKNOWN."""
         (known, ids), hashes = self._index, hash_strings(words)
         return look_up(known, ids, hashes, UNKNOWN).astype(np.int32)
+
+    def are_general(self, words: pa.Array) -> Array:
+        return places_in(words, self.words.filter(self.general)) >= 0

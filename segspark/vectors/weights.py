@@ -1,4 +1,4 @@
-"""How much a term counts in a segment-set: the paper's three weightings, and `spread`."""
+"""How much a term counts in a segment-set: the paper's three weightings, `spread`, and the default's choice."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,10 @@ import numpy as np
 from segspark.blocks.arrays import Array, Csr, owners
 from segspark.blocks.matrices import canonical, with_values
 
-# The `burstiness` from which documents count as having subjects of their own.
+# The `burstiness` across their quarters from which documents count as having subjects of their own.
+_OWN_SUBJECTS = 0.12
+_LONG_SEGMENTS = 10
+# The `burstiness` across their segments below which `spread` blends in the idf of sets.
 _BURSTY = 0.25
 _LEAST_DOCUMENTS = 3
 _DOCUMENTS_A_STEP = 50
@@ -17,14 +20,17 @@ _DOCUMENTS_A_STEP = 50
 class Frequency:
     """Of so many `texts`, `df[t]` hold term t."""
 
-    texts: int
+    texts: float
     df: Array
 
     @classmethod
-    def of(cls, counts: Csr) -> "Frequency":
-        """Over the rows that have any term."""
+    def of(cls, counts: Csr, weights: Array | None = None) -> "Frequency":
+        """Over the rows that have any term, each of which counts as its weight."""
+        sizes = np.diff(counts.indptr)
+        if weights is None:
+            return cls(int(np.count_nonzero(sizes)), np.bincount(counts.indices, minlength=counts.shape[1]))
         return cls(
-            int(np.count_nonzero(np.diff(counts.indptr))), np.bincount(counts.indices, minlength=counts.shape[1])
+            float(weights[sizes > 0].sum()), np.bincount(counts.indices, np.repeat(weights, sizes), counts.shape[1])
         )
 
     def __add__(self, other: "Frequency") -> "Frequency":
@@ -33,6 +39,12 @@ class Frequency:
     def idf(self, extra: int = 0) -> Array:
         """log((texts + extra) / df). With an extra text, a term that is in all of them keeps a little weight."""
         return np.log(max(self.texts + extra, 1) / np.maximum(self.df, 1)) * (self.df > 0)
+
+
+def automatic_weighting(documents: Frequency, quarters: Frequency, segments: Frequency) -> str:
+    """Where long documents each cover every subject, the words that few of them use tell only a time or an author."""
+    long = segments.texts >= _LONG_SEGMENTS * documents.texts
+    return "stf-issf" if long and not have_own_subjects(documents, quarters) else "spread"
 
 
 def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
@@ -44,10 +56,20 @@ def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets
 
 def spread_weights(documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
     """Favour a term that few documents use, but that runs through those few."""
-    # If every document covers every subject, its rare words are accidents, and the idf of sets has to serve.
-    fallback = max(0.0, 1 - burstiness(documents, segments) / _BURSTY)
-    idf = (documents.idf(1) + fallback * sets.idf(1)) * _established(documents)
+    # The less documents return to their rare words, the more those are accidents, and the idf of sets has to serve.
+    blend = max(0.0, 1 - burstiness(documents, segments) / _BURSTY)
+    idf = (documents.idf(1) + blend * sets.idf(1)) * _established(documents)
     return idf * sets.df / np.maximum(documents.df, 1)
+
+
+def have_own_subjects(documents: Frequency, quarters: Frequency) -> bool:
+    """Whether a document's rare terms run through it, as those of an article do and those of a yearly report do not."""
+    return burstiness(documents, quarters) >= _OWN_SUBJECTS
+
+
+def quarters_of(bounds: Array) -> Array:
+    """The bounds of the quarters of each run of rows."""
+    return np.unique(bounds[:-1, None] + np.diff(bounds)[:, None] * np.arange(5) // 4)
 
 
 def burstiness(documents: Frequency, segments: Frequency) -> float:
@@ -58,7 +80,7 @@ def burstiness(documents: Frequency, segments: Frequency) -> float:
 
 
 def _established(documents: Frequency) -> Array:
-    return documents.df >= min(_LEAST_DOCUMENTS, 1 + documents.texts // _DOCUMENTS_A_STEP)
+    return np.rint(documents.df) >= min(_LEAST_DOCUMENTS, 1 + documents.texts // _DOCUMENTS_A_STEP)
 
 
 def tf_idf(counts: Csr, weights: Array) -> Csr:

@@ -27,6 +27,12 @@ def test_membership_rules():
     assert np.count_nonzero(rules.graded(np.linspace(0.5, 0.9, 50)[None])) == 8
 
 
+def test_refining_is_hard_for_centroids_that_are_close_and_graded_for_the_others():
+    rule = rules.refining(rules.graded, unit(np.array([[1, 0, 0], [1, 0.1, 0], [0, 0, 1]])))
+    cosines = np.array([[0.8, 0.7, 0.3], [0.3, 0.3, 0.6]])
+    np.testing.assert_allclose(rule(cosines), [[1, 0, 0], rules.graded(cosines)[1]])
+
+
 def random_rows(seed, size):
     random = np.random.default_rng(seed)
     values = random.random((size, 30)) * (random.random((size, 30)) < 0.3)

@@ -62,8 +62,11 @@ def test_dot_products_of_unit_vectors_are_exact():
 
 
 def test_the_vocabulary_joins_words_into_terms():
-    vocabulary = Vocabulary.of(["the", "cells", "gene", "cell"], {"the"}, lambda word: word.rstrip("s"))
+    vocabulary = Vocabulary.of(
+        ["the", "cells", "gene", "cell"], {"the"}, {"the", "gene"}, lambda word: word.rstrip("s")
+    )
     ids = vocabulary.lookup(pa.array(["cell", "new", "the", "cells", "gene"]))
     assert ids.tolist() == [0, UNKNOWN, STOPPED, 0, 1]
     assert rename_columns(Csr([[1, 5, 7, 2, 1]]), ids, 2).toarray().tolist() == [[3, 1]]
     assert vocabulary.readable() == ["cells", "gene"]
+    assert vocabulary.general_terms().tolist() == [False, True]

@@ -1,7 +1,6 @@
 import unicodedata
 from collections import Counter
 
-import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from segspark.blocks.strings import hash_strings
 from segspark.errors import SettingsError
 from segspark.text.language import SNOWBALL, detect, function_words, language_code, other_languages, stemmer, stop_words
-from segspark.text.repeats import min_hashes
 from segspark.text.words import tokenize, words
 
 TRICKY = st.text(st.sampled_from("aZ9 \n'-_<é\u0301\u0338\u00ad\u00a0ßİΣσ²ﬁ中文のカกา\u094dह😀\x00\x1c"))
@@ -139,14 +137,3 @@ def test_a_hash_depends_on_the_string_alone(strings):
     hashes = hash_strings(pa.array(strings))
     assert len(set(hashes)) == len(strings)
     assert hash_strings(pa.array(strings)[1:]).tolist() == hashes[1:].tolist()
-
-
-def test_an_edited_copy_shares_a_fingerprint_and_another_text_does_not():
-    random = np.random.default_rng(0)
-    text, other = random.integers(2**32, size=(2, 100), dtype=np.uint32)
-    edited = np.where(np.arange(100) == 50, np.uint32(7), text)
-    prints = min_hashes(np.concatenate([text, edited, other, text[:2]]), np.array([0, 100, 200, 300, 302]))
-    assert (prints[0] == prints[1]).any()
-    assert not (prints[0] == prints[2]).any()
-    assert not prints[3].any()
-    assert (min_hashes(other, np.array([0, 100]))[0] == prints[2]).all()

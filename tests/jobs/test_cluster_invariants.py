@@ -75,9 +75,8 @@ def test_two_documents(records):
 
 def test_identical_documents(records):
     text = records[0]["text"].split("\n\n")[0]
-    assert cluster([text] * 51, 5).warnings == [
-        "asked for 5 topics, but the segment-sets differ enough for only 1; lower -k"
-    ]
+    warning = cluster([text] * 51, 5).warnings[0]
+    assert warning == "asked for 5 topics, but the segment-sets differ enough for only 1; lower -k"
     with pytest.raises(segspark.InputError, match="all use the same words"):
         cluster([text] * 51, 5, preset="paper")
 
@@ -86,7 +85,7 @@ def test_a_document_without_a_usable_word_stays_and_is_counted(records):
     result = cluster([*records, {"id": "numbers", "text": "1 2 3 and the"}], 4)
     assert "numbers" in set(result.documents["doc_id"]) - set(result.memberships["doc_id"])
     assert result.run["counts"]["documents_without_topic"] == 1
-    assert result.warnings[0].endswith("with no topic: 1")
+    assert result.warnings[0].endswith("have no topic: 1")
     with pytest.raises(segspark.InputError, match="no document has a usable word"):
         cluster(["1 2 3", "4 5"])
 

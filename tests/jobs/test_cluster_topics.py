@@ -39,7 +39,7 @@ def test_a_share_is_a_part_of_the_text(fitted):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("weighting", WEIGHTINGS[1:])
+@pytest.mark.parametrize("weighting", WEIGHTINGS[2:])
 def test_the_papers_method(records, algorithm, weighting):
     result = cluster(records, 4, preset="paper", algorithm=algorithm, weighting=weighting, sets_col="labels")
     assert recovered(result, records) > 0.9

@@ -1,0 +1,69 @@
+"""The last step of a fit: join the topics to the documents, until every topic has passages and none is there twice."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.matrices import with_values
+from segspark.blocks.protocol import Blocks, add_each
+from segspark.blocks.schemas import Tables
+from segspark.pipeline.describe import TopicContents
+from segspark.pipeline.model import FittedModel
+from segspark.pipeline.sets import SegmentSets
+
+# Two topics are twins if their shares of the documents correlate so, and they draw on the same passages.
+_TWIN_SHARES = 0.945
+_TWIN_PASSAGES = 0.5
+_BITS = 12
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of so many `rows` with a column for each topic: the columns' `sums`, and their (topics, topics) `products`."""
+
+    rows: int
+    sums: Array
+    products: Csr
+
+    @classmethod
+    def of(cls, matrix: Csr) -> "Moments":
+        exact = with_values(matrix, snap(matrix.data.astype(np.float64), _BITS))
+        return cls(matrix.shape[0], np.bincount(exact.indices, exact.data, matrix.shape[1]), exact.T.tocsr() @ exact)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(self.rows + other.rows, self.sums + other.sums, self.products + other.products)
+
+    def correlated(self, least: float) -> set[tuple[int, int]]:
+        """The pairs of columns, the earlier first, whose correlation is above `least`."""
+        pairs, means = sp.triu(self.products, 1), self.sums / self.rows
+        variances = self.products.diagonal() / self.rows - means**2
+        covariances = pairs.data / self.rows - means[pairs.row] * means[pairs.col]
+        high = covariances > least * np.sqrt(np.maximum(variances[pairs.row] * variances[pairs.col], 1e-18))
+        return set(zip(pairs.row[high].tolist(), pairs.col[high].tolist(), strict=True))
+
+
+def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
+    """Most fits take one job here. Twins are merged and empty topics dropped, each time at the cost of another."""
+    while True:
+        joined = sets.map_with(_joined, model)
+        results, (contents, of_documents, of_passages) = joined.keep_and_add(add_each)
+        into = np.arange(len(model.topics))
+        for first, second in sorted(of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)):
+            if into[first] == first and into[second] == second:
+                into[second] = first
+        into[np.bincount(into, contents.sizes.passages)[into] == 0] = -1
+        if (into == np.arange(len(into))).all() or (into < 0).all():
+            return model, results, contents
+        joined.release()
+        model = replace(model, topics=model.topics.merged(into))
+
+
+def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, tuple[TopicContents, Moments, Moments]]:
+    members = model.members_of(sets)
+    return members.tables(model.topics), (
+        TopicContents.of(members),
+        Moments.of(members.shares),
+        Moments.of(members.degrees),
+    )

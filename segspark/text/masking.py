@@ -1,0 +1,42 @@
+"""Text without the markup and links that it may hold, at the same length, so that offsets into it still hold."""
+
+import html
+import re
+
+_ENTITY = re.compile(r"&#?\w{1,32};")
+# Each alternative stops at the next opening of its kind, which keeps the search linear when one is never closed.
+_MARKUP = re.compile(
+    r"<(?:(style|script)\b[^<>]*>(?:[^<]|<(?!/?\1))*</\1\s*>|!--(?:[^<]|<(?!!--))*?-->|[!?][a-z][^<>]*>"
+    r"|/?([a-z][\w:-]*)(?:\s[^<>=]*=[^<>]*|\s*/?)>)",
+    re.IGNORECASE,
+)
+_BLOCK = re.compile(r"p|div|h[1-6]|li|[ou]l|d[dlt]|tr|table|blockquote|pre|hr|section|article", re.IGNORECASE)
+# A search for each is many times faster than one for any. The last is the target of a link in Markdown.
+_ADDRESS = r"[!#-&(-;=?-~]*[\w/=#]"
+_LINKS = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (rf"https?://{_ADDRESS}", rf"www\.{_ADDRESS}", r"@[\w-]+(?:\.[\w-]+)+", r"\]\([^\s()\]]+\)")
+]
+# `words` drops this character, and joins what stands around it.
+_JOINER = "\u2060"
+
+
+def masked(text: str) -> str:
+    """Tags become white space, those of blocks a blank line; links become slashes; entities become what they mean."""
+    if "&" in text:
+        text = _ENTITY.sub(_character, text)
+    if "<" in text:
+        text = _MARKUP.sub(_blank, text)
+    for link in _LINKS:
+        text = link.sub(lambda found: "/" * len(found[0]), text)
+    return text
+
+
+def _character(entity: re.Match[str]) -> str:
+    character = html.unescape(entity[0])
+    return character.rjust(len(entity[0]), _JOINER if character.isalpha() else " ")
+
+
+def _blank(markup: re.Match[str]) -> str:
+    name = markup[2] or ""
+    return ("\n\n" if _BLOCK.fullmatch(name) else "\n" if name.lower() == "br" else "").rjust(len(markup[0]))
