@@ -13,7 +13,9 @@ Rule = Callable[[Array], Array]
 MEMBER_RATIO = 0.5
 _GRADED_CLUSTERS = 8
 _GRADED_FLOOR = 0.1
-_HARDENING_COSINES = (0.3, 0.8)
+# The cosines to another centroid at which hardening starts and is whole. The paper's rules are spared until the last.
+_HARDENING = (0.3, 0.8)
+_PAPERS_HARDENING = (0.8, 0.95)
 
 
 def nearest(cosines: Array) -> Array:
@@ -46,20 +48,21 @@ def graded(cosines: Array) -> Array:
 def refining(rule: Rule, centroids: Matrix) -> Rule:
     """The rule by which these centroids move.
 
-    By graded shares alone, two that are close draw the same points and end as one. So the closer a centroid is to
+    By overlapping shares alone, two that are close draw the same points and end as one. So the closer a centroid is to
     another, the more of its own points it takes whole.
     """
-    if rule is not graded:
+    if rule is nearest:
         return rule
     columns, count = transposed(centroids), centroids.shape[0]
     cosines = (centroids[rows] @ columns for rows in row_slices(count, count))
     closest = stack([np.sort(part, axis=1)[:, -min(2, count)] for part in cosines])
-    return partial(_hardened, hardness=np.interp(closest, _HARDENING_COSINES, (0, 1)))
+    start, whole = _HARDENING if rule is graded else _PAPERS_HARDENING
+    return partial(_hardened, rule, ((closest - start) / (whole - start)).clip(0, 1))
 
 
-def _hardened(cosines: Array, hardness: Array) -> Array:
+def _hardened(rule: Rule, hardness: Array, cosines: Array) -> Array:
     hard = hardness[cosines.argmax(axis=1), None]
-    return (1 - hard) * graded(cosines) + hard * nearest(cosines)
+    return (1 - hard) * rule(cosines) + hard * nearest(cosines)
 
 
 def members(degrees: Array) -> Array:

@@ -135,3 +135,14 @@ def test_the_number_of_splits_ends_at_a_cliff_or_at_small_gains():
     smooth = 0.1 / np.arange(1, 80)
     assert 1 < worthwhile(smooth, 500) < worthwhile(smooth, 10**9) < worthwhile(2 * smooth, 10**9) < len(smooth)
     assert worthwhile(np.zeros(0), 1) == 0
+
+
+def test_a_tie_counts_as_within_the_ratio():
+    assert rules.tolerant(np.array([[0.5, 0.25]]), 0.5).tolist() == [[1, 1]]
+    assert rules.members(np.array([[0.5, 0.25]])).tolist() == [[True, True]]
+
+
+@pytest.mark.parametrize(("clusters", "kept"), [(400, 1000), (1000, 500)])
+def test_sparse_centroids_keep_as_many_values_as_stored_models_have(clusters, kept):
+    rows = Csr(np.tile(np.arange(1.0, 1101), (clusters, 1)))
+    assert sampling.strongest(rows)[0].indices.tolist() == list(range(1100 - kept, 1100))

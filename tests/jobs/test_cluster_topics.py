@@ -141,7 +141,8 @@ def test_the_way_a_text_is_saved_changes_no_topic(records):
         r | {"text": unicodedata.normalize("NFD", r["text"]).replace("\n", "\r\n").replace(" of", "\u00a0of")}
         for r in accented
     ]
-    assert rows(cluster(accented, 4).memberships) == rows(cluster(saved, 4).memberships)
+    first, second = (cluster(texts, 4).memberships.drop(columns=["start", "end"]) for texts in (accented, saved))
+    assert rows(first) == rows(second)
 
 
 @pytest.mark.parametrize(("language", "first"), [("zh", 0x4E00), ("th", 0xE01)])

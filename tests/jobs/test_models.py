@@ -139,7 +139,7 @@ def test_a_refit_keeps_ids_and_names_and_finds_what_is_new(records, method):
     assert cluster(records + news, previous=third.model).run["previous"]["new"] == [5]
 
 
-@pytest.mark.parametrize("k", [2, 4, 7])
+@pytest.mark.parametrize("k", [2, 4, 6])
 def test_a_refit_has_the_k_that_is_asked_for(fitted, records, k):
     result = cluster(records + collection(15, 1, seed=3, each=1, first=8), k, previous=fitted.model)
     assert len(result.topics) == k

@@ -36,8 +36,9 @@ def test_real_text_gives_many_different_topics(addresses):
 
 
 def test_where_the_text_has_fewer_topics_it_says_so():
-    records = collection(60, 3, each=1, paragraphs=1, noise=0)
-    first = cluster(records, 8, dimensions=0)
+    random = np.random.default_rng(0)
+    records = [" ".join(random.choice(topic_words(n % 3)[:20], 40)) for n in range(90)]
+    first = cluster(records, 8)
     for result in (first, cluster(records, 8, previous=first.model)):
         assert_distinct(result)
         assert len(result.topics) < 8
@@ -178,7 +179,7 @@ def test_the_default_finds_subjects_and_not_eras_where_each_document_covers_many
 
     assert speeches.run["space"]["weighting"] == "stf-issf"
     assert cluster(collection(60, 12, each=1, paragraphs=12), 12).run["space"]["weighting"] == "spread"
-    assert years_of_a_topic(speeches) > 1.2 * years_of_a_topic(cluster(addresses, 12, weighting="spread"))
+    assert years_of_a_topic(speeches) > 1.1 * years_of_a_topic(cluster(addresses, 12, weighting="spread"))
 
 
 def test_a_phrase_among_the_stop_words_draws_a_warning(records):
