@@ -16,6 +16,7 @@ from segspark.kmeans.tree import Tree
 _DISTINCT = 0.4
 # Halves whose centroids have a cosine above this are one subject, divided by chance.
 _ALIKE = 0.5
+_LEAST_URGENCY = 0.05
 _TRIAL_ROWS = 8000
 _ITERATIONS = 20
 _SAME = 1 - 2e-3
@@ -38,7 +39,7 @@ class Growth:
         if not self.distinct:
             return 1
         gain, distance = split.gain / split.weight / self.distinct, (1 - split.cosine) / (1 - _ALIKE)
-        return min(1, gain) ** 2 * min(1, distance) ** 8
+        return min(1, gain) ** 2 * float(np.clip(distance**8, _LEAST_URGENCY, 1))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,6 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 
-import pyarrow as pa
-
 from segspark.blocks.documents import Documents
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.members import Members
@@ -47,9 +45,8 @@ class FittedModel:
     @cached_property
     def checksum(self) -> str:
         """Of the centroids, so naming a topic or saving the model does not change it."""
-        arrays = (pa.array(values) for values in self.topics.stored().arrays.values() if values is not None)
-        cells = (array.flatten() if pa.types.is_list(array.type) else array for array in arrays)
-        return hashlib.sha256(b"".join(array.to_numpy().astype("<f4").tobytes() for array in cells)).hexdigest()[:16]
+        sums = self.topics.stored().arrays["centroids.sums"].flatten().to_numpy()
+        return hashlib.sha256(sums.astype("<f4").tobytes()).hexdigest()[:16]
 
     @property
     def family(self) -> str:

@@ -36,8 +36,7 @@ def test_real_text_gives_many_different_topics(addresses):
 
 
 def test_where_the_text_has_fewer_topics_it_says_so():
-    random = np.random.default_rng(0)
-    records = [" ".join(random.choice(topic_words(n % 3)[:20], 40)) for n in range(90)]
+    records = collection(90, 3)
     first = cluster(records, 8)
     for result in (first, cluster(records, 8, previous=first.model)):
         assert_distinct(result)
