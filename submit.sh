@@ -11,7 +11,7 @@ usage: ./submit.sh COMMAND [segspark options] [spark-submit options]
   pack FILE.tar.gz                                          pack the dependencies, for --archives FILE.tar.gz#environment
   test [slow] [pytest options]                              run the tests
 
-  SEGSPARK_MASTER   the master, unless --master gives it (default: local[*])
+  SEGSPARK_MASTER   the master, unless --master gives it (default: the site's, or local[*])
   SEGSPARK_PYTHON   a Python that has the dependencies; nothing is installed
   SPARK_HOME        a Spark to use in place of the pyspark package
 EOF
@@ -19,7 +19,14 @@ EOF
 
 fail() { echo "segspark: error: $*" >&2; exit 2; }
 
+hint="install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
 has_java() { "${JAVA_HOME:+$JAVA_HOME/bin/}java" -version >/dev/null 2>&1; }
+
+# A property's value: that of a flag, or else of --conf, or else of the files.
+property() {
+  printf '%s\n' "$properties" "$confs" "$flags" |
+    sed -nE "s/^[[:space:]]*$1[[:space:]=:]+(.*[^[:space:]])?[[:space:]]*$/\1/p" | tail -n 1
+}
 
 # Sets $python to one that has these extras.
 set_up() {
@@ -38,23 +45,29 @@ set_up() {
   touch "$stamp"
 }
 
-command='' master=${SEGSPARK_MASTER:-${MASTER:-}} direct='' py_files='' properties='' ours=() theirs=()
+command='' master=${SEGSPARK_MASTER:-} direct='' properties='' confs='' flags='' ours=() theirs=()
 while [ $# -gt 0 ]; do
   if [ "$command" = test ]; then ours+=("$@"); break; fi
   case $1 in --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;; esac
   case $1 in
-    --master | --py-files | --properties-file | --deploy-mode | --name | --jars | --packages | --exclude-packages | \
+    --master | --py-files | --*properties-file | --deploy-mode | --name | --jars | --packages | --exclude-packages | \
       --repositories | --files | --archives | --conf | -c | --driver-* | --executor-* | --total-executor-cores | \
       --num-executors | --proxy-user | --principal | --keytab | --queue)
       [ $# -gt 1 ] || fail "$1 needs a value"
       case $1 in
         --master) master=$2 ;;
-        --py-files) py_files=,$2 ;;
-        --properties-file) properties=$2 ;;
+        --*properties-file)
+          [ -r "$2" ] || fail "cannot read the properties file '$2'; check the path"
+          properties+=$(cat "$2")$'\n\n' ;;
+        --py-files) flags+="spark.submit.pyFiles $2"$'\n' ;;
+        --files | --archives) flags+="spark.${1#--} $2"$'\n'; theirs+=("$1" "$2") ;;
+        --deploy-mode) flags+="spark.submit.deployMode $2"$'\n'; theirs+=("$1" "$2") ;;
+        --conf | -c) confs+=$2$'\n'; theirs+=("$1" "$2") ;;
         *) theirs+=("$1" "$2") ;;
       esac
       shift ;;
-    --verbose | --supervise) theirs+=("$1") ;;
+    -v | --verbose | --supervise) theirs+=("$1") ;;
+    --load-spark-defaults) ;;
     *)
       case "$1 ${2:-}" in '-h '* | '--help '* | '--remote '* | '--engine local') direct=1 ;; esac
       if [ -z "$command" ]; then command=$1; else ours+=("$1"); fi ;;
@@ -66,7 +79,7 @@ set -- ${ours[@]+"${ours[@]}"}
 case $command in
   '' | -h | --help) usage; [ -n "$command" ] || exit 2; exit 0 ;;
   test)
-    has_java || fail "the tests need Java 17; install it (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+    has_java || fail "the tests need Java; $hint"
     if [ "${1:-}" = slow ]; then set_up slow; set -- -m slow "${@:2}"; else set_up test; fi
     cd "$root"
     exec "$python" -m pytest "$@" ;;
@@ -84,8 +97,7 @@ esac
 [ -f "$root/jobs/$command.py" ] || fail "unknown command '$command'; see ./submit.sh --help"
 
 if [ -z "$direct" ] && ! has_java; then
-  hint="install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
-  case $master in '' | local*) ;; *) fail "Spark needs Java; $hint" ;; esac
+  case ${master:-$(property spark.master)} in '' | local*) ;; *) fail "Spark needs Java; $hint" ;; esac
   echo "segspark: there is no Java, so this runs in process; for Spark, $hint" >&2
   direct=1
 fi
@@ -99,50 +111,75 @@ set_up "$extras"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-spark_home=$("$python" "$root/segspark/engine/package.py" "$work/segspark.zip")
-export SPARK_HOME=${SPARK_HOME:-$spark_home}
+where='import importlib.util as u; print(u.find_spec("pyspark").submodule_search_locations[0])'
+export SPARK_HOME=${SPARK_HOME:-$("$python" -c "$where" 2>/dev/null)}
 [ -x "$SPARK_HOME/bin/spark-submit" ] || fail "there is no spark-submit; install segspark[spark], or set SPARK_HOME"
-case " ${theirs[*]-} " in *'#environment'[\ ,]*) PYSPARK_PYTHON=./environment/bin/python ;; esac
-export PYSPARK_DRIVER_PYTHON=$python PYSPARK_PYTHON=${PYSPARK_PYTHON:-$python}
-
-[ -z "$properties" ] || { [ -r "$properties" ] && cat "$properties" >"$work/given.conf"; } ||
-  fail "cannot read the properties file '$properties'; check the path"
-echo 'spark.master local[*]' >"$work/defaults.conf"
-case " ${theirs[*]-} " in
-  *' --deploy-mode cluster '*) unset PYSPARK_DRIVER_PYTHON; [ "$PYSPARK_PYTHON" != "$python" ] || unset PYSPARK_PYTHON ;;
-  *)
-    cp "$root/segspark/engine/log4j2.properties" "$work"
-    java=-Dlog4j2.configurationFile=$work/log4j2.properties
-    # On one machine the JVM only moves bytes; its optimising compiler and parallel collector would take Python's cores.
-    grep -Eqs '^[[:space:]]*spark\.master[[:space:]=:]+[^l[:space:]=:]' "$work/given.conf" && where=cluster || where=local
-    case ${master:-$where} in local*) java="$java -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m" ;; esac
-    echo "spark.driver.defaultJavaOptions $java" >>"$work/defaults.conf"
-    # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
-    if [ -t 2 ]; then
-      SEGSPARK_STDERR=$(tty <&2)
-    else
-      mkfifo "$work/stderr"
-      cat "$work/stderr" >&2 &
-      relay=$!
-      exec 3>"$work/stderr"
-      SEGSPARK_STDERR=$work/stderr
-    fi
-    export SEGSPARK_STDERR ;;
-esac
 
 # spark-submit reads one properties file, and then skips the site's. So all are joined, and a later line wins.
-for file in "${SPARK_CONF_DIR:-$SPARK_HOME/conf}/spark-defaults.conf" "$work/defaults.conf" "$root/conf/spark.conf" \
-  "$work/given.conf"; do
-  [ ! -f "$file" ] || { cat "$file"; printf '\n\n'; }
-done >"$work/all.conf"
+site=${SPARK_CONF_DIR:-$SPARK_HOME/conf}
+memory=$(set +eu; [ ! -f "$site/spark-env.sh" ] || . "$site/spark-env.sh" >/dev/null 2>&1; echo "$SPARK_DRIVER_MEMORY")
+properties=$(
+  cat "$root/conf/spark.conf"
+  printf '%s\n' "spark.app.name segspark $command" "spark.master ${MASTER:-local[*]}" \
+    "spark.submit.deployMode ${DEPLOY_MODE:-client}" "${memory:+spark.driver.memory $memory}"
+  [ ! -f "$site/spark-defaults.conf" ] || cat "$site/spark-defaults.conf"
+  printf '\n\n%s' "$properties"
+)
+target=${master:-$(property spark.master)}
+java=$("$python" "$root/segspark/engine/package.py" "$work" "$target")
+py_files=$(property spark.submit.pyFiles)
+case $(property spark.archives), in *'#environment,'*) PYSPARK_PYTHON=./environment/bin/python ;; esac
 
-"$SPARK_HOME/bin/spark-submit" ${master:+--master "$master"} --name "segspark $command" --properties-file "$work/all.conf" \
-  --py-files "$work/segspark.zip$py_files" ${theirs[@]+"${theirs[@]}"} "$root/jobs/$command.py" "$@" \
-  3>&- 2> >(grep --line-buffered -v '^WARNING: Using incubator modules' >&2 3>&-) &
+if [ "$(property spark.submit.deployMode)" = cluster ]; then
+  case $target in local* | spark:*) fail "Spark runs Python in cluster mode only on YARN and Kubernetes" ;; esac
+  unset PYSPARK_DRIVER_PYTHON
+  # The driver has only the files that are shipped, in its working folder.
+  files=$(property spark.files)
+  for ((i = 1; i < ${#ours[@]}; i++)); do
+    case ${ours[i - 1]} in --config | --topics)
+      name=${ours[i - 1]#--}-${ours[i]##*/} && name=${name//[^[:alnum:]._-]/_}
+      cp "${ours[i]}" "$work/$name" 2>/dev/null || fail "cannot read '${ours[i]}'; give ${ours[i - 1]} a local file"
+      ours[i]=$name files=${files:+$files,}$work/$name ;;
+    esac
+  done
+  theirs+=(${files:+--files "$files"})
+  case $target in k8s:*)
+    pod=$(property spark.kubernetes.submission.waitAppCompletion) && pod=${pod:-true}
+    export SPARK_SUBMIT_OPTS="${SPARK_SUBMIT_OPTS:-} $java" ;;
+  esac
+else
+  export PYSPARK_DRIVER_PYTHON=$python PYSPARK_PYTHON=${PYSPARK_PYTHON:-$python}
+  properties="spark.driver.defaultJavaOptions $java"$'\n'$properties
+  # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
+  if [ -t 2 ]; then
+    SEGSPARK_STDERR=$(tty <&2)
+  else
+    mkfifo "$work/stderr"
+    cat "$work/stderr" >&2 &
+    relay=$!
+    exec 3>"$work/stderr"
+    SEGSPARK_STDERR=$work/stderr
+  fi
+  export SEGSPARK_STDERR
+fi
+export PYSPARK_PYTHON
+printf '%s\n' "$properties" >"$work/all.conf"
+
+mkfifo "$work/log"
+{ tee "$work/said" <"$work/log" | grep --line-buffered -v '^WARNING: Using incubator modules' >&2 || true; } 3>&- &
+log=$!
+"$SPARK_HOME/bin/spark-submit" ${master:+--master "$master"} --properties-file "$work/all.conf" \
+  --py-files "$work/segspark.zip${py_files:+,$py_files}" ${theirs[@]+"${theirs[@]}"} "$root/jobs/$command.py" \
+  ${ours[@]+"${ours[@]}"} 3>&- 2>"$work/log" &
 spark=$!
 trap 'pkill -TERM -P "$spark" || kill "$spark"; wait "$spark"; exit 143' TERM INT
 status=0
 wait "$spark" || status=$?
 exec 3>&-
-[ -z "${relay:-}" ] || wait "$relay"
+wait "${relay:-$log}"
+# spark-submit succeeds even when the driver's pod fails, and only its log tells.
+if [ "$status ${pod:-}" = '0 true' ] && ! grep -q 'phase: Succeeded' "$work/said"; then
+  echo "segspark: error: the driver's pod did not succeed; see its log with kubectl logs" >&2
+  status=1
+fi
 exit "$status"

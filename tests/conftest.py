@@ -19,9 +19,14 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    """One classic session. `viewfs://store/` is a Hadoop file system that is not `file:`."""
-    store = tmp_path_factory.mktemp("store")
+def store(tmp_path_factory):
+    """The folder behind `viewfs://store/data`, a Hadoop file system that is not `file:`."""
+    return tmp_path_factory.mktemp("store")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory, store):
+    """One classic session."""
     properties = {
         "spark.sql.shuffle.partitions": 2,
         "spark.ui.enabled": "false",
@@ -40,12 +45,13 @@ def spark(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def connect_url(tmp_path_factory):
+def connect_url(tmp_path_factory, store):
     port, folder = free_port(), tmp_path_factory.mktemp("connect")
     command = [spark_home() / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "2g"]
     for name, value in {"address": "127.0.0.1", "port": port}.items():
         command += ["--conf", f"spark.connect.grpc.binding.{name}={value}"]
     command += ["--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"]
+    command += ["--conf", f"spark.hadoop.fs.viewfs.mounttable.store.link./data={store.as_uri()}"]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests")])

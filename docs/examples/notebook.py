@@ -10,6 +10,11 @@
 
 # COMMAND ----------
 
+# The platform's older versions of some libraries may be loaded already.
+dbutils.library.restartPython()
+
+# COMMAND ----------
+
 import segspark
 
 dbutils.widgets.text("table", "main.topics.documents")  # with the columns id and text

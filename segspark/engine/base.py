@@ -15,7 +15,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks, Engine, Shared
 from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
-from segspark.errors import SettingsError
+from segspark.errors import ModelError, SettingsError
 from segspark.pipeline.model import FittedModel
 from segspark.read import read_objects
 from segspark.read.sources import Source
@@ -130,7 +130,10 @@ class BaseEngine(Engine):
         model_store.save_model(model, self.folder(path), os.fspath(path), overwrite)
 
     def load_model(self, path: PathLike) -> FittedModel:
-        return model_store.load_model(self.folder(path), os.fspath(path))
+        try:
+            return model_store.load_model(self.folder(path), os.fspath(path))
+        except OSError as error:
+            raise ModelError(f"cannot read the model at '{path}' ({error}); check its permissions") from None
 
     # Frames for the user: Spark's if Spark read the `source`, and otherwise those of pandas
 

@@ -1,24 +1,30 @@
 """The engine for Spark Connect, which has no RDDs: blocks are pickled rows of a frame, worked by `mapInArrow`."""
 
+import os
 import pickle
 import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark import cloudpickle
-from pyspark.errors import AnalysisException
+from pyspark.errors import PySparkException
+from pyspark.sql import functions as f
 
 from segspark.blocks.protocol import Blocks
 from segspark.engine import transport
 from segspark.engine.base import log
+from segspark.engine.remote import Listing, fixed_part
+from segspark.engine.session import ship_to_server
 from segspark.engine.spark import SparkEngine
 from segspark.engine.transport import FAN_IN, PICKLED
-from segspark.store.folders import Folder
+from segspark.store.folders import Folder, PathLike, absolute, is_remote, unreachable
+from segspark.store.layout import RUN
 from segspark.store.output import Output
 
 if TYPE_CHECKING:
@@ -30,6 +36,9 @@ BlockStep = Callable[[Iterator[Any]], Iterable[Any]]
 
 # A client cannot ask how many cores there are.
 DEFAULT_PARTITIONS = 8
+# A partition is then missed with a chance of e⁻⁴⁰.
+_TRIES_A_BUCKET = 40
+_SCHEME_AND_HOST = re.compile(r"[^:]+:(?://[^/]*)?")
 
 
 class ConnectBlocks(Blocks[T]):
@@ -47,22 +56,24 @@ class ConnectBlocks(Blocks[T]):
         return ConnectBlocks(self.engine, self._frame, (*self._steps, function))
 
     def run(self, last: BlockStep, schema: Any = PICKLED) -> "DataFrame":
+        ship_to_server(self.engine.spark)
         # Pickled once, so that the plan is the same each time it is sent, and the server finds its cache.
         return self._frame.mapInArrow(partial(_run, cloudpickle.dumps((*self._steps, last))), schema)
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
         self.engine.jobs += 1
         partly = partial(transport.merged, merge)
-        frame, count = self.pipe(partly).run(_pickled), self.engine.partitions
+        frame, count = self.pipe(partly).run(_pickled), max(self.engine.partitions, self.engine.assumed_partitions)
         while count > FAN_IN:
             count = -(-count // FAN_IN)
             frame = ConnectBlocks[T](self.engine, frame.repartition(count)).pipe(partly).run(_pickled)
         with transport.plain_errors():
-            # The frame may have more partitions than we know of, so their results come one at a time.
             return next(iter(partly(pickle.loads(row.block) for row in frame.toLocalIterator())), None)
 
     def exchange(self: "ConnectBlocks[tuple[int, U]]", buckets: int) -> "ConnectBlocks[U]":
-        return ConnectBlocks(self.engine, self.run(transport.encode).repartition(buckets, "bucket"))
+        keys = self.engine.keys(buckets)
+        keyed = self.run(lambda pairs: transport.encode((keys[bucket], block) for bucket, block in pairs))
+        return ConnectBlocks(self.engine, keyed.repartition(buckets, "bucket"))
 
     def union(self, other: Blocks[T]) -> "ConnectBlocks[T]":
         assert isinstance(other, ConnectBlocks)
@@ -87,7 +98,9 @@ class ConnectEngine(SparkEngine):
     def __init__(self, spark: "SparkSession", partitions: int | None = None, scratch: str | None = None) -> None:
         super().__init__(spark, partitions, default=DEFAULT_PARTITIONS)
         self.scratch = scratch
+        self.assumed_partitions = 0
         self._may_cache = True
+        self._keys: dict[int, list[int]] = {}
 
     def distribute(self, items: Sequence[T]) -> ConnectBlocks[T]:
         count = max(1, min(self.partitions, len(items)))
@@ -100,20 +113,53 @@ class ConnectEngine(SparkEngine):
     def from_frame(
         self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]
     ) -> ConnectBlocks[T]:
+        # A client cannot ask how many partitions a frame has, so a fold must expect more than the driver should merge.
+        self.assumed_partitions = FAN_IN**2
         return ConnectBlocks(self, frame, (function,))
 
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame":
         assert isinstance(tables, ConnectBlocks)
         return tables.run(transport.rows_of, transport.spark_schema(schema))
 
-    def list_remote(self, pattern: str) -> tuple[str, dict[str, int]]:
+    def keys(self, buckets: int) -> list[int]:
+        """For each bucket, a number that Spark's hash sends to the partition of that bucket alone."""
+        if buckets not in self._keys:
+            self.jobs += 1
+            numbers = self.spark.range(0, _TRIES_A_BUCKET * buckets, 1, 1)
+            places = numbers.groupBy(f.pmod(f.hash(f.col("id").cast("int")), f.lit(buckets))).min("id")
+            self._keys[buckets] = [key for _, key in sorted(places.collect())]
+        return self._keys[buckets]
+
+    def folder(self, path: PathLike) -> Folder:
+        folder = super().folder(re.sub("^dbfs:(?=/Volumes/)", "", os.fspath(path)))
+        if is_remote(folder.path):
+            try:
+                folder.read(RUN)
+            except OSError as error:  # Arrow has credentials of its own, and not those of the session
+                raise unreachable(folder.path, error) from None
+        return folder
+
+    def list_remote(self, pattern: str) -> Listing:
+        root = fixed_part(pattern, self._holds)
+        glob = pattern[len(root) + 1 :]
         try:
-            files = self.spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(pattern)
-            sizes = {unquote(row.path): row.length for row in files.select("path", "length").collect()}
-        except AnalysisException:
+            files = self.load("binaryFile", [f"{root}/"], glob)
+            # An empty file is listed, but has no row.
+            sizes = dict.fromkeys(map(unquote, files.inputFiles()), 0)
+            sizes |= {row.path: row.length for row in files.select("path", "length").collect()}
+        except PySparkException as error:
+            if "PATH_NOT_FOUND" not in str(error):
+                raise OSError(str(error).partition("\n")[0]) from None
             sizes = {}
-        # Spark may spell the scheme's slashes otherwise.
-        return re.sub(r"^([^:]+):///", r"\1:/", pattern), sizes
+        # Spark may spell the scheme and the host otherwise.
+        if sizes and (spelled := _SCHEME_AND_HOST.match(next(iter(sizes)))):
+            root = spelled[0] + _SCHEME_AND_HOST.sub("", root, count=1)
+        return Listing(root, sizes, self._holds, bool(glob))
+
+    def _holds(self, folder: str, pattern: str = "") -> bool:
+        with suppress(PySparkException):
+            return self.load("binaryFile", [f"{folder}/"], pattern).inputFiles() is not None
+        return False
 
     def _tasks_can_write(self, folder: Folder) -> bool:
         return False
@@ -138,7 +184,7 @@ class ConnectEngine(SparkEngine):
         path = f"{self.scratch.rstrip('/')}/segspark-{uuid.uuid4().hex}"
         self.held.append(folder := _Scratch(self.spark, path))
         frame.write.parquet(path)
-        return self.spark.read.schema(PICKLED).parquet(path), folder.release
+        return self.load("parquet", [path], schema=PICKLED), folder.release
 
 
 class _Scratch:
@@ -150,7 +196,7 @@ class _Scratch:
             return
         self._released = True
         try:
-            shutil.rmtree(self._path)
+            shutil.rmtree(absolute(self._path))
         except OSError:
             # A client cannot delete a folder that only the server sees, but it can have it emptied.
             self._spark.range(0).write.mode("overwrite").parquet(self._path)

@@ -2,14 +2,34 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, BinaryIO
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
+from py4j.protocol import Py4JJavaError
+
+from segspark.engine.remote import MAGIC, Listing, fixed_part
 from segspark.errors import SettingsError
-from segspark.store.folders import Folder
+from segspark.store.folders import Folder, in_parallel
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+
+class _Entry(NamedTuple):
+    path: str
+    size: int
+    is_folder: bool
+
+
+@contextmanager
+def _os_errors() -> Iterator[None]:
+    try:
+        yield
+    except Py4JJavaError as error:
+        cause = error.java_exception.toString().partition("\n")[0]
+        raise (FileNotFoundError if "FileNotFoundException" in cause else OSError)(cause) from None
 
 
 class HadoopFolder(Folder):
@@ -17,13 +37,17 @@ class HadoopFolder(Folder):
 
     def __init__(self, spark: "SparkSession", path: str) -> None:
         self._spark = spark
-        self._path_of: Any = spark._jvm.org.apache.hadoop.fs.Path  # type: ignore[union-attr]
+        apache = cast(Any, spark._jvm).org.apache
+        self._hadoop, self._collections = apache.hadoop, apache.commons.collections4
+        self._path_of = self._hadoop.fs.Path
         try:
-            self.fs = self._path_of(path).getFileSystem(spark._jsc.hadoopConfiguration())
+            place = self._path_of(path.rstrip("/") + "/")  # a bucket's root needs its slash
+            self.fs = place.getFileSystem(spark._jsc.hadoopConfiguration())
         except Exception as error:
             cause = str(getattr(error, "java_exception", error)).splitlines()[0]
-            raise SettingsError(f"Spark cannot open '{path}' ({cause}); add its connector with --packages") from None
-        self.path = self.fs.makeQualified(self._path_of(path)).toString()
+            fix = "add its connector with --packages, or its credentials; in Unity Catalog, use a volume"
+            raise SettingsError(f"Spark cannot open '{path}' ({cause}); {fix}") from None
+        self.path = self.fs.makeQualified(place).toString().rstrip("/")
 
     def at(self, path: str) -> "HadoopFolder":
         return HadoopFolder(self._spark, path)
@@ -31,27 +55,14 @@ class HadoopFolder(Folder):
     def _at(self, name: str) -> Any:
         return self._path_of(f"{self.path}/{name}")
 
-    def sizes(self) -> dict[str, int]:
-        """The size of every file below, by name."""
-        found: dict[str, int] = {}
-        files = self.fs.listFiles(self._at(""), True) if self.fs.exists(self._at("")) else None
-        while files is not None and files.hasNext():
-            status = files.next()
-            found[status.getPath().toString()[len(self.path) :].lstrip("/")] = status.getLen()
-        return dict(sorted(found.items()))
-
-    def matches(self) -> list[str]:
-        """The paths that this one matches as a glob."""
-        return [status.getPath().toString() for status in self.fs.globStatus(self._at("")) or []]
-
     def names(self) -> list[str]:
-        return list(self.sizes())
+        return sorted(file.path[len(self.path) :].lstrip("/") for file in self._files(self.path))
 
     @contextmanager
     def reading(self, name: str) -> Iterator[BinaryIO]:
-        if not self.fs.exists(self._at(name)):
+        if not self._exists(f"{self.path}/{name}"):
             raise FileNotFoundError(f"{self.path}/{name}")
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, _os_errors():
             self.fs.copyToLocalFile(False, self._at(name), self._path_of(f"file:{folder}/copy"), True)
             with open(f"{folder}/copy", "rb") as file:
                 yield file
@@ -61,12 +72,89 @@ class HadoopFolder(Folder):
         with tempfile.TemporaryDirectory() as folder:
             with open(f"{folder}/copy", "wb") as file:
                 yield file
-            self.fs.copyFromLocalFile(False, True, self._path_of(f"file:{folder}/copy"), self._at(name))
+            with _os_errors():
+                self.fs.copyFromLocalFile(False, True, self._path_of(f"file:{folder}/copy"), self._at(name))
 
+    @_os_errors()
     def move(self, name: str, to: str) -> None:
         self.fs.mkdirs(self._at(to).getParent())
         if not self.fs.rename(self._at(name), self._at(to)):
             raise OSError(f"cannot move {self.path}/{name} to {to}")
 
+    @_os_errors()
     def delete(self, name: str) -> None:
         self.fs.delete(self._at(name), True)
+
+    # Listing
+
+    def listing(self) -> Listing:
+        """The files that this path stands for. It is a glob only if nothing has that very name."""
+        root = fixed_part(self.path, self._exists)
+        if root == self.path:
+            files = self._files(root)
+            seen = {name for file in files for name in file.path.split("/")}
+            return Listing(root, {file.path: file.size for file in files}, partial(self._holds, seen=seen), False)
+        matches = self._matches(root, self.path[len(root) + 1 :])
+        found = in_parallel(lambda match: self._files(match.path) if match.is_folder else [match], matches)
+        return Listing(root, {file.path: file.size for file in chain.from_iterable(found)}, self._holds, True)
+
+    def _holds(self, folder: str, pattern: str, seen: set[str] | None = None) -> bool:
+        """`seen` has every name below this folder, which saves asking."""
+        first = pattern.partition("/")[0]
+        if seen and folder.startswith(f"{self.path}/") and first != "*" and first not in seen:
+            return False
+        with suppress(OSError):  # what lies above the input may be closed to us
+            return bool(self._matches(folder, pattern))
+        return False
+
+    @_os_errors()
+    def _exists(self, path: str) -> bool:
+        return self.fs.exists(self._path_of(f"{path}/"))
+
+    def _files(self, path: str) -> list[_Entry]:
+        with suppress(FileNotFoundError), _os_errors():
+            files = self.fs.listFiles(self._path_of(f"{path}/"), True)
+            return self._entries(self._hadoop.util.functional.RemoteIterators.toList(files))
+        if self._exists(path):
+            raise OSError(f"{path} changed while it was listed")
+        return []
+
+    def _matches(self, folder: str, pattern: str) -> list[_Entry]:
+        """A level at a time, since Hadoop's own search fails at a name with a colon."""
+        found = []
+        for plain in self._hadoop.fs.GlobExpander.expand(pattern):
+            level = [_Entry(folder, 0, True)]
+            for part in plain.split("/"):
+                folders = [entry.path for entry in level if entry.is_folder]
+                level = list(chain.from_iterable(in_parallel(partial(self._children, part), folders)))
+            found += level
+        return found
+
+    def _children(self, pattern: str, folder: str) -> list[_Entry]:
+        with suppress(FileNotFoundError), _os_errors():
+            if MAGIC.search(pattern):
+                found = self.fs.listStatus(self._path_of(f"{folder}/"), self._hadoop.fs.GlobFilter(pattern))
+                iterators = self._collections.IteratorUtils
+                return self._entries(iterators.toList(iterators.getIterator(found)))
+            status = self.fs.getFileStatus(self._path_of(f"{folder}/{pattern}"))
+            return [_Entry(f"{folder}/{pattern}", status.getLen(), status.isDirectory())]
+        return []
+
+    def _entries(self, statuses: Any) -> list[_Entry]:
+        """Each field of all the files crosses from the JVM as one string. A call for each file would take hours."""
+        if statuses.isEmpty():
+            return []
+        collect, join = self._collections.CollectionUtils.collect, self._hadoop.util.StringUtils.join
+        fields = (join("\0", collect(statuses, getter)).split("\0") for getter in _getters(self._spark))
+        return [_Entry(path, int(size), folder == "true") for path, size, folder in zip(*fields, strict=True)]
+
+
+@cache
+def _getters(spark: Any) -> list[Any]:
+    """What Java writes as FileStatus::getPath and so on."""
+    jvm = spark._jvm
+    invoke, kind = jvm.java.lang.invoke, jvm.org.apache.commons.collections4.Transformer._java_lang_class
+    status = jvm.org.apache.hadoop.fs.FileStatus._java_lang_class
+    methods = (status.getMethod(name, None) for name in ("getPath", "getLen", "isDirectory"))
+    handles = map(invoke.MethodHandles.publicLookup().unreflect, methods)
+    return [invoke.MethodHandleProxies.asInterfaceInstance(kind, handle) for handle in handles]

@@ -1,11 +1,15 @@
-"""The package as a zip for executors. As a script it needs no install: it writes the zip and prints pyspark's home."""
+"""What starting Spark takes: the package as a zip for executors, and the JVM's options.
 
-import importlib.util
+submit.sh runs this as a script, which needs no install. It writes the zip, and prints the options.
+"""
+
 import sys
 import zipfile
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
+# On one machine the JVM only moves bytes; its optimising compiler and parallel collector would take Python's cores.
+_ON_ONE_MACHINE = " -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m"
 
 
 def write_zip(path: Path) -> None:
@@ -15,7 +19,14 @@ def write_zip(path: Path) -> None:
                 archive.write(file, file.relative_to(PACKAGE.parent))
 
 
+def java_options(folder: Path, local: bool) -> str:
+    """The logging settings are copied to `folder`, since this module may lie in a zip."""
+    logging, here = folder / "log4j2.properties", Path(__file__)
+    logging.write_bytes(__loader__.get_data(str(here.with_name(logging.name))))  # type: ignore[name-defined]
+    return f"-Dlog4j2.configurationFile={logging.as_uri()}{_ON_ONE_MACHINE if local else ''}"
+
+
 if __name__ == "__main__":
-    write_zip(Path(sys.argv[1]))
-    spec = importlib.util.find_spec("pyspark")
-    print(Path(spec.origin).parent if spec and spec.origin else "")
+    work, master = Path(sys.argv[1]), sys.argv[2]
+    write_zip(work / "segspark.zip")
+    print(java_options(work, master.startswith("local")))

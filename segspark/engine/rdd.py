@@ -6,18 +6,23 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from operator import and_
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pyarrow as pa
-from pyspark import RDD, Broadcast, StorageLevel
+from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
 from segspark.blocks.protocol import Blocks, Shared
 from segspark.engine import transport
 from segspark.engine.hadoop import HadoopFolder
+from segspark.engine.remote import Listing
 from segspark.engine.session import ship_package
 from segspark.engine.spark import SparkEngine
 from segspark.engine.transport import FAN_IN, PICKLED
-from segspark.store.folders import Folder, PathLike, has_scheme, is_object_store, is_remote
+from segspark.read.sources import Source
+from segspark.store.folders import PARTIAL, Folder, PathLike, has_scheme, is_object_store, is_remote
+from segspark.store.output import Output
+from segspark.store.tables import unshared
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -25,6 +30,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 U = TypeVar("U")
 
+# Executors come only when tasks wait for them, so a cluster that can grow gets tasks for this many cores at least.
+_ELASTIC_CORES = 64
 # What a stopped or dead JVM held went with it, and failing to release it must not hide why it died.
 _unless_gone = suppress(Exception)
 
@@ -74,6 +81,8 @@ class _Broadcast(Generic[T]):
     def __init__(self, broadcast: Broadcast) -> None:
         self._broadcast = broadcast
         self._released = False
+        # A frame that the user holds may need it again. Spark then destroys it once the frame is gone.
+        self.lent = False
 
     @property
     def value(self) -> T:
@@ -83,7 +92,7 @@ class _Broadcast(Generic[T]):
         if not self._released:
             self._released = True
             with _unless_gone:
-                self._broadcast.destroy()
+                (self._broadcast.unpersist if self.lent else self._broadcast.destroy)()
 
 
 class RddEngine(SparkEngine):
@@ -91,7 +100,7 @@ class RddEngine(SparkEngine):
 
     def __init__(self, spark: "SparkSession", partitions: int | None = None) -> None:
         self.context = spark.sparkContext
-        super().__init__(spark, partitions, default=self.context.defaultParallelism)
+        super().__init__(spark, partitions, default=expected_cores(self.context))
 
     def distribute(self, items: Sequence[T]) -> RddBlocks[T]:
         ship_package(self.context)
@@ -115,6 +124,12 @@ class RddEngine(SparkEngine):
             lambda rows: transport.rows_of(transport.decode(rows)), transport.spark_schema(schema)
         )
 
+    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
+        for shared in self.held:
+            if isinstance(shared, _Broadcast) and not source.in_memory:
+                shared.lent = True
+        return super().frame_of_blocks(tables, schema, source)
+
     def qualified(self, path: PathLike) -> str:
         """As in Spark, a bare path is on the session's default file system."""
         path = os.fspath(path)
@@ -127,17 +142,18 @@ class RddEngine(SparkEngine):
         place = self.qualified(path)
         return HadoopFolder(self.spark, place) if is_remote(place) else super().folder(place)
 
-    def list_remote(self, pattern: str) -> tuple[str, dict[str, int]]:
-        root = HadoopFolder(self.spark, pattern)
-        folders = [HadoopFolder(self.spark, match) for match in root.matches()]
-        sizes = {f"{each.path}/{name}".rstrip("/"): size for each in folders for name, size in each.sizes().items()}
-        return root.path, sizes
+    def list_remote(self, pattern: str) -> Listing:
+        return HadoopFolder(self.spark, pattern).listing()
 
     def _tasks_can_write(self, folder: Folder) -> bool:
         return not is_object_store(folder.path)
 
-    def _spark_path(self, path: str) -> str:
-        return super()._spark_path(path) if is_object_store(path) else f"file:{path}"
+    def prepare(self, output: Output) -> None:
+        if self._tasks_can_write(output.staging) and not str(self.context.master).startswith("local"):
+            output.staging.write(PARTIAL, b"")
+            probes = self.distribute([f"{output.staging.path}/{PARTIAL}"] * self.partitions)
+            if not probes.map(os.path.exists).total(and_):
+                raise unshared(output)
 
     @contextmanager
     def _naming_jobs(self, description: str) -> Iterator[None]:
@@ -147,6 +163,19 @@ class RddEngine(SparkEngine):
             yield
         finally:
             self.context.setJobDescription(before)  # type: ignore[arg-type]
+
+
+def expected_cores(context: SparkContext) -> int:
+    """Spark counts only the executors that have registered so far."""
+    conf = dict(context.getConf().getAll())
+    if "spark.default.parallelism" in conf or str(context.master).startswith("local"):
+        return context.defaultParallelism
+    each = int(conf.get("spark.executor.cores", 1))
+    asked = each * int(conf.get("spark.executor.instances", 0))
+    if conf.get("spark.dynamicAllocation.enabled", "").lower() == "true":
+        most = each * int(conf.get("spark.dynamicAllocation.maxExecutors", _ELASTIC_CORES))
+        asked = max(asked, min(most, _ELASTIC_CORES))
+    return max(context.defaultParallelism, asked)
 
 
 def _task(function: Callable[[Iterator[T]], Iterable[U]], blocks: Iterable[T]) -> Iterator[U]:

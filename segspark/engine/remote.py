@@ -1,117 +1,127 @@
-"""Files that only Spark can reach. Spark fetches the bytes; parsing is the same as for local files."""
+"""Files that only Spark can reach. Spark fetches the bytes; parsing is the same as for local files.
 
-import glob
+Each way of fetching is one frame for all its files, so the number of jobs does not depend on the number of files.
+"""
+
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
+from segspark.engine.large_files import split_lines, split_parquet
 from segspark.errors import InputError
-from segspark.read import check_columns, format_of, is_hidden, read_batches, read_bytes, read_lines, refusal
+from segspark.read import format_of, is_hidden, read_bytes, refusal
+from segspark.read.screening import Holds, screened
 from segspark.settings.groups import Reading
-from segspark.store.catalog import column
 
 if TYPE_CHECKING:
     from segspark.engine.spark import SparkEngine
 
-# Bigger JSON Lines and Parquet files are read in splits; other formats are refused past Spark's limit.
+# Bigger JSON Lines and Parquet files are read in splits if they can be. Others are refused past Spark's limit.
 SPLIT_ABOVE = 64 << 20
 _WHOLE_LIMIT = 2_000_000_000
 
+MAGIC = re.compile(r"[*?\[{\\]")
+_SKIPPED_BY_SPARK = re.compile(r"(?:^|/)(?:\.|_(?![^/]*=.*/))|\._COPYING_$")
 
-def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> list[Blocks[Documents]]:
-    files = _listing(inputs, engine)
-    whole, parts, unread = {}, [], list[Documents]()
-    for path, (source, size) in files.items():
-        kind = format_of(source, reading)
+
+class Listing(NamedTuple):
+    """The size of each file that an input stands for, by path. All lie below `root`, or it is the one file."""
+
+    root: str
+    sizes: dict[str, int]
+    holds: Holds
+    is_glob: bool
+
+
+@dataclass(frozen=True)
+class _SourceNames:
+    """Gives a file's `source`: its path below the nearest of the `roots`, or without any its whole path."""
+
+    roots: frozenset[str]
+
+    def __call__(self, path: str) -> str:
+        root = path
+        while root and root not in self.roots:
+            root = root.rpartition("/")[0]
+        return path.rpartition("/")[2] if root == path else path[len(root) :].lstrip("/")
+
+
+def fixed_part(pattern: str, exists: Callable[[str], bool]) -> str:
+    """All of the path before its first name that is a glob, and is not there as it is written."""
+    names = pattern.split("/")
+    globs = (n for n, name in enumerate(names) if MAGIC.search(name) and not exists("/".join(names[: n + 1])))
+    return "/".join(names[: next(globs, len(names))])
+
+
+def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> tuple[list[Blocks[Documents]], int]:
+    """With the size of all the files."""
+    listings, sizes = _list(inputs, engine)
+    source_of = _SourceNames(frozenset(listing.root for listing in listings))
+    if len(set(map(source_of, sizes))) < len(sizes):
+        source_of = _SourceNames(frozenset())
+    kinds = {path: format_of(source_of(path), reading) for path in sizes}
+
+    here: dict[str, Iterable[Documents]] = {}
+    for path, size in sizes.items():
         if size == 0:
-            unread += read_bytes(source, b"", reading)
-        elif kind is None:
-            unread += read_bytes(source, b"?", reading)  # refused by its name alone
-        elif path.rpartition("/")[2].startswith("_"):
-            # Spark would skip a name with a leading _ silently.
-            unread += read_bytes(source, engine.folder(path).read("") or b"", reading)
-        elif kind in ("jsonl", "parquet") and size > SPLIT_ABOVE:
-            parts.append((_lines if kind == "jsonl" else _parquet)(path, source, reading, engine))
-        elif size > _WHOLE_LIMIT:
-            unread.append(refusal(source, size, "too big: Spark reads whole files of up to 2 GB; split it", reading))
-        else:
-            whole[path] = source
+            here[path] = read_bytes(source_of(path), b"", reading)
+        elif kinds[path] is None:
+            here[path] = read_bytes(source_of(path), b"?", reading)  # refused by its name alone
+        elif _SKIPPED_BY_SPARK.search(path.rpartition("/")[2]):
+            here[path] = list(read_bytes(source_of(path), engine.folder(path).read("") or b"", reading))
+
+    parts, whole = [], sizes.keys() - here.keys()
+    for formats, split in ((("json", "jsonl"), split_lines), (("parquet",), split_parquet)):
+        large = sorted(path for path in whole if kinds[path] in formats and sizes[path] > SPLIT_ABOVE)
+        if large and (taken := split(large, source_of, reading, engine)):
+            parts.append(taken.blocks)
+            whole.difference_update(taken.paths)
+
+    for path in sorted(path for path in whole if sizes[path] > _WHOLE_LIMIT):
+        reason = "too big: Spark reads whole files of up to 2 GB; split it"
+        here[path] = [refusal(source_of(path), sizes[path], reason, reading)]
+        whole.remove(path)
     if whole:
-        frame = engine.spark.read.format("binaryFile").load([_literal(path) for path in whole])
-        parts.append(engine.from_frame(frame.select("path", "content"), partial(_whole, whole, reading)))
-    return [*parts, engine.distribute(unread)] if unread else parts
+        frame = engine.load("binaryFile", _shortest(whole, listings)).select("path", "content")
+        parts.append(engine.from_frame(frame, partial(_parsed, source_of, reading)))
+    if unread := list(Documents.gathered(block for blocks in here.values() for block in blocks)):
+        parts.append(engine.distribute(unread))
+    return parts or [engine.distribute([])], sum(sizes.values())
 
 
-def _listing(inputs: list[str], engine: "SparkEngine") -> dict[str, tuple[str, int]]:
-    """Each file's source and size, by path."""
-    files: dict[str, tuple[str, int]] = {}
+def _list(inputs: list[str], engine: "SparkEngine") -> tuple[list[Listing], dict[str, int]]:
+    """Each input's listing, and the files among them that hold documents."""
+    listings, sizes = [], dict[str, int]()
     for name in inputs:
-        pattern, sizes = engine.list_remote(name.rstrip("/"))
-        root = _fixed_part(pattern)
-        if any("/_delta_log/" in path for path in sizes):
-            raise InputError(f"'{name}' is a Delta table, whose files include deleted rows; read it as table:NAME")
-        found = {path: (path[len(root) :].lstrip("/") or path.rpartition("/")[2], size) for path, size in sizes.items()}
-        found = {path: entry for path, entry in found.items() if not is_hidden(entry[0])}
-        if not found:
-            raise InputError(f"no files at '{name}'; check the path")
-        files |= found
-    if len({source for source, _ in files.values()}) < len(files):
-        return {path: (path, size) for path, (_, size) in files.items()}
-    return files
+        try:
+            listings.append(listing := engine.list_remote(name.rstrip("/")))
+        except OSError as error:
+            raise InputError(f"cannot list '{name}' ({error}); check the credentials, or use a volume") from None
+        visible = (path for path in listing.sizes if not is_hidden(path[len(listing.root) :]))
+        if not (paths := screened(listing.root, visible, listing.holds)):
+            raise InputError(f"no files at '{name}', apart from hidden ones and segspark's own; check the path")
+        sizes |= {path: listing.sizes[path] for path in paths}
+    return listings, sizes
 
 
-def _fixed_part(pattern: str) -> str:
-    return re.split(r"[*?\[{]", pattern)[0].rpartition("/")[0] if glob.has_magic(pattern) else pattern
+def _shortest(paths: set[str], listings: list[Listing]) -> list[str]:
+    """The input folders, if Spark would take just these files from them. Spark checks each path that it is given."""
+    taken = [
+        path
+        for root, sizes, *_ in listings
+        for path, size in sizes.items()
+        if size and not _SKIPPED_BY_SPARK.search(path[len(root) :])
+    ]
+    same = len(taken) == len(paths) and set(taken) == paths and not any(listing.is_glob for listing in listings)
+    return [f"{listing.root}/" for listing in listings] if same else sorted(paths)
 
 
-def _literal(path: str) -> str:
-    return re.sub(r"([*?\[\]{}\\])", r"\\\1", path)
-
-
-def _whole(sources: dict[str, str], reading: Reading, batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
+def _parsed(source_of: _SourceNames, reading: Reading, batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
     files = ((path.as_py(), data.as_py()) for batch in batches for path, data in zip(*batch.columns, strict=True))
-    blocks = (read_bytes(sources.get(path) or sources[unquote(path)], data, reading) for path, data in files)
-    return Documents.gathered(block for file in blocks for block in file)
-
-
-def _lines(path: str, source: str, reading: Reading, engine: "SparkEngine") -> Blocks[Documents]:
-    """A first job counts each split's lines, so that every line knows its number."""
-    from pyspark.sql import functions as f
-
-    lines = engine.spark.read.text(_literal(path))
-    lines = lines.select(f.col("_metadata.file_block_start").alias("split"), f.col("value").cast("binary"))
-    engine.jobs += 1
-    first, total = {}, 1
-    for split, count in sorted(lines.groupBy("split").count().collect()):
-        first[split], total = total, total + count
-
-    def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
-        rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
-        for split, run in groupby(rows, key=lambda row: row[0]):
-            yield from read_lines(source, first[split], (line for _, line in run), reading)
-
-    return engine.from_frame(lines, read)
-
-
-def _parquet(path: str, source: str, reading: Reading, engine: "SparkEngine") -> Blocks[Documents]:
-    frame = engine.spark.read.parquet(_literal(path))
-    frame = frame.select("_metadata.row_index", *map(column, check_columns(frame.columns, reading, source)))
-
-    def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
-        for batch in batches:
-            # A batch may join the end of one split to the start of another.
-            numbers = batch.column(0).to_numpy()
-            cuts = [0, *(np.flatnonzero(np.diff(numbers) != 1) + 1), len(numbers)]
-            for start, stop in pairwise(cuts):
-                rows = batch.select(batch.schema.names[1:]).slice(start, stop - start)
-                yield from read_batches([rows], source, reading, int(numbers[start]) + 1)
-
-    return engine.from_frame(frame, lambda batches: Documents.gathered(read(batches)))
+    return Documents.gathered(block for path, data in files for block in read_bytes(source_of(path), data, reading))

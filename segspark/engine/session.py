@@ -7,15 +7,15 @@ import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cache
-from importlib import resources
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from segspark.engine.base import log
-from segspark.engine.package import PACKAGE, write_zip
+from segspark.engine.package import PACKAGE, java_options, write_zip
 from segspark.errors import SettingsError
 from segspark.settings.groups import Running
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 JAVA_HINT = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
 _GREETINGS = (b"WARNING: Using incubator modules", b"Setting default log level", b"To adjust logging level")
+_BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
 _started: list["SparkSession"] = []
 
 
@@ -66,10 +67,21 @@ def session(running: Running, catalog: bool = False) -> "SparkSession":
 
 
 def ship_package(context: "SparkContext") -> None:
-    """Send segspark to a cluster's executors, once."""
-    if not hasattr(context, "_segspark_shipped") and PACKAGE.is_dir() and not str(context.master).startswith("local"):
-        context.addPyFile(_package_zip())
-        context._segspark_shipped = True  # type: ignore[attr-defined]
+    """Send segspark to a cluster's executors. Other processes may share the JVM, and need the file after this one."""
+    if not str(context.master).startswith("local"):
+        _ship(context, context.addPyFile, lambda: Path(context._temp_dir))
+
+
+def ship_to_server(spark: "SparkSession") -> None:
+    _ship(spark, partial(spark.addArtifacts, pyfile=True), _temporary)
+
+
+def _ship(owner: Any, add: Callable[[str], None], folder: Callable[[], Path]) -> None:
+    """Once, and not on Databricks, which installs a library on every node. Spark refuses a name that it has had."""
+    if not hasattr(owner, "_segspark_shipped") and PACKAGE.is_dir() and not _on_databricks():
+        write_zip(path := folder() / f"segspark-{uuid.uuid4().hex[:8]}.zip")
+        add(str(path))
+        owner._segspark_shipped = True
 
 
 @contextmanager
@@ -88,8 +100,12 @@ def _submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
+def _on_databricks() -> bool:
+    return "DATABRICKS_RUNTIME_VERSION" in os.environ
+
+
 def _on_platform() -> bool:
-    return "DATABRICKS_RUNTIME_VERSION" in os.environ or "SPARK_REMOTE" in os.environ
+    return _on_databricks() or "SPARK_REMOTE" in os.environ
 
 
 def _has_java() -> bool:
@@ -101,43 +117,38 @@ def _connect(remote: str) -> "SparkSession":
     try:
         from pyspark.sql import SparkSession
 
-        spark: Any = SparkSession.builder.remote(remote).getOrCreate()
+        return SparkSession.builder.remote(remote).getOrCreate()
     except ImportError:
         raise SettingsError("--remote needs the Spark Connect client; install segspark[connect]") from None
     except ValueError as error:
         raise SettingsError(f"--remote takes a URL such as sc://host:15002 ({str(error).splitlines()[0]})") from None
-    if PACKAGE.is_dir():
-        spark.addArtifacts(_package_zip(), pyfile=True)
-    return spark
 
 
 def _start(master: str | None, catalog: bool) -> "SparkSession":
     from pyspark.sql import SparkSession
 
-    # Long documents make wide rows, so fewer go in a batch.
-    builder = SparkSession.Builder().config("spark.sql.execution.arrow.maxRecordsPerBatch", "500")
+    builder = SparkSession.Builder()
     if not _submitted():
         if not _has_java():
             raise SettingsError(f"Spark needs Java; {JAVA_HINT}, or use --engine local")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        logging = _temporary() / "log4j2.properties"
-        logging.write_bytes(resources.files("segspark.engine").joinpath("log4j2.properties").read_bytes())
         builder = builder.appName("segspark").config("spark.ui.showConsoleProgress", "false")
-        java = f"-Dlog4j2.configurationFile={logging.as_uri()}"
-        if (master or "local").startswith("local"):
+        if local := (master or "local").startswith("local"):
             paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
             builder = builder.config("spark.executorEnv.PYTHONPATH", os.pathsep.join(paths))
-            java += " -XX:TieredStopAtLevel=1"  # the JVM only moves bytes, and its compiler would take Python's cores
-        builder = builder.config("spark.driver.defaultJavaOptions", java)
+        builder = builder.config("spark.driver.defaultJavaOptions", java_options(_temporary(), local))
     if master:
         builder = builder.master(master)
     try:
         with nullcontext() if _submitted() else _without_greetings():
-            return (builder.enableHiveSupport() if catalog else builder).getOrCreate()
+            spark = (builder.enableHiveSupport() if catalog else builder).getOrCreate()
     except Exception as error:
         if "Could not parse Master URL" in str(error) or "JAVA_GATEWAY_EXITED" in str(error):
             raise SettingsError(f"Spark did not start with master '{master or 'local'}'; check it and Java") from None
         raise
+    if not spark.sparkContext.getConf().contains(_BATCH_ROWS):
+        spark.conf.set(_BATCH_ROWS, "500")  # long documents make wide rows
+    return spark
 
 
 @contextmanager
@@ -165,10 +176,3 @@ def _temporary() -> Path:
     folder = tempfile.mkdtemp(prefix="segspark-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
-
-
-@cache
-def _package_zip() -> str:
-    path = _temporary() / "segspark.zip"
-    write_zip(path)
-    return str(path)

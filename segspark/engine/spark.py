@@ -1,10 +1,12 @@
 """What the RDD and Connect engines share: reading and writing through Spark's frames."""
 
 import os
+import re
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial, reduce
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
@@ -14,15 +16,15 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, WORTH_A_SHUFFLE_BYTES, dealt, tasks_of
 from segspark.engine.base import BaseEngine
-from segspark.engine.remote import read_remote
+from segspark.engine.remote import MAGIC, Listing, read_remote
 from segspark.engine.transport import plain_errors, spark_schema
-from segspark.errors import InputError
+from segspark.errors import InputError, OutputError
 from segspark.pipeline.model import FittedModel
 from segspark.read import Plan, check_columns, plan, read_batches
 from segspark.read.sources import Source
 from segspark.settings.groups import Reading
 from segspark.store import catalog, model_store
-from segspark.store.folders import Folder, PathLike, Unreachable, is_remote
+from segspark.store.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
 from segspark.store.layout import batch_prefix
 from segspark.store.output import Output
 from segspark.store.tables import table_files, whole_documents, with_batch
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 T = TypeVar("T")
+
+# Each task moves its own file into place. By default the driver moves them all, one by one.
+_TASKS_COMMIT = "mapreduce.fileoutputcommitter.algorithm.version", 2
 
 
 class SparkEngine(BaseEngine):
@@ -46,8 +51,8 @@ class SparkEngine(BaseEngine):
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame": ...
 
     @abstractmethod
-    def list_remote(self, pattern: str) -> tuple[str, dict[str, int]]:
-        """The pattern as Spark spells it, and the size of each file that it stands for, by path."""
+    def list_remote(self, pattern: str) -> Listing:
+        """In Spark's spelling of paths. Raises OSError if the store refuses."""
 
     @abstractmethod
     def _tasks_can_write(self, folder: Folder) -> bool:
@@ -55,7 +60,18 @@ class SparkEngine(BaseEngine):
 
     def _spark_path(self, path: str) -> str:
         """How Spark spells a `qualified` path."""
-        return "dbfs:" + path.removeprefix("/dbfs") if path.startswith("/dbfs/") else path
+        if path.startswith("/dbfs/"):
+            return "dbfs:" + path.removeprefix("/dbfs")
+        return path if is_object_store(path) else f"file:{path}"
+
+    def load(self, kind: str, paths: list[str], glob: str = "", schema: Any = None, **options: str) -> "DataFrame":
+        """The files at `paths` as they are written, or at `glob` below them. No session's setting skips any."""
+        options |= {"recursiveFileLookup": "true", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
+        if not glob and any(MAGIC.search(path) and ":" in path.split("/", 3)[-1] for path in paths):
+            options["__globPaths__"] = "false"  # Hadoop's globs fail at a colon, so escaping would not do
+        else:
+            paths = [re.sub(r"([*?\[\]{}\\])", r"\\\1", path) + glob for path in paths]
+        return self.spark.read.load(paths, kind, schema, **options)
 
     def versions(self) -> dict[str, str]:
         return {"spark": self.spark.version}
@@ -75,9 +91,13 @@ class SparkEngine(BaseEngine):
         all_local = bool(local) and set(local) == set(source.paths)
         if local:
             parts.append(self._read_plan(source.plan if all_local else plan(local, reading), reading))
-        parts += read_remote(list(filter(is_remote, places.values())), reading, self)
+        most = None
+        if remote := list(filter(is_remote, places.values())):
+            fetched, size = read_remote(remote, reading, self)
+            # Spark makes a partition of every few dozen files, however small they are.
+            parts, most = parts + fetched, None if parts else size // WORTH_A_SHUFFLE_BYTES
         small = all_local and source.plan.size < WORTH_A_SHUFFLE_BYTES
-        return self._balanced(reduce(lambda a, b: a.union(b), parts), may_shuffle=spread and not small)
+        return self._balanced(reduce(lambda a, b: a.union(b), parts), most, may_shuffle=spread and not small)
 
     def _read_frame(self, frame: "DataFrame", name: str, reading: Reading) -> Blocks[Documents]:
         if frame.isStreaming:
@@ -93,9 +113,9 @@ class SparkEngine(BaseEngine):
         self._grow(min(rounds * cores, len(tasks)))
         return self._read_tasks(tasks, reading)
 
-    def _balanced(self, blocks: Blocks[Documents], may_shuffle: bool) -> Blocks[Documents]:
+    def _balanced(self, blocks: Blocks[Documents], most: int | None, may_shuffle: bool) -> Blocks[Documents]:
         count = blocks.partition_count()
-        self._grow(count or 0)
+        self._grow(count or 0 if most is None else min(count or 0, most))
         uneven = self._exact if count is None else count != self.partitions
         if may_shuffle and uneven:
             return blocks.pipe(partial(dealt, self.partitions)).exchange(self.partitions)
@@ -111,7 +131,7 @@ class SparkEngine(BaseEngine):
 
     def _stored_frame(self, folder: Folder, name: str, prefix: str) -> "DataFrame":
         files = table_files(folder, name, prefix)
-        return self.spark.read.parquet(*(self._spark_path(f"{folder.path}/{file}") for file in files))
+        return self.load("parquet", [self._spark_path(f"{folder.path}/{file}") for file in files])
 
     # Writing
 
@@ -119,14 +139,17 @@ class SparkEngine(BaseEngine):
         staging, stamp = output.staging, partial(with_batch, batch=output.batch)
         if self._tasks_can_write(staging):
             return super()._write_files(blocks, schemas, output)
-        files = []
-        for name, schema in schemas.items():
-            self.jobs += 1
-            frame = self.to_frame(blocks.map(itemgetter(name)).map(stamp), stamp(schema.empty_table()).schema)
+        files, lengths = [], blocks.map(_lengths).fold(add) or Counter()
+        for name in filter(lengths.get, schemas):
+            self.jobs += 2
+            frame = self.to_frame(blocks.map(itemgetter(name)).map(stamp), stamp(schemas[name].empty_table()).schema)
             with plain_errors():
-                frame.write.parquet(self._spark_path(f"{staging.path}/{name}"))
-            # Spark writes a file even for no rows, so if there is none, it wrote where we cannot see.
-            files += [file for file in staging.names() if file.startswith(f"{name}/part-")] or [f"{name}/unseen"]
+                frame.write.option(*_TASKS_COMMIT).parquet(path := self._spark_path(f"{staging.path}/{name}"))
+            # Only Spark knows which files it committed. On Databricks, those of failed attempts lie among them.
+            written = self.load("parquet", [path], schema=frame.schema)
+            if (count := written.count()) != lengths[name]:
+                raise OutputError(f"Spark wrote {count:,} rows of {name} in place of {lengths[name]:,}; run again")
+            files += sorted(f"{name}/{file.rpartition('/')[2]}" for file in written.inputFiles())
         return files
 
     def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
@@ -148,7 +171,7 @@ class SparkEngine(BaseEngine):
     def load_model(self, path: PathLike) -> FittedModel:
         try:
             packed = model_store.is_packed(self.folder(path))
-        except Unreachable:
+        except (Unreachable, OSError):
             return model_store.load_through_spark(os.fspath(path), self.spark)
         return model_store.load_packed(os.fspath(path), self.spark) if packed else super().load_model(path)
 
@@ -161,3 +184,7 @@ class SparkEngine(BaseEngine):
 
     def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
         return super().frame_of_blocks(tables, schema, source) if source.in_memory else self.to_frame(tables, schema)
+
+
+def _lengths(block: Tables) -> Counter[str]:
+    return Counter({name: len(table) for name, table in block.items()})

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import compress, product
 
 from segspark.errors import InputError
+from segspark.store.folders import in_parallel
 from segspark.store.layout import CLAIM, RESULT_FILES, RUN
 from segspark.store.model_format import FILES, MANIFEST
 
@@ -19,20 +21,20 @@ _LOGS = {
     "_spark_metadata": "the output of a stream",
 }
 _DATA = re.compile(r".*\.(parquet|orc|avro)|part-.*")
+_IN_TRANSACTION = re.compile(r"(.*)/part-\d+-tid-(\d+)-[^/]*")
 _IN_RESULT = re.compile(rf"(.*?)/(?:{RESULT_FILES})")
 
 
 def screened(root: str, paths: Iterable[str], holds: Holds) -> list[str]:
-    """Without what segspark wrote in or below `root`. Refuses the files of a table that has a log."""
+    """Without what segspark wrote in or below `root`, or a job never committed. Refuses a table that has a log."""
     holds = cache(holds)
-    kept = [path for path in paths if not _is_ours(path, root.rstrip("/"), holds)]
+    kept = [path for path in paths if not (_is_ours(path, root.rstrip("/"), holds) or _is_uncommitted(path, holds))]
     folders = {folder for folder, _, name in (path.rpartition("/") for path in kept) if _DATA.fullmatch(name)}
-    for table in sorted({above for folder in folders for above in _possible_tables(folder)}):
-        for log, kind in _LOGS.items():
-            if holds(table, log):
-                raise InputError(
-                    f"'{table}' is {kind}, whose files may hold deleted rows; read it as table:NAME or a Spark frame"
-                )
+    asked = list(product(sorted({above for folder in folders for above in _possible_tables(folder)}), _LOGS))
+    for table, log in compress(asked, in_parallel(lambda pair: holds(*pair), asked)):
+        raise InputError(
+            f"'{table}' is {_LOGS[log]}, whose files may hold deleted rows; read it as table:NAME or a Spark frame"
+        )
     return kept
 
 
@@ -45,6 +47,13 @@ def _is_ours(path: str, root: str, holds: Holds) -> bool:
     if not found or len(result := found[1]) < len(root):
         return False
     return holds(result, CLAIM) or (holds(result, RUN) and holds(result, "*/*part-00000-????????.parquet"))
+
+
+def _is_uncommitted(path: str, holds: Holds) -> bool:
+    """A job that fails on Databricks leaves its part files in place, with a mark that it started."""
+    if not (found := _IN_TRANSACTION.fullmatch(path)):
+        return False
+    return holds(found[1], f"_started_{found[2]}") and not holds(found[1], f"_committed_{found[2]}")
 
 
 def _possible_tables(folder: str) -> Iterator[str]:

@@ -19,7 +19,7 @@ COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
 _MAGIC_BYTES = 10
 # A crash or a broken download leaves blocks of zeros. Old programs pad a file with fewer.
 _ZEROS = bytes(128)
-_MAGIC = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)")
+COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)")
 # What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
 _HIDDEN = re.compile(
     r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
@@ -48,7 +48,7 @@ class File:
         self.stream.seek(0)
         head = self.stream.read(_MAGIC_BYTES)
         self.stream.seek(0)
-        magic = _MAGIC.match(head)
+        magic = COMPRESSION.match(head)
         if not magic and self.source.lower().endswith(COMPRESSED) and (len(head) < _MAGIC_BYTES or not any(head)):
             raise Damaged("damaged compressed file: it is empty or zeroed; copy or download it again")
         return magic.lastgroup if magic else None

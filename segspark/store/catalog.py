@@ -2,13 +2,16 @@
 
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from segspark.errors import InputError, OutputError, SettingsError
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
+
+_CALENDARS = ("spark.sql.parquet.int96RebaseModeInWrite", "spark.sql.parquet.datetimeRebaseModeInWrite")
 
 
 def read_catalog_table(name: str, spark: "SparkSession") -> "DataFrame":
@@ -31,25 +34,55 @@ def check_tables(prefix: str, names: Iterable[str], spark: "SparkSession", overw
 def write_catalog_table(frame: "DataFrame", name: str, spark: "SparkSession", batch: str | None) -> None:
     """Replace a table, or one batch's rows of it."""
     table = _quoted(name)
-    if batch is not None and _exists(table, spark) and _is_batched(table, spark):
-        _replace_batch(frame, table, batch, spark)
-        return
-    writer = frame.write.mode("overwrite").option("overwriteSchema", "true")
-    # Without a format, the session's default applies: Parquet in Apache Spark, Delta on Databricks.
-    writer = writer.format("delta") if _has_delta(spark) else writer
-    (writer if batch is None else writer.partitionBy("batch")).saveAsTable(table)
+    with _allowing_old_times(spark):
+        if batch is not None and _exists(table, spark) and _is_batched(table, spark):
+            _replace_batch(frame, table, batch, spark)
+            return
+        writer = _with_instants(frame).write.mode("overwrite")
+        writer = writer.options(overwriteSchema="true", partitionOverwriteMode="static")
+        # Without a format, the session's default applies: Parquet in Apache Spark, Delta on Databricks.
+        writer = writer.format("delta") if "DeltaSpark" in _setting(spark, "spark.sql.extensions") else writer
+        (writer if batch is None else writer.partitionBy("batch")).saveAsTable(table)
 
 
 def _replace_batch(frame: "DataFrame", table: str, batch: str, spark: "SparkSession") -> None:
-    view, columns = f"segspark_{uuid.uuid4().hex}", [name for name in spark.table(table).columns if name != "batch"]
-    if set(columns) != set(frame.columns) - {"batch"}:
-        raise OutputError(f"the table {table} has other columns than this batch; use the same --keep as before")
-    frame.select(*map(column, columns)).createOrReplaceTempView(view)
+    """The table gains the columns that only the batch has, and the batch has nulls in those that it lacks."""
+    types = {name.lower(): kind for name, kind in spark.table(table).dtypes}
+    # The first release's tables have times without a zone.
+    frame = frame if types.get("time") == "timestamp_ntz" else _with_instants(frame)
+    if added := [f"{column(name)} {kind}" for name, kind in frame.dtypes if name.lower() not in types]:
+        spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({', '.join(added)})")
+    given = set(map(str.lower, frame.columns))
+    values = [
+        column(name) if name.lower() in given else "NULL" for name in spark.table(table).columns if name != "batch"
+    ]
+    frame.createOrReplaceTempView(view := f"segspark_{uuid.uuid4().hex}")
     try:
         # A batch id holds no quote: `batch_prefix` has checked it.
-        spark.sql(f"INSERT OVERWRITE TABLE {table} PARTITION (batch = '{batch}') SELECT * FROM {view}")
+        spark.sql(
+            f"INSERT OVERWRITE TABLE {table} PARTITION (batch = '{batch}') SELECT {', '.join(values)} FROM {view}"
+        )
     finally:
         spark.catalog.dropTempView(view)
+
+
+def _with_instants(frame: "DataFrame") -> "DataFrame":
+    """Hive has no type for a time without a zone, and older Delta readers refuse it. Ours are UTC in any session."""
+    instant = "CAST(CAST(time AS STRING) || 'Z' AS TIMESTAMP_LTZ) AS time"
+    return frame.selectExpr(*(instant if name == "time" else column(name) for name in frame.columns))
+
+
+@contextmanager
+def _allowing_old_times(spark: "SparkSession") -> Iterator[None]:
+    """Spark 3 refuses to write an instant before 1900 until it is told which calendar to use. No option tells it."""
+    refusing = [name for name in _CALENDARS if _setting(spark, name) == "EXCEPTION"]
+    try:
+        for name in refusing:
+            spark.conf.set(name, "CORRECTED")
+        yield
+    finally:
+        for name in refusing:
+            spark.conf.set(name, "EXCEPTION")
 
 
 def column(name: str) -> str:
@@ -71,8 +104,8 @@ def _is_batched(table: str, spark: "SparkSession") -> bool:
     return any(each.name == "batch" and each.isPartition for each in spark.catalog.listColumns(table))
 
 
-def _has_delta(spark: "SparkSession") -> bool:
+def _setting(spark: "SparkSession", name: str) -> str:
     try:
-        return "DeltaSparkSessionExtension" in (spark.conf.get("spark.sql.extensions", "") or "")
-    except Exception:  # serverless compute hides most properties
-        return False
+        return spark.conf.get(name) or ""
+    except Exception:  # it is not set, or serverless compute hides it
+        return ""

@@ -26,6 +26,13 @@ class Unreachable(SettingsError):
     """Only Spark itself can open this path."""
 
 
+def unreachable(path: str, error: Exception) -> Unreachable:
+    return Unreachable(
+        f"cannot open '{path}' without a JVM ({str(error).splitlines()[0]}); "
+        "give a path that this process can open, such as a volume"
+    )
+
+
 def has_scheme(path: str) -> bool:
     return _SCHEME.match(path) is not None
 
@@ -118,10 +125,7 @@ class ArrowFolder(Folder):
         try:
             opened: Any = fs.FileSystem.from_uri(self.path) if is_remote(path) else (fs.LocalFileSystem(), self.path)
         except (ValueError, OSError, NotImplementedError) as error:
-            raise Unreachable(
-                f"cannot open '{path}' without a JVM ({str(error).splitlines()[0]}); "
-                "give a path that this process can open, such as a mounted volume"
-            ) from None
+            raise unreachable(path, error) from None
         self._fs, self._root = opened
 
     def at(self, path: str) -> "ArrowFolder":

@@ -1,9 +1,10 @@
 import os
-import shutil
 import subprocess
+import sys
 
 import pytest
 
+from stacks import python_of, source_copy
 from tools import ROOT, run_of, submit, tables
 
 
@@ -16,11 +17,15 @@ def test_a_job_runs_quietly_through_spark_submit(corpus, fitted, tmp_path):
     assert run_of(tmp_path / "my out")["engine"]["name"] == "rdd"
 
 
-# Prints its arguments, and keeps the properties file.
+# Prints its arguments and the two Pythons, keeps the properties and the last shipped file, and logs a pod's phase.
 ECHO = """#!/bin/sh
-printf "%s\\n" "$@" "$PYSPARK_PYTHON"
-while [ "$1" != --properties-file ]; do shift; done
-cp "$2" "$SPARK_HOME/properties"
+printf "%s\\n" "$@" "$PYSPARK_DRIVER_PYTHON" "$PYSPARK_PYTHON"
+for word; do
+  [ "$flag" != --properties-file ] || cp "$word" "$SPARK_HOME/properties"
+  [ "$flag" != --files ] || cp "${word##*,}" "$SPARK_HOME/shipped" 2>/dev/null
+  flag=$word
+done
+[ -z "$PHASE" ] || { echo "phase: $PHASE" >&2; exit 0; }
 exit 2
 """
 
@@ -28,6 +33,7 @@ exit 2
 @pytest.fixture
 def echoing_spark(tmp_path):
     (tmp_path / "bin").mkdir()
+    (tmp_path / "conf").mkdir()
     (tmp_path / "bin" / "spark-submit").write_text(ECHO)
     (tmp_path / "bin" / "spark-submit").chmod(0o755)
     return {"SPARK_HOME": str(tmp_path)}
@@ -49,7 +55,8 @@ def test_each_option_goes_to_its_owner(echoing_spark, tmp_path):
     assert (ROOT / "conf" / "yarn.conf").read_text() in properties
     assert "TieredStopAtLevel" not in properties
     assert passed[passed.index("--py-files") + 1].endswith("/segspark.zip,x.py")
-    assert passed[-5:] == [str(ROOT / "jobs" / "assign.py"), "a b.csv", "--model", "m", "./environment/bin/python"]
+    assert passed[-6:-2] == [str(ROOT / "jobs" / "assign.py"), "a b.csv", "--model", "m"]
+    assert passed[-2:] == [sys.executable, "./environment/bin/python"]
 
 
 def test_the_master_comes_from_the_option_or_the_environment(echoing_spark, tmp_path):
@@ -61,6 +68,30 @@ def test_the_master_comes_from_the_option_or_the_environment(echoing_spark, tmp_
     assert "spark.master local[*]" in properties and "TieredStopAtLevel" in properties
 
 
+def test_the_site_decides_where_a_job_runs_and_a_cluster_gets_the_files(echoing_spark, tmp_path):
+    site = "spark.master: yarn\nspark.submit.deployMode=cluster\nspark.files a.xml\nspark.submit.pyFiles b.zip\n"
+    (tmp_path / "conf" / "spark-defaults.conf").write_text(site)
+    (tmp_path / "conf" / "spark-env.sh").write_text("SPARK_DRIVER_MEMORY=9g")
+    for name in ("my settings.toml", "t.toml"):
+        (tmp_path / name).write_text(name)
+    files = "--config", tmp_path / "my settings.toml", f"--topics={tmp_path}/t.toml"
+    passed = submit("cluster", "in", *files, environment=echoing_spark).stdout.splitlines()
+    assert passed[-7:] == ["in", "--config", "config-my_settings.toml", "--topics", "topics-t.toml", "", ""]
+    shipped = passed[passed.index("--files") + 1].split(",")
+    assert list(map(os.path.basename, shipped)) == ["a.xml", "config-my_settings.toml", "topics-t.toml"]
+    assert (tmp_path / "shipped").read_text() == "t.toml"
+    assert "--master" not in passed and passed[passed.index("--py-files") + 1].endswith("segspark.zip,b.zip")
+    properties = (tmp_path / "properties").read_text()
+    assert "JavaOptions" not in properties and properties.split("spark.driver.memory ")[-1].startswith("9g")
+    assert "only on YARN" in submit("demo", "--conf", "spark.master=spark://a:1", environment=echoing_spark).stderr
+
+
+@pytest.mark.parametrize(("phase", "status"), [("Succeeded", 0), ("Failed", 1)])
+def test_a_failed_pod_fails_the_job(echoing_spark, phase, status):
+    options = "--master", "k8s://https://127.0.0.1:1", "--deploy-mode", "cluster"
+    assert submit("demo", *options, environment=echoing_spark | {"PHASE": phase}).returncode == status
+
+
 def test_properties_stay_off_the_command_line(echoing_spark, tmp_path):
     (tmp_path / "mine.conf").write_text("spark.key YWJjZA=")
     done = submit("demo", "--properties-file", tmp_path / "mine.conf", environment=echoing_spark)
@@ -69,12 +100,15 @@ def test_properties_stay_off_the_command_line(echoing_spark, tmp_path):
 
 
 def test_spark_reads_the_properties_in_their_order(tmp_path):
-    (tmp_path / "spark-defaults.conf").write_text("spark.a site\nspark.b site\nspark.rdd.compress true")
+    (tmp_path / "spark-defaults.conf").write_text(
+        "spark.a site\nspark.b site\nspark.driver.memory 600m\nspark.driver.defaultJavaOptions -Dsite=1"
+    )
     (tmp_path / "mine.conf").write_text("spark.b: YWJjZA=\r\nspark.c=mine\r\nspark.master local[1]")
     options = "--verbose", "--properties-file", tmp_path / "mine.conf", "--conf", "spark.c=flag"
     done = submit("cluster", "--no-such-option", *options, environment={"SPARK_CONF_DIR": str(tmp_path)})
     settings = (done.stdout + done.stderr).partition("Spark config:")[2]
-    for setting in ("a,site", "b,YWJjZA=", "c,flag", "rdd.compress,false", "master,local[1]"):
+    sites = "driver.memory,600m", "driver.defaultJavaOptions,-Dsite=1"
+    for setting in ("a,site", "b,YWJjZA=", "c,flag", "rdd.compress,false", "master,local[1]", *sites):
         assert f"(spark.{setting})" in settings
 
 
@@ -91,9 +125,7 @@ def test_an_unknown_command_is_one_line():
 
 @pytest.mark.slow
 def test_the_wheel_runs_without_pyspark_and_on_the_oldest_stack(corpus, fitted, tmp_path):
-    python = os.environ.get("SEGSPARK_OLDEST_PYTHON") or shutil.which("python3.10")
-    assert python, "this test needs Python 3.10; put python3.10 on the PATH, or set SEGSPARK_OLDEST_PYTHON"
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+    python, source = python_of("3.10"), source_copy(tmp_path)
     subprocess.run([python, "-m", "venv", tmp_path / "env"], check=True)
     tools = tmp_path / "env" / "bin"
     subprocess.run([tools / "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, source], check=True)

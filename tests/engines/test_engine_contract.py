@@ -38,11 +38,10 @@ def test_many_partitions_fold_as_a_tree(any_spark):
     assert merges_on_the_driver < FAN_IN
 
 
-def test_a_bucket_stays_in_one_partition(engine):
-    exchanged = engine.distribute(list(range(30))).map(lambda n: (n % 4, n)).exchange(4)
+def test_each_bucket_has_a_partition_of_its_own(engine):
+    exchanged = engine.distribute(list(range(30))).map(lambda n: (n % 8, n)).exchange(8)
     partitions = listed(exchanged.pipe(lambda ns: [sorted(ns)]))
-    assert sorted(n for partition in partitions for n in partition) == list(range(30))
-    assert sum(len({n % 4 for n in partition}) for partition in partitions) == 4
+    assert partitions == [list(range(bucket, 30, 8)) for bucket in range(8)]
 
 
 def test_kept_blocks_are_computed_once(engine, tmp_path):

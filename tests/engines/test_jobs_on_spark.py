@@ -58,7 +58,7 @@ def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
         "--model",
         str(tmp_path / "model"),
         "-o",
-        str(tmp_path / "out"),
+        str(tmp_path / "out [1]"),
         "--tables",
         "tag_",
     ]
@@ -100,7 +100,12 @@ def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
     frame.createOrReplaceTempView("library")
     source, shown = (ROOT / "docs" / "examples" / "notebook.py").read_text(), []
     widgets = SimpleNamespace(text=lambda *_: None, get={"table": "library", "folder": str(tmp_path)}.get)
-    names = {"spark": any_spark, "dbutils": SimpleNamespace(widgets=widgets), "displayHTML": shown.append}
+    library = SimpleNamespace(restartPython=lambda: None)
+    names = {
+        "spark": any_spark,
+        "dbutils": SimpleNamespace(widgets=widgets, library=library),
+        "displayHTML": shown.append,
+    }
     names["display"] = lambda table: shown.append(rows(table))
     assert source.startswith("# Databricks notebook source\n")
     for cell in source.split("# COMMAND ----------"):

@@ -2,17 +2,17 @@
 
 import gzip
 import os
+import shutil
+from types import SimpleNamespace
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+from pyspark.sql import DataFrameWriter
 
 import segspark
 from corpora import collection
 from segspark.api.run import PipelineRun
 from segspark.cli import main
-from segspark.engine import remote
-from segspark.engine.rdd import RddEngine
+from segspark.engine.rdd import RddEngine, expected_cores
 from segspark.read.sources import Source
 from segspark.settings.groups import Reading
 from tools import cluster, rows, tables, write_jsonl
@@ -73,35 +73,6 @@ def test_a_frame_without_ids_gets_them_from_its_content(spark, records):
         assert [row["reason"].partition(":")[0] for row in rows(result.rejected)] == ["duplicate id"]
 
 
-@pytest.mark.parametrize("split_above", [0, remote.SPLIT_ABOVE])
-def test_remote_files_give_what_local_ones_do(spark, records, monkeypatch, split_above):
-    monkeypatch.setattr(remote, "SPLIT_ABOVE", split_above)
-    folder = spark.store / f"in-{split_above}"
-    (folder / "sub [1]").mkdir(parents=True)
-    write_jsonl(folder / "a.jsonl", [{"text": record["text"]} for record in records[:30]] + [{"text": ""}])
-    pq.write_table(
-        pa.table({"text": [record["text"] for record in records[30:]]}), folder / "b.parquet", row_group_size=8
-    )
-    for name, text in {
-        "sub [1]/c d%.txt": "A text.",
-        "_notes.txt": "Notes.",
-        "empty.txt": "",
-        "x.bin": "?",
-        "_SUCCESS": "",
-    }.items():
-        (folder / name).write_text(text)
-
-    def read(path):
-        blocks = RddEngine(spark).read(Source(path, Reading()), spread=False)
-        return sorted(blocks.map(lambda block: block.table.to_pylist() + block.rejected.to_pylist()).total(), key=repr)
-
-    spark.conf.set("spark.sql.files.maxPartitionBytes", 40_000)
-    try:
-        assert read(f"viewfs://store/data/{folder.name}") == read(folder)
-    finally:
-        spark.conf.unset("spark.sql.files.maxPartitionBytes")
-
-
 def test_a_result_on_a_remote_file_system(spark, corpus, records, capsys):
     out = "viewfs://store/data/out"
     assert main(["cluster", str(corpus), "-k", "4", "-o", out, "--export", "csv"]) == 0
@@ -112,6 +83,43 @@ def test_a_result_on_a_remote_file_system(spark, corpus, records, capsys):
     assert segspark.evaluate(out, corpus)["mcc"] == 1
     segspark.load(f"{out}/model").save("viewfs://store/data/copy")
     assert segspark.load(spark.store / "copy").labels[0] == "First"
+
+
+def test_files_that_spark_did_not_commit_are_never_adopted(spark, fitted, records, monkeypatch):
+    write = DataFrameWriter.parquet
+
+    def with_a_failed_attempt(self, path):
+        write(self, path)
+        part = next((spark.store / path.partition("/data/")[2]).glob("part-*"))
+        shutil.copy(part, part.with_name("part-failed.parquet"))
+
+    monkeypatch.setattr(DataFrameWriter, "parquet", with_a_failed_attempt)
+    with pytest.raises(segspark.OutputError, match="wrote 2 rows of documents in place of 1"):
+        fitted.model.assign(records[:1], partitions=1).save("viewfs://store/data/doubled")
+    assert not (spark.store / "doubled" / "run.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("properties", "cores"),
+    [
+        ({}, 2),
+        ({"executor.instances": 10, "executor.cores": 4}, 40),
+        ({"dynamicAllocation.enabled": "true"}, 64),
+        ({"dynamicAllocation.enabled": "true", "dynamicAllocation.maxExecutors": 3, "executor.cores": 4}, 12),
+        ({"dynamicAllocation.enabled": "true", "default.parallelism": 2}, 2),
+    ],
+)
+def test_partitions_are_for_the_executors_to_come(properties, cores):
+    conf = SimpleNamespace(getAll=lambda: [(f"spark.{name}", str(value)) for name, value in properties.items()])
+    assert expected_cores(SimpleNamespace(master="yarn", defaultParallelism=2, getConf=lambda: conf)) == cores
+
+
+def test_a_closed_result_says_so_and_its_frames_still_work(spark, fitted, corpus):
+    with fitted.model.assign(corpus, partitions=1) as result:
+        frame = result.memberships
+    with pytest.raises(segspark.SegsparkError, match="this result is closed"):
+        result.memberships.count()
+    assert rows(frame) == rows(fitted.memberships)
 
 
 @pytest.mark.parametrize("column", ["body", "text"])

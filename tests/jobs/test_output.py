@@ -18,7 +18,7 @@ from tools import ROOT, TABLES, cluster, command, rows, run_of, tables, write_js
 
 
 @pytest.fixture
-def store(monkeypatch):
+def object_store(monkeypatch):
     """Folders with no lock and no exchange."""
     for module in (output, locks):
         monkeypatch.setattr(module, "can_lock", lambda path: False)
@@ -29,7 +29,7 @@ def way(request, monkeypatch):
     if request.param == "no exchange":
         monkeypatch.setattr("ctypes.CDLL", lambda *_, **__: None)  # a system with no call that swaps folders
     if request.param == "store":
-        request.getfixturevalue("store")
+        request.getfixturevalue("object_store")
     return request.param
 
 
@@ -101,14 +101,14 @@ def save_torn(result, out, monkeypatch, **options):
         result.save(out, **options)
 
 
-def test_a_torn_result_in_place_needs_no_overwrite(fitted, tmp_path, monkeypatch, store):
+def test_a_torn_result_in_place_needs_no_overwrite(fitted, tmp_path, monkeypatch, object_store):
     save_torn(fitted, tmp_path / "out", monkeypatch)
     assert not (tmp_path / "out" / "run.json").exists()
     fitted.save(tmp_path / "out")
     assert tables(tmp_path / "out") == tables(fitted)
 
 
-def test_only_a_torn_batch_is_cleared_away(fitted, records, tmp_path, monkeypatch, store):
+def test_only_a_torn_batch_is_cleared_away(fitted, records, tmp_path, monkeypatch, object_store):
     out, tagged = tmp_path / "out", fitted.model.assign(records[:1], engine="local")
     tagged.save(out, batch="finished")
     shutil.rmtree(out / "runs")
@@ -166,7 +166,7 @@ def test_a_second_run_into_a_local_folder_is_refused(fitted, tmp_path):
         fitted.save(tmp_path / "out")
 
 
-def test_in_place_the_newer_run_wins(fitted, tmp_path, store):
+def test_in_place_the_newer_run_wins(fitted, tmp_path, object_store):
     with output.open_output(ArrowFolder(str(tmp_path / "out")), False) as older:
         fitted.save(tmp_path / "out")
         older.staging.write("topics/part-0.parquet", b"older")

@@ -124,3 +124,9 @@ def test_a_table_with_a_log_is_refused_however_it_is_named(tmp_path, log, given)
     write(tmp_path / "table", {log: "", "data/year=1/a.parquet": parquet(RECORDS[:1])})
     with pytest.raises(InputError, match=r"/table' is .* deleted rows"):
         from_paths(tmp_path / given)
+
+
+def test_the_part_files_of_a_job_that_never_committed_are_skipped(tmp_path):
+    parts = {f"part-00000-tid-{job}-c000.json": jsonl([{"text": job}]) for job in "123"}
+    write(tmp_path, parts | dict.fromkeys(["_started_1", "_committed_1", "_started_2"], ""))
+    assert from_paths(tmp_path)["text"] == ["1", "3"]

@@ -10,7 +10,7 @@ from typing import Any
 from segspark.read import limits
 from segspark.read.encodings import JUDGED_BYTES, as_utf8, decode, detect, wrong_encoding
 from segspark.read.records import Damaged, Refused, Row, Run, Sheets, Spelled
-from segspark.read.streams import PIECE_BYTES, Extent, File, join, lines, peek, unzeroed
+from segspark.read.streams import COMPRESSION, PIECE_BYTES, Extent, File, join, lines, peek, unzeroed
 from segspark.read.validator import find_columns
 from segspark.settings.groups import Reading
 
@@ -56,10 +56,17 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
             yield number, _invalid(error)
 
 
+def encoding_of_lines(head: bytes, reading: Reading) -> str | None:
+    """For a file that starts with `head`, if it has a record a line and can be cut at the bytes that end a line."""
+    if COMPRESSION.match(head) or not _one_a_line(head.removeprefix(codecs.BOM_UTF8)):
+        return None
+    encoding = detect(head, reading.encoding)
+    return encoding if b"{}\r\n".decode(encoding, "replace") == "{}\r\n" else None
+
+
 def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Extent, int]]:
     """Byte ranges of whole lines, with their sizes; none unless the file is JSON Lines in UTF-8."""
-    head = file.stream.read(JUDGED_BYTES)
-    if detect(head, reading.encoding) != "utf-8" or not _one_a_line(head.removeprefix(codecs.BOM_UTF8)):
+    if encoding_of_lines(file.stream.read(JUDGED_BYTES), reading) != "utf-8":
         return
     end, start, first_line = file.stream.seek(0, 2), 0, 1
     while start < end:

@@ -21,7 +21,7 @@ def read_parquet(file: File, reading: Reading) -> Sheets:
 
 
 def _runs(file: File, reading: Reading) -> Iterator[Run]:
-    parquet, constants = _open(file), _partition_values(file.source)
+    parquet, constants = _open(file), partition_values(file.source)
     stored = parquet.schema_arrow.names
     needed = require_columns([*stored, *(constants.keys() - stored)], reading).needed()
     names = [name for name in needed if name in stored]
@@ -38,7 +38,7 @@ def _runs(file: File, reading: Reading) -> Iterator[Run]:
 def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Extent, int]]:
     """Runs of row groups, with their uncompressed sizes."""
     parquet = _open(file)
-    require_columns([*parquet.schema_arrow.names, *_partition_values(file.source)], reading)
+    require_columns([*parquet.schema_arrow.names, *partition_values(file.source)], reading)
     start, first_row, size, length = 0, 1, 0, 0
     for stop in range(1, parquet.num_row_groups + 1):
         group = parquet.metadata.row_group(stop - 1)
@@ -84,7 +84,7 @@ def _open(file: File) -> Any:
         raise Damaged(f"damaged Parquet file: {brief(error, 120)}") from None
 
 
-def _partition_values(source: str) -> dict[str, str | None]:
+def partition_values(source: str) -> dict[str, str | None]:
     """The columns that Spark and Hive keep in folder names, such as year=2024."""
     pairs = (folder.split("=", 1) for folder in source.split("/")[:-1] if "=" in folder)
     return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
