@@ -14,9 +14,10 @@ from segspark.kmeans.tree import Tree
 
 # Halves are distinct if parting them raises their points' mean cosine by this part of what the first split does.
 _DISTINCT = 0.4
-# Halves whose centroids have a cosine above this are one subject, divided by chance.
+# Halves whose centroids have a cosine above this are one subject, divided by chance. However large their
+# cluster is, it then waits as if it had only this share of the points.
 _ALIKE = 0.5
-_LEAST_URGENCY = 0.05
+_ALIKE_SHARE = 0.02
 _TRIAL_ROWS = 8000
 _ITERATIONS = 20
 _SAME = 1 - 2e-3
@@ -34,12 +35,12 @@ class Growth:
         first = bisect(sample, self.trials, np.random.default_rng(self.seed))
         return replace(self, distinct=_DISTINCT * first.gain / first.weight) if first else self
 
-    def urgency(self, split: "Bisection") -> float:
-        """From 0 to 1, so that a big cluster on one subject waits behind a smaller one on two."""
+    def urgency(self, split: "Bisection", total: float) -> float:
+        """At most its weight, of the `total`. A big cluster on one subject waits behind a smaller one on two."""
         if not self.distinct:
-            return 1
+            return split.weight
         gain, distance = split.gain / split.weight / self.distinct, (1 - split.cosine) / (1 - _ALIKE)
-        return min(1, gain) ** 2 * float(np.clip(distance**8, _LEAST_URGENCY, 1))
+        return min(1, gain) ** 2 * min(split.weight, max(split.weight * distance**8, _ALIKE_SHARE * total))
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree,
         random = np.random.default_rng([growth.seed, zlib.crc32(path.encode())])
         if found := bisect(sample.take(rows[path]), growth.trials, random):
             proposed[path] = found
-            heapq.heappush(queue, (-found.weight * growth.urgency(found), path))
+            heapq.heappush(queue, (-growth.urgency(found, sample.weights.sum()), path))
     paths = tuple(sorted(rows))
     for leaf, path in enumerate(paths):
         labels[rows[path]] = leaf

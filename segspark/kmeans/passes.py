@@ -5,6 +5,7 @@ pass sends every point down the whole tree and so improves all of them at once. 
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,8 @@ from segspark.kmeans.rules import Rule, refining
 from segspark.kmeans.tree import Router, Tree
 
 # A round multiplies the leaves by at most this, so that the deep splits start from settled upper ones.
-_FAN_OUT = 32
+FAN_OUT = 32
+_STARTS = 3
 _PASSES = 6
 _SAMPLE_PASSES = 30
 _SAMPLE_ROWS = 10_000
@@ -33,7 +35,7 @@ Summer = Callable[[Any, Iterable[Points]], Iterator[Sums]]
 
 def bisecting(points: Blocks[Points], sample: Points, k: int, growth: Growth) -> Tree:
     """A tree of `k` leaves, or of fewer if the points cannot be told apart further."""
-    tree, rounds = root(sample), max(1, int(np.ceil(np.log(k) / np.log(_FAN_OUT) - 1e-9)))
+    tree, rounds = root(sample), max(1, int(np.ceil(np.log(k) / np.log(FAN_OUT) - 1e-9)))
     for step in range(1, rounds + 1):
         tree = grow(tree, sample, round(k ** (step / rounds)), growth)[0]
         for _ in range(_PASSES):
@@ -43,6 +45,23 @@ def bisecting(points: Blocks[Points], sample: Points, k: int, growth: Growth) ->
                 break
     # A leaf that the passes emptied is replaced.
     return tree if len(tree) == k else grow(tree, sample, k, growth)[0]
+
+
+def best_start(sample: Points, k: int, growth: Growth, rule: Rule) -> Tree:
+    """Of several trees, grown and refined on the sample, the one whose points are nearest to their centroids.
+
+    With few topics, one poor bisection near the root costs a whole subject, and refinement does not get it back.
+    """
+
+    def start(number: int) -> Tree:
+        some = replace(growth, trials=-(-growth.trials // _STARTS), seed=growth.seed * _STARTS + number)
+        tree = grow(root(sample), sample, k, some)[0]
+        return Tree.of(tree.paths, refine(tree.sums, None, sample, rule))
+
+    def cohesion(tree: Tree) -> float:
+        return sample.sums(one_hot(sample.nearest(tree.sums.centroids()), len(tree))).cohesion()
+
+    return max(map(start, range(_STARTS)), key=cohesion)
 
 
 def refine(

@@ -15,7 +15,7 @@ from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError
 from segspark.kmeans.choose import choose_k
 from segspark.kmeans.grow import Growth, paths_over
-from segspark.kmeans.passes import bisecting, refine
+from segspark.kmeans.passes import FAN_OUT, best_start, bisecting, refine
 from segspark.kmeans.points import Points, Sums, nearest_rows, strongest
 from segspark.kmeans.tree import Router, Tree
 from segspark.pipeline import refit
@@ -191,7 +191,10 @@ class TopicsPart:
 
 def _bisected(points: Blocks[Points], sample: Points, k: int, growth: Growth, mapping: TopicMapping) -> Tree:
     """With the heaviest topic first."""
-    tree = bisecting(points, sample, k, growth)
-    if mapping.refined:
-        tree = Tree.of(tree.paths, refine(tree.sums, points, sample, mapping.rule))
+    if mapping.refined and k <= FAN_OUT:
+        tree = best_start(sample, k, growth, mapping.rule)
+        tree = Tree.of(tree.paths, refine(tree.sums, points, None, mapping.rule))
+    else:
+        tree = bisecting(points, sample, k, growth)
+        tree = Tree.of(tree.paths, refine(tree.sums, points, sample, mapping.rule)) if mapping.refined else tree
     return tree.keep(np.argsort(-tree.sums.weights, kind="stable"))
