@@ -102,3 +102,10 @@ def submit(*arguments, **options):
     running = submitting(*arguments, **options)
     printed = running.communicate()
     return subprocess.CompletedProcess(running.args, running.returncode, *printed)
+
+
+def run_script(python, *arguments, cwd):
+    """A user's program that starts Spark itself, and imports segspark from the source tree."""
+    plain = {name: value for name, value in os.environ.items() if "SPARK" not in name}
+    plain |= {"PYTHONPATH": str(ROOT), "PYSPARK_PYTHON": str(python), "SPARK_LOCAL_IP": "127.0.0.1"}
+    return subprocess.run([python, *arguments], cwd=cwd, env=plain, capture_output=True, text=True)

@@ -13,7 +13,18 @@ import psutil
 import pytest
 
 from corpora import collection
-from tools import command, free_port, run_of, spark_home, submit, submitting, tables, wait_for, write_jsonl
+from tools import (
+    command,
+    free_port,
+    run_of,
+    run_script,
+    spark_home,
+    submit,
+    submitting,
+    tables,
+    wait_for,
+    write_jsonl,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -93,3 +104,34 @@ def test_a_packed_environment_serves_nodes_without_numpy(standalone, job, tmp_pa
         assert running.wait() == 0, running.stderr.read()
     assert pythons == {"./environment/bin/python"}
     assert run_of(tmp_path / "out")["counts"] == run_of(job.expected)["counts"]
+
+
+# Runs itself again as a second Python process on the same JVM, which ends before the first one goes on.
+NOTEBOOK = """
+import os, subprocess, sys
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+import segspark
+
+if sys.argv[1] == "second":
+    gateway = launch_gateway()
+    jsc = gateway.jvm.JavaSparkContext(gateway.jvm.org.apache.spark.SparkContext.getOrCreate())
+    SparkSession(SparkContext(gateway=gateway, jsc=jsc, conf=SparkConf(_jconf=jsc.getConf())))
+else:
+    builder = SparkSession.builder.master(sys.argv[1]).config("spark.driver.host", "127.0.0.1")
+    context = builder.config("spark.ui.enabled", "false").getOrCreate().sparkContext
+    door = context._gateway.gateway_parameters
+    shared = {"PYSPARK_GATEWAY_PORT": str(door.port), "PYSPARK_GATEWAY_SECRET": door.auth_token}
+    subprocess.run([sys.executable, __file__, "second"], env=os.environ | shared, check=True)
+with segspark.load("model").assign(["A text."], partitions=2) as result:
+    print(result.run["engine"]["name"], flush=True)
+"""
+
+
+def test_two_notebooks_share_one_context(standalone, fitted, tmp_path):
+    fitted.model.save(tmp_path / "model")
+    (tmp_path / "notebook.py").write_text(NOTEBOOK)
+    notebook = [sys.executable, "notebook.py", standalone.options[1]]
+    done = run_script(*notebook, cwd=tmp_path)
+    assert done.stdout.split() == ["rdd", "rdd"], done.stderr

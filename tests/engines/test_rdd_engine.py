@@ -12,9 +12,12 @@ import segspark
 from corpora import collection
 from segspark.api.run import PipelineRun
 from segspark.cli import main
+from segspark.engine import rdd
 from segspark.engine.rdd import RddEngine, expected_cores
 from segspark.read.sources import Source
 from segspark.settings.groups import Reading
+from segspark.store.folders import ArrowFolder
+from segspark.store.output import open_output
 from tools import cluster, rows, tables, write_jsonl
 
 
@@ -112,6 +115,16 @@ def test_files_that_spark_did_not_commit_are_never_adopted(spark, fitted, record
 def test_partitions_are_for_the_executors_to_come(properties, cores):
     conf = SimpleNamespace(getAll=lambda: [(f"spark.{name}", str(value)) for name, value in properties.items()])
     assert expected_cores(SimpleNamespace(master="yarn", defaultParallelism=2, getConf=lambda: conf)) == cores
+
+
+def test_an_output_that_the_executors_do_not_see_is_refused_before_the_work(spark, tmp_path, monkeypatch):
+    engine = RddEngine(spark, 1)
+    monkeypatch.setattr(engine.context, "master", "yarn")
+    monkeypatch.setattr(rdd, "ship_package", lambda context: None)
+    with open_output(ArrowFolder(str(tmp_path / "out")), False) as output:
+        monkeypatch.setattr(ArrowFolder, "write", lambda *_: None)  # as if to a disk of the driver's own
+        with pytest.raises(segspark.OutputError, match="do not share"):
+            engine.prepare(output)
 
 
 def test_a_closed_result_says_so_and_its_frames_still_work(spark, fitted, corpus):

@@ -10,10 +10,12 @@ import pytest
 
 from segspark.engine import remote
 from segspark.engine.choice import engine_on
+from segspark.engine.connect import ConnectEngine
 from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
 from segspark.read.sources import Source
 from segspark.settings.groups import Reading, Running
+from segspark.store.folders import ArrowFolder, Unreachable
 
 RECORDS = [{"text": f"Le café numéro {n} est déjà fermé à côté de l'église."} for n in range(90)] + [{"text": ""}]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
@@ -116,3 +118,13 @@ def test_planning_takes_as_many_jobs_for_420_large_files_as_for_80(spark, folder
     spark.sparkContext.setJobGroup("other", "")
     assert jobs[0] == jobs[1] <= 4
     assert blocks.map(len).total() == 210 * (LINES[:400].count("\n") + 1)
+
+
+def test_a_connect_client_opens_volumes_itself_and_leaves_a_refusing_store_to_spark(monkeypatch):
+    def refuse(*_):
+        raise OSError("access denied")
+
+    monkeypatch.setattr(ArrowFolder, "read", refuse)
+    assert ConnectEngine(None).folder("dbfs:/Volumes/a/b").path == "/Volumes/a/b"
+    with pytest.raises(Unreachable, match=r"access denied.*volume"):
+        ConnectEngine(None).folder("mock:///out")

@@ -1,0 +1,85 @@
+"""A scheduled deployment's life on S3A, with Spark 3.5 on Python 3.12, against moto's S3 server on loopback."""
+
+from collections import Counter
+
+import psutil
+import pytest
+
+import segspark
+from s3_server import NO_LOOKUPS, S3Server
+from tools import rows, run_of, tables
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory, records):
+    """With a fit of a whole bucket, in another bucket's root."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in NO_LOOKUPS.items():
+            patch.setenv(name, value)
+        store = S3Server(tmp_path_factory.mktemp("s3"))
+        try:
+            store.put(
+                "corpus", {"2026-12-24T02:00/a%20[1].jsonl": records[:50], "2026-12-25T02:00/b.jsonl": records[50:]}
+            )
+            store.put("fit", {})
+            store.run("cluster", "s3a://corpus/", "-k", 4, "-o", "s3a://fit")
+            yield store
+        finally:
+            store.server.shutdown()
+
+
+def test_a_fit_is_as_on_a_local_disk_and_the_driver_moves_each_file_once(s3, fitted, tmp_path):
+    out = s3.download("fit", tmp_path)
+    assert tables(out) == tables(fitted)
+    assert {row["source"] for row in rows(out / "documents")} == {
+        "2026-12-24T02:00/a%20[1].jsonl",
+        "2026-12-25T02:00/b.jsonl",
+    }
+    assert (run_of(out)["versions"]["spark"][:3], run_of(out)["versions"]["python"][:4]) == ("3.5", "3.12")
+    by_driver = [copy.key for copy in s3.copies if "/_temporary/0/_temporary/attempt" not in copy.source]
+    moved = [path.relative_to(out) for path in [*out.glob("*/part-*"), out / "report.html"]]
+    assert sorted(by_driver) == sorted(f"/fit/{path}" for path in moved)
+
+
+def test_nightly_batches(s3, fitted, records, tmp_path):
+    s3.put("tagged", {})
+    for day in ("24", "25"):
+        night = f"s3a://corpus/2026-12-{day}T*" if day == "24" else f"s3a://corpus/2026-12-{day}T02:00"
+        s3.run("assign", night, "--model", "s3a://fit/model", "-o", "s3a://tagged/out", "--batch", f"{day}T02:00")
+    found = rows(s3.download("tagged", tmp_path) / "out" / "memberships")
+    assert Counter(row.pop("batch") for row in found) == {"24T02:00": 100, "25T02:00": 20}
+    assert sorted(found, key=repr) == rows(fitted.memberships)
+
+
+def test_a_refit_that_is_killed_among_the_models_files_can_be_run_again(s3, tmp_path):
+    before = run_of(s3.download("fit", tmp_path / "before"))["model"]
+    refit = (
+        "cluster",
+        "s3a://corpus/2026-12-24T02:00",
+        "--previous",
+        "s3a://fit/model",
+        "-o",
+        "s3a://fit",
+        "--overwrite",
+    )
+
+    def kill(key):
+        if key == "/fit/model/centroids.parquet":
+            for process in psutil.Process(running.pid).children(recursive=True):
+                process.kill()
+
+    with s3.start(*refit) as running:
+        s3.before_write = kill
+        running.communicate()
+    s3.before_write = lambda key: None
+    torn = s3.download("fit", tmp_path / "torn")
+    assert running.returncode != 0 and not (torn / "run.json").exists()
+    assert len(segspark.load(torn).labels) >= 4
+
+    s3.run(*refit)
+    out = s3.download("fit", tmp_path / "after")
+    assert (run_of(out)["counts"]["documents"], run_of(out)["model"]["family"]) == (50, before["family"])
+    assert len(rows(out / "documents")) == 50
+    assert [*out.glob("_*"), *out.glob("model/.*")] == []
