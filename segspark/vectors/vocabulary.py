@@ -59,4 +59,4 @@ class Vocabulary:
         return look_up(known, ids, hashes, UNKNOWN).astype(np.int32)
 
     def are_general(self, words: pa.Array) -> Array:
-        return places_in(words, self.words.filter(self.general)) >= 0
+        return places_in(words, self.words.take(np.flatnonzero(self.general))) >= 0
