@@ -4,11 +4,13 @@ import gzip
 import json
 import os
 import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 VOCABULARY = 100_000
+_FREE_TOPICS = 5
 _WORDS = {"stop_words": "english", "min_df": 3, "max_df": 0.5}
 
 
@@ -37,6 +39,75 @@ def tomotopy_shares(counts: Any, k: int, seed: int) -> Any:
         model.add_doc(np.repeat(row.indices, row.data).astype(str).tolist() or ["nothing"])
     model.train(300, workers=1)
     return np.array([document.get_topic_dist() for document in model.docs])
+
+
+def stemmed(texts: list[str], topics: dict[str, list[str]]) -> tuple[Any, list[list[int]]]:
+    """Counts of stems, and the columns of each topic's name and words. These survive the stop list."""
+    from nltk.stem.snowball import SnowballStemmer
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    stem, split = cache(SnowballStemmer("english").stem), CountVectorizer().build_analyzer()
+    stopped = CountVectorizer(stop_words="english").get_stop_words() - {"interest"}
+    counter = CountVectorizer(
+        analyzer=lambda text: [stem(word) for word in split(text) if word not in stopped], min_df=2
+    )
+    counts = counter.fit_transform(texts).sorted_indices()
+    return counts, [counter.transform([" ".join([name, *words])]).indices.tolist() for name, words in topics.items()]
+
+
+def tf_idf(counts: Any) -> Any:
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    return TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+
+
+def by_words(counts: Any, seeds: list[list[int]]) -> Any:
+    """The words' summed tf-idf, cut by Otsu's rule."""
+    from segspark.vectors.ridge import otsu
+
+    vectors = tf_idf(counts)
+    scores = [np.asarray(vectors[:, columns].sum(axis=1)).ravel() for columns in seeds]
+    return np.column_stack([score > otsu(score, np.ones(len(score))) for score in scores])
+
+
+def seeded_lda(counts: Any, seeds: list[list[int]]) -> Any:
+    """Priors on the words, five free topics, and a share of a tenth."""
+    import tomotopy
+
+    k = len(seeds) + _FREE_TOPICS
+    model = tomotopy.LDAModel(k=k, seed=1)
+    for row in counts:
+        model.add_doc(np.repeat(row.indices, row.data).astype(str).tolist() or ["nothing"])
+    for term in {term for columns in seeds for term in columns}:
+        prior = [counts.sum() / k / 100 if term in columns else 0.001 for columns in (*seeds, *[[]] * _FREE_TOPICS)]
+        model.set_word_prior(str(term), prior)
+    model.train(200, workers=1)
+    return np.array([document.get_topic_dist()[: len(seeds)] for document in model.docs]) >= 0.1
+
+
+def anchored_corex(counts: Any, seeds: list[list[int]]) -> Any:
+    """Anchors of strength 5 and five free topics, on the commonest 10,000 stems and the anchors."""
+    from corextopic.corextopic import Corex
+
+    present = counts.sign()
+    kept = np.union1d(np.argsort(-np.asarray(present.sum(axis=0)).ravel())[:10_000], np.array(sum(seeds, []), int))
+    anchors = [np.searchsorted(kept, columns).tolist() for columns in seeds if columns]
+    model = Corex(n_hidden=len(anchors) + _FREE_TOPICS, max_iter=50, seed=1)
+    model.fit(present[:, kept], anchors=anchors, anchor_strength=5)
+    found = np.zeros((counts.shape[0], len(seeds)), bool)
+    found[:, [bool(columns) for columns in seeds]] = model.labels[:, : len(anchors)]
+    return found
+
+
+def tf_idf_ridge(counts: Any, labelled: Any, answers: Any) -> Any:
+    """Each class is cut at the rate that it has among the labelled documents."""
+    from sklearn.linear_model import Ridge
+
+    vectors = tf_idf(counts)
+    scores = Ridge().fit(vectors[labelled], answers).predict(vectors)
+    return np.column_stack(
+        [x > np.quantile(x, 1 - rate) for x, rate in zip(scores.T, answers.mean(axis=0), strict=True)]
+    )
 
 
 def spark_session() -> Any:

@@ -46,10 +46,12 @@ class _Stage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParamsWrit
             raise SettingsError(f"unknown parameter '{unknown[0]}'; segspark's own settings go in settings={{...}}")
         return self._set(**params)
 
-    def _texts(self, frame: DataFrame) -> DataFrame:
-        if self.getInputCol() not in frame.columns:
-            raise SettingsError(f"there is no column '{self.getInputCol()}'; set inputCol to one of {frame.columns}")
-        return frame.select(f.col(column(self.getInputCol())).alias("text"))
+    def _texts(self, frame: DataFrame, labels: str | None = None) -> DataFrame:
+        wanted = [("inputCol", self.getInputCol(), "text"), *([("labelsCol", labels, "labels")] if labels else [])]
+        for param, name, _ in wanted:
+            if name not in frame.columns:
+                raise SettingsError(f"there is no column '{name}'; set {param} to one of {frame.columns}")
+        return frame.select(*(f.col(column(name)).alias(alias) for _, name, alias in wanted))
 
     def _with_tables(self, frame: DataFrame, work: Callable[[Documents], Tables], names: dict[str, str]) -> DataFrame:
         """Each table in `names` becomes a column that lists the row's records of it."""
@@ -78,17 +80,22 @@ _TOPIC_COLUMNS = {"outputCol": "topics", "passagesCol": "passages"}
 
 
 class SegmentClustering(_Stage, _HasSettings, _HasPassagesCol, Estimator):
-    """Fits topics to `inputCol`. Parameters: inputCol, outputCol, passagesCol, k, seed, settings."""
+    """Fits topics to `inputCol`. Parameters: inputCol, outputCol, passagesCol, k, seed, topics, labelsCol, settings."""
 
     k: Param = Param(Params._dummy(), "k", "number of topics, or auto")
     seed: Param = Param(Params._dummy(), "seed", "seed of every random choice", TypeConverters.toInt)
+    topics: Param = Param(Params._dummy(), "topics", "topics to look for: a dict of names and their words, or a file")
+    labelsCol: Param = Param(Params._dummy(), "labelsCol", "column with labels to learn from", TypeConverters.toString)
 
     def __init__(self, **params: Any) -> None:
         super().__init__(_TOPIC_COLUMNS | {"settings": {}}, params)
 
     def _fit(self, dataset: DataFrame) -> "SegmentClusteringModel":
-        own = {param.name: self.getOrDefault(param) for param in (self.k, self.seed) if self.isSet(param)}
-        with segspark.cluster(self._texts(dataset), **self.getOrDefault(self.settings) | own) as result:
+        params = {"k": self.k, "seed": self.seed, "topics": self.topics, "labels_col": self.labelsCol}
+        own = {name: self.getOrDefault(param) for name, param in params.items() if self.isSet(param)}
+        settings = self.getOrDefault(self.settings) | own
+        labels = {"labels_col": "labels"} if settings.get("labels_col") else {}
+        with segspark.cluster(self._texts(dataset, settings.get("labels_col")), **settings | labels) as result:
             return self._copyValues(SegmentClusteringModel(result.model))
 
 

@@ -23,6 +23,7 @@ from segspark.pipeline.jobs import LazyResult
 from segspark.pipeline.model import FittedModel
 from segspark.read import document_schema
 from segspark.read.sources import Source
+from segspark.settings.files import updated
 from segspark.settings.groups import Clustering, Reading, Running, Segmenting
 from segspark.settings.layers import layered
 from segspark.store.folders import is_remote
@@ -50,11 +51,15 @@ class PipelineRun:
         values = self.values
         if previous is not None:
             # A refit keeps the method. Its topics are not leaves of its own bisections, so it must refine.
-            values = asdict(self._suited(previous.settings)) | {"k": "auto"} | dict(values) | {"refine": True}
+            earlier, topics = (
+                asdict(self._suited(previous.settings)),
+                updated(previous.settings.sought, values.get("topics")),
+            )
+            values = earlier | {"k": "auto", "labels_col": None} | dict(values) | {"refine": True, "topics": topics}
         settings = Clustering.pick(values)
         with self._closing_on_error():
             made = jobs.cluster(
-                self.documents(settings.count_columns),
+                self.documents(settings.count_columns, labels=settings.labels_col),
                 settings,
                 previous=previous,
                 lsa_corpus=self.lsa_corpus(settings.lsa_corpus),
@@ -81,11 +86,13 @@ class PipelineRun:
             made = jobs.segment(documents, settings, lsa_corpus=corpus, max_rejected=self.running.max_rejected)
             return self._finished(made, settings)
 
-    def documents(self, count_columns: tuple[str, ...] = (), spread: bool = True) -> Blocks[Documents]:
-        """With the `count_columns` kept, and without the documents that lack a count in one of them."""
+    def documents(
+        self, count_columns: tuple[str, ...] = (), spread: bool = True, labels: str | None = None
+    ) -> Blocks[Documents]:
+        """With the columns of counts and of `labels` kept, and without the documents that lack a count."""
         reading = self.source.reading
-        if not set(count_columns) <= set(reading.keep):
-            keep = tuple(dict.fromkeys((*reading.keep, *count_columns)))
+        keep = tuple(dict.fromkeys((*reading.keep, *count_columns, *filter(None, [labels]))))
+        if keep != reading.keep:
             self.source = replace(self.source, reading=replace(reading, keep=keep))
         documents = self.engine.read(self.source, spread)
         for column in count_columns:

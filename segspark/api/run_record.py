@@ -18,6 +18,7 @@ from segspark.store.layout import FORMAT
 from segspark.version import VERSION
 
 _ROWS = 60
+_GUIDANCE = {"learned": "learned", "not_found": "did not find"}
 
 
 def run_record(
@@ -55,6 +56,9 @@ def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
         return f"{read}; {made}"
     each = counts.get("memberships", 0) / max(counts["documents"], 1)
     lines = [*_table(topics), "", f"{read}; {made}; {len(topics)} topics, {each:.1f} a document"]
+    for topic in run.get("guided", ())[:_ROWS]:
+        told = [f"{what} {', '.join(topic[key])}" for key, what in _GUIDANCE.items() if topic[key]]
+        lines.append(printable(f"guided topic {topic['topic']} ({topic['name']}): {'; '.join(told) or 'absent'}"))
     if previous := run.get("previous"):
         ended = ", ".join(f"{topic['topic']} ({printable(topic['label'])})" for topic in previous["ended"])
         new = ", ".join(map(str, previous["new"]))

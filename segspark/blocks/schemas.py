@@ -36,5 +36,6 @@ TOPICS = pa.schema(
         ("share", pa.float64()),
         ("examples", pa.list_(EXAMPLE)),
         ("path", pa.string()),
+        ("guided", pa.bool_()),
     ]
 )

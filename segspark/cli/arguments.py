@@ -74,6 +74,7 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name == "evaluate":
         add("--truth", nargs="+", metavar="INPUT", help="the same documents with their true labels or boundaries")
         add("--labels-col", metavar="COL", help="column with each document's list of labels (default: labels)")
+        add("--exclude-labelled", action="store_const", const=True, help="leave out documents labelled for the fit")
         add("--boundaries-col", metavar="COL", help="column with the lines that start a segment (default: boundaries)")
     if name == "name":
         add("model", metavar="MODEL", help="a saved model, such as OUT/model")
@@ -104,4 +105,5 @@ def _add_settings(flags: Any, group: type[Settings]) -> None:
         if bool in kinds(field):
             flags.add_argument(*names, action=argparse.BooleanOptionalAction, help=text)
         else:
-            flags.add_argument(*names, metavar="N" if {int, float} & set(kinds(field)) else "TEXT", help=text)
+            metavar = "N" if {int, float} & set(kinds(field)) else "FILE" if dict in kinds(field) else "TEXT"
+            flags.add_argument(*names, metavar=metavar, help=text)

@@ -21,12 +21,14 @@ from segspark.read.sources import Paths
 from segspark.settings.groups import Running, Writing
 from segspark.store.layout import REPORT
 
-_NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "truth", "labels_col", "boundaries_col", "names")
+_NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "names")
+_OF_EVALUATE = ("out", "truth", "labels_col", "boundaries_col", "exclude_labelled")
 
 
 def execute(values: dict[str, Any]) -> None:
     command = values.pop("command")
-    arguments = {name: values.pop(name) for name in _NOT_SETTINGS if name in values}
+    own = _OF_EVALUATE if command == "evaluate" else _NOT_SETTINGS
+    arguments = {name: values.pop(name) for name in own if name in values}
     settings = checked(values, *GROUPS[command])
     with stopping_started():
         _COMMANDS[command](settings, **arguments)
@@ -52,8 +54,8 @@ def _assign(settings: dict[str, Any], inputs: list[str], out: str, model: str, b
     _save(run, lambda: run.assign(loaded), out, batch, loaded)
 
 
-def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **columns: str) -> None:
-    _say(json.dumps(evaluate(out, truth and Paths(truth), **columns, **settings), indent=1))
+def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **options: Any) -> None:
+    _say(json.dumps(evaluate(out, truth and Paths(truth), **options, **settings), indent=1))
 
 
 def _report(settings: dict[str, Any], out: str) -> None:

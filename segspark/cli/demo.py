@@ -6,6 +6,11 @@ from segspark.errors import SettingsError
 
 SETTINGS = {
     "k": 20,
+    "topics": {
+        "Slavery": ["slaves", "emancipation", "slave trade"],
+        "Energy": ["oil", "gas", "fuel"],
+        "Immigration": ["immigrants", "aliens", "naturalization"],
+    },
     "stop_words": "tonight,laughter,applause,audience",
     "time_col": "date",
     "keep": "president",

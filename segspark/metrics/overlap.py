@@ -21,6 +21,11 @@ class Overlap:
         """From boolean (documents, classes) and (documents, clusters) matrices."""
         return cls(len(truth), truth.sum(axis=0), found.sum(axis=0), truth.T.astype(float) @ found)
 
+    def pair_scores(self) -> dict[str, Array]:
+        """Each a table of (classes, clusters)."""
+        precision, recall = self.both / np.maximum(self.clusters, 1), self.both / self.classes[:, None]
+        return {"mcc": self.mcc(), "f1": self.f1(), "precision": precision, "recall": recall}
+
     def f1(self) -> Array:
         return 2 * self.both / np.maximum(self.classes[:, None] + self.clusters, 1)
 
@@ -32,10 +37,10 @@ class Overlap:
 
 def paper_scores(overlap: Overlap) -> dict[str, float]:
     """Precision and recall each take a class's best cluster, so macro F is easy to game."""
-    precision = (overlap.both / np.maximum(overlap.clusters, 1)).max(axis=1, initial=0).mean()
-    recall = (overlap.both / overlap.classes[:, None]).max(axis=1, initial=0).mean()
+    best = {name: table.max(axis=1, initial=0) for name, table in overlap.pair_scores().items()}
+    precision, recall = best["precision"].mean(), best["recall"].mean()
     # The paper divides by the number of documents, which passes 1 when classes overlap.
-    micro = overlap.classes @ overlap.f1().max(axis=1, initial=0) / overlap.classes.sum()
+    micro = overlap.classes @ best["f1"] / overlap.classes.sum()
     macro = 2 * precision * recall / max(precision + recall, 1e-30)
     return {"precision": precision, "recall": recall, "macro_f": macro, "micro_f": micro}
 

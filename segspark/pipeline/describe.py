@@ -82,9 +82,11 @@ def describe(
     """The model with its topics labelled, and each topic's examples."""
     by_topic = _with_text(contents.best, documents, len(model.topics))
     phrases = _phrases_by_topic(model, contents, by_topic)
+    guided = model.topics.guided
+    labels = [topic.label for topic in model.topics][:guided] + distinct_labels(phrases[guided:])
     labelled = model.with_topics(
         replace(topic, label=label, terms=tuple(text for text, _ in ranked))
-        for topic, label, ranked in zip(model.topics, distinct_labels(phrases), phrases, strict=True)
+        for topic, label, ranked in zip(model.topics, labels, phrases, strict=True)
     )
     return replace(labelled, quality=contents.sizes.quality()), [_examples(passages) for passages in by_topic]
 
@@ -99,6 +101,7 @@ def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]
         sizes.shares(),
         examples or [[] for _ in topics],
         [topic.path for topic in topics],
+        np.arange(len(topics)) < topics.guided,
     ]
     return pa.table(columns, schema=TOPICS).sort_by("topic")
 

@@ -46,7 +46,14 @@ def of_fit(
     if previous is not None:
         facts["previous"] = _changes(previous.topics, model.topics)
     return Diagnosis(
-        facts, [*cut.warnings, *_of_topics(model, sizes), *_of_repeats(sizes, documents), *_of_coverage(sizes)]
+        facts,
+        [
+            *cut.warnings,
+            *_of_guidance(model, sizes),
+            *_of_topics(model, sizes),
+            *_of_repeats(sizes, documents),
+            *_of_coverage(sizes),
+        ],
     )
 
 
@@ -100,11 +107,21 @@ def _of_words(terms: TermsPart, settings: Segmenting) -> Iterator[str]:
             )
 
 
+def _of_guidance(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
+    for topic, members in zip(model.topics.facts.get("guided", ()), sizes.documents, strict=False):
+        if not members:
+            missing = f" (not found: {', '.join(topic['not_found'])})" if topic["not_found"] else ""
+            yield (
+                f"the guided topic {topic['topic']} ({topic['name']}) seems absent: too few of its words are used "
+                f"together{missing}; if it is there, give words that its documents use"
+            )
+
+
 def _of_topics(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
     k, found, shares = model.settings.given_k, len(model.topics), sizes.shares()
     if k and found < k:
         yield f"asked for {k} topics, but the segment-sets differ enough for only {found}; lower -k"
-    if shares.max() > max(_GIANT_SHARE, _GIANT_FACTOR / found):
+    if shares.max() > max(_GIANT_SHARE, _GIANT_FACTOR / found) and shares.argmax() >= model.topics.guided:
         giant = model.topics.topics[shares.argmax()]
         yield (
             f"one giant topic, {giant.id} ({giant.title}), holds {shares.max():.0%} of the text; "

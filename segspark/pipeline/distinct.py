@@ -45,15 +45,18 @@ class Moments:
 
 
 def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
-    """Most fits take one job here. Twins are merged and empty topics dropped, each time at the cost of another."""
+    """Most fits take one job here. Twins are merged and empty topics dropped, each time at the cost of another.
+
+    A guided topic always stays.
+    """
     while True:
         joined = sets.map_with(_joined, model)
         results, (contents, of_documents, of_passages) = joined.keep_and_add(add_each)
-        into = np.arange(len(model.topics))
+        into, guided = np.arange(len(model.topics)), model.topics.guided
         for first, second in sorted(of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)):
-            if into[first] == first and into[second] == second:
+            if first >= guided and into[first] == first and into[second] == second:
                 into[second] = first
-        into[np.bincount(into, contents.sizes.passages)[into] == 0] = -1
+        into[(np.bincount(into, contents.sizes.passages)[into] == 0) & (into >= guided)] = -1
         if (into == np.arange(len(into))).all() or (into < 0).all():
             return model, results, contents
         joined.release()

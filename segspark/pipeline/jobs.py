@@ -26,6 +26,7 @@ from segspark.pipeline.segments import Segments, SegmentsPart
 from segspark.pipeline.sets import group
 from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.space import CorpusFrequencies, SpacePart
+from segspark.pipeline.steering import guidance_of, guided_topics
 from segspark.pipeline.terms import Corpus, TermsPart
 from segspark.pipeline.topics import TopicsPart
 from segspark.settings.groups import Clustering, Segmenting
@@ -60,6 +61,7 @@ def cluster(
     with stage("reading the documents"):
         corpus = Corpus.read(documents.keep(), settings).with_distinct_ids(settings, strict)
         corpus.records.check(max_rejected)
+        guidance = guidance_of(corpus, settings, previous)
 
     with stage("cutting segments"), _releasing(corpus.cache):
         k = settings.given_k or (len(previous.topics) if previous else None)
@@ -71,10 +73,13 @@ def cluster(
         sets = segments.map_with(group, frequencies.segment_idf(), settings).keep()
         space = SpacePart.fit(sets, frequencies, terms, cutting, settings, k, previous.space if previous else None)
 
-    with stage("finding topics"):
-        points = sets.map_with(space.points, settings).pipe(coalesce).keep()
-        with _releasing(segments, points):
-            topics = TopicsPart.fit(points, settings, None if previous is None else previous.topics_in(terms, space))
+    with stage("finding topics"), _releasing(segments):
+        if guidance is not None:
+            topics = guided_topics(sets, guidance, frequencies, terms, space, settings, previous)
+        else:
+            earlier = previous.topics_in(terms, space) if previous else None
+            with _releasing(points := sets.map_with(space.points, settings).pipe(coalesce).keep()):
+                topics = TopicsPart.fit(points, settings, earlier, earlier.next_id if earlier else 0)
 
     with stage("joining topics to documents"), _releasing(sets):
         model = FittedModel(settings, terms, cutting, space, topics, origin=previous.family if previous else None)

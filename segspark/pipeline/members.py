@@ -42,9 +42,15 @@ class Members:
         words = scale_rows(scores.degrees, pieces.words[segment] / np.bincount(segment)[segment])
         words.data = snap(words.data, _BITS)
         amounts = canonical(one_hot(owners(pieces.bounds)[segment], len(pieces.keys)).T @ words)
-        shares = scale_rows(amounts, inverse(reduce_runs(np.add, amounts.data, amounts.indptr)))
+        totals = reduce_runs(np.add, amounts.data, amounts.indptr)
+        if scores.guided:  # guided topics overlap, and need not cover the text, so their words are no measure of it
+            used = np.unique(passages.segment)
+            totals = np.bincount(owners(pieces.bounds)[used], pieces.words[used], len(pieces.keys))
+        shares = scale_rows(amounts, inverse(totals))
+        np.minimum(shares.data, 1, out=shares.data)
         largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
-        shares.data *= shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
+        enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
+        shares.data *= enough | (shares.indices < scores.guided)
         shares.eliminate_zeros()
         return cls(
             passages.sets,

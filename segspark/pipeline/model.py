@@ -60,7 +60,7 @@ class FittedModel:
 
     def members_of(self, sets: SegmentSets) -> Members:
         passages, mapping = self.space.apply(sets), TopicMapping.of(self.settings)
-        return Members.of(passages, self.topics.apply(passages, mapping), mapping)
+        return Members.of(passages, self.topics.apply(passages, mapping, self.space), mapping)
 
     def with_topics(self, topics: Iterable[Topic]) -> "FittedModel":
         """With other labels or names for the same topics."""

@@ -12,6 +12,7 @@ from segspark.blocks.arrays import Array, Csr, mix, offsets, owners, places, ran
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import stack
 from segspark.blocks.strings import hash_strings
+from segspark.pipeline.classes import labels_in
 from segspark.pipeline.intake import counts_in
 from segspark.settings.groups import BY_PARAGRAPH, Segmenting
 from segspark.text.masking import masked
@@ -30,12 +31,13 @@ LEAST_SENTENCES = 10
 class Pieces:
     """Paragraphs, sentences or segments: document d has the pieces `bounds[d]:bounds[d + 1]`, at least one.
 
-    For each document: its id, its time, a hash of its words (`keys`), and the counts `given` in its columns. For each
-    piece: its offsets and its length in `words`.
+    For each document: its id, its time, its `labels`, a hash of its words (`keys`), and the counts `given` in its
+    columns. For each piece: its offsets and its length in `words`.
     """
 
     ids: pa.Array
     times: pa.Array
+    labels: pa.Array
     keys: Array
     given: dict[str, Array]
     bounds: Array
@@ -132,7 +134,8 @@ def _tokenized(
     ids, times = (documents.table[name].combine_chunks() for name in ("doc_id", "time"))
     given = {column: counts_in(documents, column) for column in settings.count_columns}
     bounds = offsets([len(spans) for spans in found])
-    return Pieces(ids, times, np.zeros(0), given, bounds, starts, ends, np.diff(tokens.bounds)), tokens
+    labels = labels_in(documents, settings.label_column)
+    return Pieces(ids, times, labels, np.zeros(0), given, bounds, starts, ends, np.diff(tokens.bounds)), tokens
 
 
 def _join_fragments(pieces: Pieces, least: int) -> Array:

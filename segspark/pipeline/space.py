@@ -141,17 +141,18 @@ class SpacePart:
         rows.eliminate_zeros()
         return unit(rows if self.basis is None else rows @ self.basis)
 
-    def points(self, sets: SegmentSets, settings: Clustering) -> Points:
+    def set_vectors(self, sets: SegmentSets) -> Matrix:
+        return self.vectors(set_frequencies(self.weighting, sets.members, sets.segments.counts))
+
+    def points(self, sets: SegmentSets, settings: Clustering, vectors: Matrix = None) -> Points:
         """The sets, as the topics are fitted on them."""
-        vectors = self.vectors(set_frequencies(self.weighting, sets.members, sets.segments.counts))
+        vectors = self.set_vectors(sets) if vectors is None else vectors
         return Points.of(vectors, sets.importance(settings), sets.keys(), self.familiarity.of_fitted_sets(sets))
 
     def apply(self, sets: SegmentSets) -> Passages:
         """A segment is read in the light of its set: alone it has too few words, and a set may mix subjects."""
-        set_vectors, alone = (
-            self.vectors(set_frequencies(self.weighting, members, sets.segments.counts))
-            for members in (sets.members, None)
-        )
+        set_vectors = self.set_vectors(sets)
+        alone = self.vectors(set_frequencies(self.weighting, None, sets.segments.counts))
         segment, group = sets.members.T.tocsr().nonzero()
         directed = (norms(set_vectors) > 0)[group]
         segment, group = segment[directed], group[directed]

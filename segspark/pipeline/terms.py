@@ -1,22 +1,28 @@
 """Part 1 of the model: the language, which words count as which terms, and which paragraphs are repeated."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import compress
 from operator import add, itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import rename_columns
 from segspark.blocks.protocol import Blocks
+from segspark.blocks.strings import places_in
 from segspark.blocks.tally import Tallies, Tally, top_by_key
 from segspark.errors import InputError
 from segspark.pipeline.intake import RecordCounts, without_duplicate_ids
 from segspark.pipeline.parse import Parsed, Pieces, parse
+from segspark.pipeline.seeds import sought_words
 from segspark.pipeline.stored import StoredForm
+from segspark.settings.files import MOST_GUIDED
 from segspark.settings.groups import Segmenting
 from segspark.text.language import (
     COMMON_WORDS,
@@ -43,6 +49,9 @@ _MATCHING_BANDS = 3
 _WIDESPREAD = 0.2
 _LITTLE_TEXT = 0.2
 _MOST_TEXT = 0.5
+# Words that start like one of the user's are counted apart, as they may be its other forms.
+_PREFIX = 4
+_MOST_SOUGHT = 100_000
 
 
 @dataclass(frozen=True)
@@ -59,8 +68,9 @@ class Corpus:
     def read(cls, documents: Blocks[Documents], settings: Segmenting) -> "Corpus":
         cache = documents.map(lambda block: (parse(block, settings, TermsPart.VERSION), RecordCounts.of(block))).keep()
         bounds = {"words": (settings.vocabulary, 1), "fingerprints": (_MOST_REPEATS, _REPEAT_DOCUMENTS)}
-        bounds |= {"ids": (1, 2), "layout": (2, 0)}
-        tallies, records = top_by_key(cache.map(lambda pair: (_tallies(pair[0]), pair[1])), bounds, add)
+        bounds |= {"ids": (1, 2), "layout": (2, 0), "labels": (MOST_GUIDED + 1, 1), "sought": (_MOST_SOUGHT, 1)}
+        prefixes = pa.array({word[:_PREFIX] for word in sought_words(settings.sought, set())}, pa.string())
+        tallies, records = top_by_key(cache.map(lambda pair: (_tallies(pair[0], prefixes), pair[1])), bounds, add)
         return cls(documents, cache.map(itemgetter(0)), cache, records or RecordCounts(), tallies)
 
     def with_distinct_ids(self, settings: Segmenting, strict: bool) -> "Corpus":
@@ -130,8 +140,11 @@ class TermsPart:
             language = detect(common.top(COMMON_WORDS).to_dict())
         added, spared = (set(words(" ".join(listed))) for listed in (settings.stop_words, settings.keep_words))
         stem = stemmer(NONE if settings.stemmer == "none" else language, porter=settings.stemmer == "porter")
+        sought = sought_words(settings.sought, function_words(language))
+        spared |= sought
+        known = common.keys.to_pylist() + _beyond(corpus.tallies, sought, stem)
         stopped = ((stop_words if settings.long_stop_list else function_words)(language) | added) - spared
-        vocabulary = Vocabulary.of(common.keys.to_pylist(), stopped, (stopped | stop_words(language)) - spared, stem)
+        vocabulary = Vocabulary.of(known, stopped, (stopped | stop_words(language)) - spared, stem)
         least = math.ceil(_REPEAT_SHARE * corpus.records.documents)
         repeated = corpus.tallies["fingerprints"].top(_MOST_REPEATS, least)
         keys = repeated.keys.to_numpy()
@@ -185,15 +198,26 @@ class TermsPart:
         return cls(form.facts["language"], vocabulary, repeats, form.facts.get("documents", 0), version)
 
 
-def _tallies(parsed: Parsed) -> Tallies:
+def _beyond(tallies: Tallies, sought: set[str], stem: Callable[[str], str]) -> list[str]:
+    """The forms of the user's words that the vocabulary's bound has left out, then those words that no text has."""
+    alike, stems = [*tallies["sought"].keys.to_pylist(), *sorted(sought)], set(map(stem, sought))
+    missing = places_in(pa.array(alike, pa.string()), tallies["words"].keys) < 0
+    return list(dict.fromkeys(word for word in compress(alike, missing) if stem(word) in stems))
+
+
+def _tallies(parsed: Parsed, prefixes: pa.Array) -> Tallies:
     pieces, counts = parsed.pieces, parsed.counts
     # A fingerprint counts once in each document.
     order = np.argsort(parsed.fingerprints.ravel(), kind="stable")
     keys, document = parsed.fingerprints.ravel()[order], owners(pieces.bounds)[order // parsed.fingerprints.shape[1]]
     keys = keys[(keys != 0) & ((keys != np.roll(keys, 1)) | (np.diff(document, prepend=-1) != 0))]
     unbroken = (np.diff(parsed.stretches) > 1)[owners(parsed.stretches)]
+    used = Tally(parsed.lexicon, np.bincount(counts.indices, counts.data, counts.shape[1]).astype(np.int64))
+    labels, starts = pieces.labels.flatten(), pc.utf8_slice_codeunits(parsed.lexicon, 0, _PREFIX)
     return {
-        "words": Tally(parsed.lexicon, np.bincount(counts.indices, counts.data, counts.shape[1]).astype(np.int64)),
+        "words": used,
+        "sought": used.take(np.flatnonzero(places_in(starts, prefixes) >= 0)),
+        "labels": Tally(labels, np.ones(len(labels), np.int64)),
         "fingerprints": Tally(pa.array(keys), np.ones(len(keys), np.int64)),
         "layout": Tally(pa.array(["paragraphs", "unbroken"]), np.bincount(unbroken, pieces.words, 2).astype(np.int64)),
         "ids": Tally(pieces.ids, np.ones(len(pieces.ids), np.int64)),

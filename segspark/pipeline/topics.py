@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
+import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners
-from segspark.blocks.matrices import Matrix, one_hot, row_slices, sparse, stack, transposed, unit
+from segspark.blocks.arrays import Array, Csr, offsets, owners, reduce_runs
+from segspark.blocks.matrices import Matrix, one_hot, row_slices, scale_rows, sparse, stack, transposed, unit
 from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError
 from segspark.kmeans.choose import choose_k
@@ -20,6 +21,7 @@ from segspark.kmeans.points import Points, Sums, nearest_rows, strongest
 from segspark.kmeans.tree import Router, Tree
 from segspark.pipeline import refit
 from segspark.pipeline.familiarity import least_familiarity, on_a_subject
+from segspark.pipeline.guide import CLAIMED, Guide
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.space import Passages, SpacePart
 from segspark.pipeline.stored import StoredForm
@@ -45,23 +47,24 @@ class Topic:
 class Scores:
     """Of the passages that are on a subject, the i-th is number `rows[i]`, and is about the topic in place `best[i]`.
 
-    `score` is its cosine to that topic, and `degrees` is (those passages, topics).
+    `score` is its cosine to that topic, and `degrees` is (those passages, topics). The first topics are `guided`.
     """
 
     rows: Array
     best: Array
     score: Array
     degrees: Csr
+    guided: int
 
 
 @dataclass(frozen=True)
 class TopicsPart:
     """The points of `topics[i]` add up to row i of `sums`, and a passage of it has at least `familiarity[i]`.
 
-    No id below `next_id` may be given to a new topic.
+    The first topics are those of the `guide`, if there is one. No id below `next_id` may be given to a new topic.
     """
 
-    KINDS: ClassVar = ("centroids",)
+    KINDS: ClassVar = ("centroids", "guided")
     VERSION: ClassVar = 1
 
     topics: tuple[Topic, ...]
@@ -70,10 +73,19 @@ class TopicsPart:
     next_id: int
     version: int = VERSION
     facts: dict[str, Any] = field(default_factory=dict)
+    guide: Guide | None = None
 
     @property
     def kind(self) -> str:
-        return "centroids"
+        return "centroids" if self.guide is None else "guided"
+
+    @property
+    def guided(self) -> int:
+        return len(self.guide or ())
+
+    def taught(self) -> list[Topic]:
+        """The topics that have learnt from labels."""
+        return list(compress(self, self.guide.taught)) if self.guide else []
 
     def __len__(self) -> int:
         return len(self.topics)
@@ -82,8 +94,13 @@ class TopicsPart:
         return iter(self.topics)
 
     @classmethod
-    def fit(cls, points: Blocks[Points], settings: Clustering, previous: "TopicsPart | None") -> "TopicsPart":
-        """The `previous` topics, moved to the space of the points, keep their ids and names if they continue."""
+    def fit(
+        cls, points: Blocks[Points], settings: Clustering, previous: "TopicsPart | None", first: int
+    ) -> "TopicsPart":
+        """The `previous` topics, moved to the space of the points, keep their ids and names if they continue.
+
+        New topics have the ids from `first` on.
+        """
         sample = Points.sample_of(points)
         if len(sample) == 0:
             raise InputError("the documents all use the same words, so there are no topics to find; add different ones")
@@ -97,7 +114,6 @@ class TopicsPart:
             tree = _bisected(points, sample, k, growth, mapping)
         else:
             earlier, tree = previous._continued(points, sample, k, growth, mapping)
-        first = 0 if previous is None else previous.next_id
         added = map(Topic, range(first, first + len(tree) - len(earlier)))
         topics = tuple(replace(topic, path=path) for topic, path in zip((*earlier, *added), tree.paths, strict=True))
         familiarity = least_familiarity(sample, sample.nearest(tree.sums.centroids()), len(tree))
@@ -129,24 +145,52 @@ class TopicsPart:
         topics = tuple(replace(topic, path=path, id=topic.id if topic.label else next(ids)) for topic, path in placed)
         return replace(self, topics=topics, sums=tree.sums, familiarity=self.familiarity[kept], next_id=next(ids))
 
-    def apply(self, passages: Passages, mapping: TopicMapping) -> Scores:
-        of_set = self._of_sets(passages.set_vectors, mapping)[passages.group] if mapping.by_set else None
+    def apply(self, passages: Passages, mapping: TopicMapping, space: SpacePart) -> Scores:
+        best, score, degrees = self._nearest(passages, mapping)
+        has_topic = np.ones(len(best), bool)
+        if self.guide is not None:
+            claims, cosines = self._claims(self.guide, passages, space)
+            claimed = reduce_runs(np.maximum, claims.data, claims.indptr)
+            least = CLAIMED if len(self) > self.guided else np.finfo(float).tiny
+            # A passage's best guided topic is the nearest of those that claim it.
+            order = np.lexsort((-cosines, claims.data < least, owners(claims.indptr)))
+            rows = np.flatnonzero(claimed >= least)
+            best[rows], score[rows] = (values[order[claims.indptr[rows]]] for values in (claims.indices, cosines))
+            degrees = sp.hstack([claims, scale_rows(degrees, 1 - claimed)], format="csr")
+            degrees.eliminate_zeros()
+            has_topic = (claimed >= least) | (len(self) > self.guided)
+        document = owners(passages.sets.segments.pieces.bounds)[passages.segment]
+        familiar = on_a_subject(passages.familiarity, passages.telling_words, self.familiarity[best], document)
+        kept = np.flatnonzero((familiar & has_topic) | mapping.forced)
+        return Scores(kept, best[kept], score[kept].clip(-1, 1).round(4), degrees[kept], self.guided)
+
+    def _nearest(self, passages: Passages, mapping: TopicMapping) -> tuple[Array, Array, Csr]:
+        """Each passage's best discovered topic, its cosine to that, and its degrees in all of them.
+
+        If none were discovered, the best is the nearest guided one, in case that a topic is forced on the passage.
+        """
+        first = self.guided if len(self) > self.guided else 0
+        by_set = mapping.by_set and len(self) > self.guided
+        of_set = self._of_sets(passages.set_vectors, mapping)[passages.group] if by_set else None
         best, scores, degrees = [], [], []
         for rows in row_slices(passages.vectors.shape[0], len(self)):
-            cosines = passages.vectors[rows] @ self._columns
+            cosines = passages.vectors[rows] @ self._columns[:, first:]
             best.append(cosines.argmax(axis=1) if of_set is None else of_set[rows])
             scores.append(cosines[np.arange(len(cosines)), best[-1]])
-            degrees.append(sparse(mapping.rule(cosines)) if of_set is None else one_hot(best[-1], len(self)))
-        document, least = owners(passages.sets.segments.pieces.bounds)[passages.segment], self.familiarity[stack(best)]
-        kept = np.flatnonzero(
-            on_a_subject(passages.familiarity, passages.telling_words, least, document) | mapping.forced
-        )
-        score = stack(scores)[kept].astype(np.float64).clip(-1, 1).round(4)
-        return Scores(kept, stack(best)[kept], score, stack(degrees)[kept])
+            degrees.append(sparse(mapping.rule(cosines)) if of_set is None else one_hot(best[-1], cosines.shape[1]))
+        discovered = stack(degrees) if first == self.guided else Csr((len(passages.group), 0))
+        return first + stack(best), stack(scores).astype(np.float64), discovered
+
+    def _claims(self, guide: Guide, passages: Passages, space: SpacePart) -> tuple[Csr, Array]:
+        unit_of = guide.features.unit_of(passages.sets, passages.segment, passages.group)
+        columns = self._columns[:, : self.guided]
+        return guide.degrees(guide.members(passages.sets, space), unit_of, passages.vectors, columns)
 
     def _of_sets(self, vectors: Matrix, mapping: TopicMapping) -> Array:
         """Each set's topic, by the rule that the topics were fitted with."""
-        return nearest_rows(vectors, self._columns) if mapping.refined else self._router.route(vectors)
+        return (
+            nearest_rows(vectors, self._columns[:, self.guided :]) if mapping.refined else self._router.route(vectors)
+        )
 
     @property
     def _paths(self) -> tuple[str, ...]:
@@ -158,7 +202,7 @@ class TopicsPart:
 
     @cached_property
     def _router(self) -> Router:
-        return Tree(self._paths, self.sums).router()
+        return Tree(self._paths, self.sums).keep(np.arange(self.guided, len(self))).router()
 
     def stored(self) -> StoredForm:
         rows = Csr(strongest(self.sums.vectors))
@@ -168,7 +212,8 @@ class TopicsPart:
             "centroids.dimensions": pa.ListArray.from_arrays(rows.indptr, rows.indices),
             "centroids.sums": pa.ListArray.from_arrays(rows.indptr, rows.data),
         }
-        return StoredForm({"next_topic": self.next_id, "topics": [asdict(topic) for topic in self]}, arrays)
+        form = StoredForm({"next_topic": self.next_id, "topics": [asdict(topic) for topic in self]}, arrays)
+        return form if self.guide is None else form | self.guide.stored()
 
     @classmethod
     def restored(cls, form: StoredForm, version: int, space: SpacePart) -> "TopicsPart":
@@ -184,9 +229,9 @@ class TopicsPart:
         if any(topic.id >= form.facts["next_topic"] for topic in topics):
             raise ValueError("its next_topic is an id that is in use")
         sums = Sums(rows if space.basis is None else rows.toarray(), form.vector("centroids.weight"))
-        return cls(
-            topics, sums, form.vector("centroids.familiarity", np.zeros(len(topics))), form.facts["next_topic"], version
-        )
+        familiarity = form.vector("centroids.familiarity", np.zeros(len(topics)))
+        guide = Guide.restored(form) if form.facts["parts"]["topics"].get("kind") == "guided" else None
+        return cls(topics, sums, familiarity, form.facts["next_topic"], version, guide=guide)
 
 
 def _bisected(points: Blocks[Points], sample: Points, k: int, growth: Growth, mapping: TopicMapping) -> Tree:

@@ -158,7 +158,9 @@ class Validator:
         reading = self._reading
         if columns.text is None:
             raise MissingColumn(text_name(reading), "--text-col", list(record))
-        text, title = _text(record[columns.text]), _title(_cell(record, columns.title))
+        # Ids stand in for the text of a table of labels, and may be numbers.
+        text = _text(doc_id if columns.text == columns.id else record[columns.text])
+        title = _title(_cell(record, columns.title))
         time = None if columns.time is None else microseconds(record[columns.time], reading.date_order)
         if doc_id is None:
             if reading.id_col:

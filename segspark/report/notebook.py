@@ -79,7 +79,8 @@ def _row(tag: str, *cells: str) -> str:
 
 def _name(topic: dict) -> str:
     style = f"padding:1px 6px;border-radius:4px;color:#14171c;background:{topic['colour']}"
-    return f'<b style="{style}">{topic["topic"]}</b> <bdi class="{_NO_MATHS}">{escape(topic["label"])}</bdi>'
+    mark = f' <span style="{_QUIET}">(guided)</span>' if topic.get("guided") else ""
+    return f'<b style="{style}">{topic["topic"]}</b> <bdi class="{_NO_MATHS}">{escape(topic["label"])}</bdi>{mark}'
 
 
 def _passage(heading: str, text: str, colour: str) -> str:

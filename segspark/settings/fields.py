@@ -38,7 +38,7 @@ def redefault(group: type, name: str, default: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """A group of settings. Fields are bool, int, float, str, tuple[str, ...], or unions of those and None."""
+    """A group of settings. Fields are bool, int, float, str, tuple[str, ...], dict, or unions of those and None."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -72,7 +72,7 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     accepted, choices = kinds(field), field.metadata["choices"]
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
-    if value is None or isinstance(value, bool):
+    if value is None or isinstance(value, bool | dict):
         if type(value) in accepted:
             return value
     elif tuple in accepted:
@@ -110,5 +110,6 @@ def expected(field: dataclasses.Field) -> str:
         float: f"a number{limits}",
         str: (f"one of {words}" if "," in words else words) or "text",
         tuple: "a list of names",
+        dict: "a file or a table",
     }
     return " or ".join(names[kind] for kind in accepted if kind in names)

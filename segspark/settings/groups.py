@@ -112,6 +112,15 @@ class Segmenting(Analysis):
         return () if self.segments_col is None else (self.segments_col,)
 
     @property
+    def sought(self) -> dict[str, list[str]]:
+        """The names of the guided topics, with their words."""
+        return {}
+
+    @property
+    def label_column(self) -> str | None:
+        return None
+
+    @property
     def _counted(self) -> bool:
         return self.segments is not None or self.segments_col is not None
 
@@ -132,6 +141,8 @@ class Clustering(Segmenting):
     shared_topics: bool = redefault(Segmenting, "shared_topics", True)
 
     k: int | str = setting("auto", "number of topics", choices=("auto",), low=1, high=10_000)
+    topics: dict | None = setting(None, "TOML file of the topics to look for: names with words, phrases or examples")
+    labels_col: str | None = setting(None, "column with the labels of some documents, from which topics are learnt")
     stop_list: str = setting(
         "short",
         "short has function words only; long has general words too, such as state and interest",
@@ -177,6 +188,19 @@ class Clustering(Segmenting):
         super().__post_init__()
         if self.sets != "auto" and self.sets_col is not None:
             raise SettingsError("settings 'sets' and 'sets_col' both give the number of segment-sets; drop one")
+        self.check_room(len(self.sought))
+
+    def check_room(self, guided: int) -> None:
+        if (self.given_k or guided) < guided:
+            raise SettingsError(f"k is {self.k}, and counts the {guided} guided topics too; raise it, or leave it out")
+
+    @property
+    def sought(self) -> dict[str, list[str]]:
+        return self.topics or {}
+
+    @property
+    def label_column(self) -> str | None:
+        return self.labels_col
 
     @property
     def long_stop_list(self) -> bool:

@@ -20,7 +20,7 @@ from segspark.version import VERSION
 
 FORMAT = 2
 MANIFEST = "model.json"
-FILES = (MANIFEST, *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter")))
+FILES = (MANIFEST, *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide")))
 
 # What a setting means to a model that lacks it: what it was in format 1, or what was done before it existed.
 # Defaults may change; these may not.
@@ -45,6 +45,8 @@ WHEN_ABSENT: dict[str, Any] = {
     "lsa_dimensions": 500,
     "lsa_unit": "paragraphs",
     "k": "auto",
+    "topics": None,
+    "labels_col": None,
     "stop_list": "long",
     "part_words": 0,
     "unit": "segment-set",

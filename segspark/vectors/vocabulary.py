@@ -36,13 +36,14 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.stems)
 
-    def readable(self) -> list[str]:
+    def readable(self, terms: Array | slice = slice(None)) -> list[str]:
         """Each term's commonest word."""
-        return self.words.take(self._commonest()).to_pylist()
+        return self.words.take(self._commonest[terms]).to_pylist()
 
     def general_terms(self) -> Array:
-        return self.general[self._commonest()]
+        return self.general[self._commonest]
 
+    @cached_property
     def _commonest(self) -> Array:
         ids, first = np.unique(self.term_ids, return_index=True)
         return first[ids >= 0]

@@ -42,9 +42,12 @@ class Frequency:
 
 
 def automatic_weighting(documents: Frequency, quarters: Frequency, segments: Frequency) -> str:
-    """Where long documents each cover every subject, the words that few of them use tell only a time or an author."""
-    long = segments.texts >= _LONG_SEGMENTS * documents.texts
-    return "stf-issf" if long and not have_own_subjects(documents, quarters) else "spread"
+    """Where documents each cover every subject, the words that few of them use tell only a time or an author."""
+    return "stf-issf" if cover_every_subject(documents, quarters, segments) else "spread"
+
+
+def cover_every_subject(documents: Frequency, quarters: Frequency, segments: Frequency) -> bool:
+    return segments.texts >= _LONG_SEGMENTS * documents.texts and not have_own_subjects(documents, quarters)
 
 
 def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets: Frequency) -> Array:
@@ -87,6 +90,10 @@ def tf_idf(counts: Csr, weights: Array) -> Csr:
     return with_values(counts, counts.data * weights[counts.indices])
 
 
+def log_tf(counts: Csr) -> Csr:
+    return with_values(counts, 1 + np.log(counts.data, dtype=np.float32))
+
+
 def set_frequencies(weighting: str, members: Csr | None, counts: Csr) -> Csr:
     """The factor of a weighting that depends on the set.
 
@@ -94,7 +101,7 @@ def set_frequencies(weighting: str, members: Csr | None, counts: Csr) -> Csr:
     """
     tf = counts if members is None else canonical(members @ counts)
     if weighting == "spread":
-        return with_values(tf, 1 + np.log(tf.data, dtype=np.float32))
+        return log_tf(tf)
     if weighting == "stf-isf" and members is not None:
         segments_with = canonical(members @ counts.sign())
         return with_values(tf, tf.data * np.exp(segments_with.data / np.diff(members.indptr)[owners(tf.indptr)]))

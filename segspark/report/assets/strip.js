@@ -1,7 +1,8 @@
 // How a topic looks everywhere: a colour and a number. And a document as a strip of them.
 
 const badge = (topic) => h("span.badge", { style: { "--c": topic.colour } }, topic.topic);
-const topicName = (topic) => [badge(topic), h("bdi.label", { title: topic.label }, topic.label)];
+const guidedMark = (topic) => (topic.guided ? [h("span.guided", { title: "You asked for this topic" }, "guided")] : []);
+const topicName = (topic) => [badge(topic), h("bdi.label", { title: topic.label }, topic.label, guidedMark(topic))];
 const topicText = (topic) => (topic ? `${topic.topic}: ${topic.label}` : "No topic");
 
 function topicLink(topic, ...more) {

@@ -1,0 +1,175 @@
+"""Guided topics beside their peers: from names, from words, for a rare subject, from labels, and sentence by sentence."""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import peers
+import segspark
+from common import LABELLED, Records, load, table, true_classes
+from segspark.metrics.overlap import Overlap
+from segspark.settings.files import read_topics
+
+DRAWS = (0, 1, 2)
+THIN_SHARE, THIN_LEAST = 0.02, 8
+SECTIONS = 9
+FROM_WORDS = {
+    "The words' tf-idf": peers.by_words,
+    "Seeded LDA": peers.seeded_lda,
+    "Anchored CorEx": peers.anchored_corex,
+}
+cluster = partial(segspark.cluster, engine="local")
+
+
+@dataclass(frozen=True)
+class Case:
+    """The i-th sorted class of the corpus is the i-th of the topics."""
+
+    corpus: Records
+    topics: dict[str, list[str]]
+    truth: np.ndarray
+
+    def ours(self, rows: Any = None, labelled: Any = (), **settings: Any) -> np.ndarray:
+        """Boolean (documents, topics), of a fit on the `rows`."""
+        rows = range(len(self.corpus)) if rows is None else rows
+        labels = {i: [name for name, has in zip(self.topics, self.truth[i], strict=True) if has] for i in labelled}
+        documents = [{"id": j, "text": self.corpus[i]["text"], "known": labels.get(i)} for j, i in enumerate(rows)]
+        with cluster(documents, labels_col="known" if labels else None, **settings) as result:
+            guided = result.topics.query("guided").set_index("topic")["label"].map(list(self.topics).index)
+            members = result.memberships[result.memberships["topic"].isin(guided.index)]
+        found = np.zeros((len(documents), len(self.topics)), bool)
+        found[members["doc_id"].to_numpy(int), members["topic"].map(guided).to_numpy(int)] = True
+        return found
+
+    def stemmed(self, topics: dict[str, list[str]]) -> tuple[Any, list[list[int]]]:
+        return peers.stemmed([document["text"] for document in self.corpus], topics)
+
+
+@cache
+def case_of(data: Path, name: str) -> Case:
+    corpus = load(data / "topics", name)
+    return Case(corpus, read_topics(data / "topics" / f"{name}.topics.toml"), true_classes(corpus))
+
+
+def mcc(truth: np.ndarray, found: np.ndarray) -> float:
+    """Each class against the topic that was asked for it."""
+    return float(Overlap.of(truth, found).mcc().diagonal().mean())
+
+
+def from_words(case: Case, with_peers: bool, names_only: bool = False) -> dict[str, float]:
+    topics = {name: [] if names_only else words for name, words in case.topics.items()}
+    scores = {"segspark": mcc(case.truth, case.ours(topics=topics))}
+    counted = case.stemmed(topics) if with_peers else ()
+    return scores | {name: mcc(case.truth, peer(*counted)) for name, peer in FROM_WORDS.items() if with_peers}
+
+
+def thinned(case: Case, with_peers: bool) -> dict[str, float]:
+    counts, seeds = case.stemmed(case.topics) if with_peers else (None, [])
+    scores, random = list[dict[str, float]](), np.random.default_rng(0)
+    for j, (name, words) in enumerate(case.topics.items()):
+        own, others = np.flatnonzero(case.truth[:, j]), np.flatnonzero(~case.truth[:, j])
+        size = max(THIN_LEAST, round(len(others) * THIN_SHARE / (1 - THIN_SHARE)))
+        rows = np.sort(np.append(others, random.permutation(own)[:size]))
+        found = {"segspark": case.ours(rows, topics={name: words})[:, [j]]}
+        found |= {name: peer(counts[rows], [seeds[j]]) for name, peer in FROM_WORDS.items() if with_peers}
+        scores.append({name: mcc(case.truth[rows][:, [j]], each) for name, each in found.items()})
+    return _means(scores)
+
+
+def from_labels(case: Case, with_peers: bool, size: int, with_words: bool) -> dict[str, float]:
+    counts, scores = case.stemmed({})[0] if with_peers else None, []
+    for draw in DRAWS:
+        labelled, others = np.split(np.random.default_rng(draw).permutation(len(case.corpus)), [size])
+        found = {"segspark": case.ours(None, labelled, topics=case.topics if with_words else None)}
+        if with_peers:
+            found["tf-idf ridge regression"] = peers.tf_idf_ridge(counts, labelled, case.truth[labelled])
+        scores.append({name: mcc(case.truth[others], each[others]) for name, each in found.items()})
+    return _means(scores)
+
+
+def _means(scores: list[dict[str, float]]) -> dict[str, float]:
+    return {name: float(np.mean([each[name] for each in scores])) for name in scores[0]}
+
+
+GIVEN = {
+    "names": ("Names only", partial(from_words, names_only=True)),
+    "words": ("Names and words", from_words),
+    "thinned": ("Names and words, each class in turn thinned to 2%", thinned),
+    "few-labels": ("Words and 50 labelled documents", partial(from_labels, size=50, with_words=True)),
+    "labels": ("200 labelled documents and no words", partial(from_labels, size=200, with_words=False)),
+}
+
+
+def quality(data: Path, part: str, with_peers: bool) -> None:
+    title, score = GIVEN[part]
+    scores = [score(case_of(data, name), with_peers) for name in LABELLED]
+    rows = ([name, *(f"{each[name]:.3f}" for each in (*scores, _means(scores)))] for name in scores[0])
+    table(f"mcc by name: {title}", ["Method", *LABELLED, "mean"], rows)
+
+
+def sections(data: Path) -> None:
+    """`cities` has a sentence on each line, and the name of the section that each is from."""
+    corpus = load(data / "segments", "cities")
+    by_segment = ([label.removeprefix("city.") for label in document["segment_labels"]] for document in corpus)
+    lines = [document["text"].split("\n") for document in corpus]
+    true = [
+        np.repeat(labels, np.diff([0, *document["boundaries"], len(own)]))
+        for labels, document, own in zip(by_segment, corpus, lines, strict=True)
+    ]
+    names = [name for name, _ in Counter(np.concatenate(true).tolist()).most_common() if name != "other"][:SECTIONS]
+    topics: dict[str, list[str]] = {name: [] for name in names}
+
+    with cluster(corpus, topics=topics, sentences="lines") as result:
+        labels, passages = result.model.labels, dict(tuple(result.passages.groupby("doc_id")))
+    ours = []
+    for document, own in zip(corpus, lines, strict=True):
+        rows, ends = passages[document["id"]], np.cumsum([len(line) + 1 for line in own]) - 2
+        ours += rows["topic"].map(labels).to_numpy()[np.searchsorted(rows["start"], ends, "right") - 1].tolist()
+    counts, seeds = peers.stemmed([line for own in lines for line in own], topics)
+    uses = np.column_stack([counts[:, columns].sum(axis=1).A1 for columns in seeds])
+    matched = np.where(uses.any(axis=1), np.array(names)[uses.argmax(axis=1)], "")
+
+    def rows_of(truth: np.ndarray) -> Iterator[list[str]]:
+        for method, found in (("segspark", np.array(ours, str)), ("Matching the words", matched)):
+            right = (found == truth).sum()
+            yield [method, f"{right / np.isin(truth, names).sum():.1%}", f"{right / np.isin(found, names).sum():.1%}"]
+
+    header = ["Method", "Their sentences that get the right name", "Named sentences that are right"]
+    table(f"cities, guided by {', '.join(names)}", header, rows_of(np.concatenate(true)))
+
+
+def speed(data: Path) -> None:
+    def seconds(corpus: Records, **settings: Any) -> float:
+        start = time.perf_counter()
+        cluster(corpus, **settings).close()
+        return time.perf_counter() - start
+
+    def ratio(case: Case) -> str:
+        pairs = [(seconds(case.corpus, topics=case.topics), seconds(case.corpus)) for _ in DRAWS]
+        return f"{np.divide(*np.min(pairs, axis=0)):.2f}"
+
+    table(
+        "Time of a guided fit over that of a plain one", LABELLED, [[ratio(case_of(data, name)) for name in LABELLED]]
+    )
+
+
+OTHERS = {"sections": sections, "speed": speed}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder with topics/ and segments/")
+    parser.add_argument("--part", choices=[*GIVEN, *OTHERS], nargs="+", default=[*GIVEN, *OTHERS])
+    parser.add_argument("--peers", action=argparse.BooleanOptionalAction, default=True)
+    arguments = parser.parse_args()
+    for part in arguments.part:
+        if part in OTHERS:
+            OTHERS[part](arguments.data)
+        else:
+            quality(arguments.data, part, arguments.peers)

@@ -1,0 +1,129 @@
+"""A guided fit: the topics that the user asked for come first, and the rest are discovered in what those leave."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from operator import add
+
+import numpy as np
+
+from segspark.blocks.arrays import Array, Csr, reduce_runs
+from segspark.blocks.matrices import canonical, inverse, norms, rename_columns, stack, transposed, unit
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.strings import places_in
+from segspark.errors import SettingsError
+from segspark.kmeans.points import Points, Sums, coalesce
+from segspark.pipeline.classes import class_sizes
+from segspark.pipeline.familiarity import least_familiarity
+from segspark.pipeline.guide import CLAIMED, Guide
+from segspark.pipeline.learning import Guidance, learn
+from segspark.pipeline.model import FittedModel
+from segspark.pipeline.sets import SegmentSets
+from segspark.pipeline.space import CorpusFrequencies, SpacePart
+from segspark.pipeline.terms import Corpus, TermsPart
+from segspark.pipeline.topics import Topic, TopicsPart
+from segspark.settings.files import MOST_GUIDED, name_key
+from segspark.settings.groups import Clustering
+
+
+def guidance_of(corpus: Corpus, settings: Clustering, previous: FittedModel | None) -> Guidance | None:
+    """The topics of the settings, then those that an earlier fit learnt from labels, then the further classes."""
+    sizes = class_sizes(corpus.tallies["labels"], settings.labels_col)
+    taught = [] if previous is None else [topic.label for topic in previous.topics.taught()]
+    entries: dict[str, list[str]] = {}
+    for name in (*settings.sought, *taught, *sizes):
+        if name_key(name) not in map(name_key, entries):
+            entries[name] = settings.sought.get(name, [])
+    if not entries:
+        return None
+    if len(entries) > MOST_GUIDED:
+        raise SettingsError(f"{len(entries)} topics are guided, and at most {MOST_GUIDED} can be; guide fewer")
+    settings.check_room(len(entries))
+    keys, labelled = list(map(name_key, entries)), {name_key(name): size for name, size in sizes.items()}
+    return Guidance(
+        entries, np.array([labelled.get(key, 0) for key in keys]), np.isin(keys, list(map(name_key, taught)))
+    )
+
+
+def guided_topics(
+    sets: Blocks[SegmentSets],
+    guidance: Guidance,
+    frequencies: CorpusFrequencies,
+    terms: TermsPart,
+    space: SpacePart,
+    settings: Clustering,
+    previous: FittedModel | None,
+) -> TopicsPart:
+    if previous is not None and guidance.taught_before.any():
+        guidance = replace(guidance, recalled=_recall(previous, terms, list(guidance.entries)))
+    guide, facts = learn(sets, guidance, frequencies, terms.vocabulary, space, settings.part_words)
+    cache = sets.map_with(_placed, guide, space, settings)
+    placed, sums = cache.keep_and_add()
+    guide = replace(guide, typical=np.maximum(norms(sums.vectors) * inverse(sums.weights), 1e-3))
+    guided, earlier, next_id = _with_ids(list(guidance.entries), previous.topics_in(terms, space) if previous else None)
+
+    rest = placed.map_with(_unclaimed, guide, transposed(sums.centroids())).pipe(coalesce).keep()
+    topics, k = tuple(guided), settings.given_k and settings.given_k - len(guided)
+    facts_of_fit = {"guided": [{"topic": topic.id} | told for topic, told in zip(guided, facts, strict=True)]}
+    if k != 0 and rest.map(len).fold(add):
+        found = TopicsPart.fit(rest, replace(settings, k=k or "auto", topics=None), earlier, next_id)
+        topics, next_id, facts_of_fit = topics + found.topics, found.next_id, facts_of_fit | found.facts
+        sums = Sums(stack([sums.vectors, found.sums.vectors]), np.append(sums.weights, found.sums.weights))
+    sample = Points.sample_of(placed.map(lambda block: block[0]))
+    familiarity = least_familiarity(sample, sample.nearest(sums.centroids()), len(topics))
+    for blocks in (rest, cache):
+        blocks.release()
+    return TopicsPart(topics, sums, familiarity, next_id, facts=facts_of_fit, guide=guide)
+
+
+def _with_ids(names: list[str], previous: TopicsPart | None) -> tuple[list[Topic], TopicsPart | None, int]:
+    """The guided topics, the earlier topics that are left to continue by themselves, and the next free id.
+
+    A guided topic continues the earlier one of its name, also a discovered one that the user had named.
+    """
+    before = list(previous or ())
+    by_name = {name_key(topic.name): topic for topic in before if topic.name}
+    by_name |= {name_key(topic.label): topic for topic in before[: previous.guided if previous else 0]}
+    ids, guided = count(previous.next_id if previous else 0), list[Topic]()
+    for name in names:
+        earlier = by_name.get(name_key(name))
+        if earlier is None or earlier.id in (topic.id for topic in guided):
+            earlier = Topic(next(ids))
+        guided.append(replace(earlier, label=name, path=""))
+    left = [row for row, topic in enumerate(before) if topic.id not in {each.id for each in guided}]
+    if previous is None or not left:
+        return guided, None, next(ids)
+    others = replace(previous, topics=tuple(before[row] for row in left), sums=previous.sums.take(np.array(left)))
+    return guided, others, next(ids)
+
+
+def _recall(previous: FittedModel, terms: TermsPart, names: list[str]) -> Callable[[Csr], Array]:
+    """What the earlier model says of today's term counts, in place of the labels that it learnt from."""
+    guide, earlier = previous.topics.guide, previous.terms.vocabulary
+    assert guide is not None
+    place = places_in(terms.vocabulary.stems, earlier.stems)
+    column = {name_key(topic.label): j for j, topic in enumerate(previous.topics.topics[: len(guide)])}
+    columns = [column.get(name_key(name), 0) for name in names]
+    return lambda counts: guide.accepts(rename_columns(counts, place, len(earlier)), previous.space)[:, columns]
+
+
+def _placed(
+    sets: SegmentSets, guide: Guide, space: SpacePart, settings: Clustering
+) -> tuple[tuple[Points, Csr, Array], Sums]:
+    """The sets as points, the guide's members and each point's unit; and the guided topics' sums.
+
+    A centroid is made of its members' sets, each as far as its own words speak for the topic.
+    """
+    vectors, members, features = space.set_vectors(sets), guide.members(sets, space), guide.features
+    rows, points = np.flatnonzero(norms(vectors) > 0), space.points(sets, settings, vectors)
+    unit_of = features.unit_of(sets, sets.members.indices[sets.members.indptr[rows]], rows)
+    weights = guide.score.weights[: len(features.terms)]
+    words = unit(features.weighted(canonical(sets.members[rows] @ sets.segments.counts)))
+    evidence = np.maximum(words @ (weights * inverse(norms(weights.T)).astype(np.float32)), 0) + 2.0**-7
+    return (points, members, unit_of), points.sums(Csr(members[unit_of].multiply(evidence)))
+
+
+def _unclaimed(block: tuple[Points, Csr, Array], guide: Guide, columns: Array) -> Points:
+    points, members, unit_of = block
+    degrees, _ = guide.degrees(members, unit_of, points.vectors, columns)
+    return points.take(np.flatnonzero(reduce_runs(np.maximum, degrees.data, degrees.indptr) < CLAIMED))
