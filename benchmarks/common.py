@@ -50,6 +50,22 @@ def found_topics(corpus: Records, memberships: Any) -> np.ndarray:
     return found[:, found.any(axis=0)]
 
 
+def true_sections(corpus: Records) -> np.ndarray:
+    """For each line of `cities`, which is a sentence, the name of the section that it is from."""
+    sizes = (np.diff([0, *each["boundaries"], each["text"].count("\n") + 1]) for each in corpus)
+    names = ([label.removeprefix("city.") for label in each["segment_labels"]] for each in corpus)
+    return np.concatenate(list(map(np.repeat, names, sizes)))
+
+
+def topics_of_lines(corpus: Records, passages: Any) -> list[int]:
+    """The topic of the passage in which each line ends, or -1."""
+    by_document, topics = dict(tuple(passages.groupby("doc_id"))), []
+    for document in corpus:
+        rows, ends = by_document[document["id"]], np.cumsum([len(x) + 1 for x in document["text"].split("\n")]) - 2
+        topics += rows["topic"].fillna(-1).to_numpy(int)[np.searchsorted(rows["start"], ends, "right") - 1].tolist()
+    return topics
+
+
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for row in rows:

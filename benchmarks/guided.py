@@ -13,7 +13,7 @@ import numpy as np
 
 import peers
 import segspark
-from common import LABELLED, Records, load, table, true_classes
+from common import LABELLED, Records, load, table, topics_of_lines, true_classes, true_sections
 from segspark.metrics.overlap import Overlap
 from segspark.settings.files import read_topics
 
@@ -78,7 +78,8 @@ def thinned(case: Case, with_peers: bool) -> dict[str, float]:
         size = max(THIN_LEAST, round(len(others) * THIN_SHARE / (1 - THIN_SHARE)))
         rows = np.sort(np.append(others, random.permutation(own)[:size]))
         found = {"segspark": case.ours(rows, topics={name: words})[:, [j]]}
-        found |= {name: peer(counts[rows], [seeds[j]]) for name, peer in FROM_WORDS.items() if with_peers}
+        if with_peers:  # the best one alone, since the others would take hours over these many fits
+            found["The words' tf-idf"] = peers.by_words(counts[rows], [seeds[j]])
         scores.append({name: mcc(case.truth[rows][:, [j]], each) for name, each in found.items()})
     return _means(scores)
 
@@ -115,24 +116,14 @@ def quality(data: Path, part: str, with_peers: bool) -> None:
 
 
 def sections(data: Path) -> None:
-    """`cities` has a sentence on each line, and the name of the section that each is from."""
     corpus = load(data / "segments", "cities")
-    by_segment = ([label.removeprefix("city.") for label in document["segment_labels"]] for document in corpus)
-    lines = [document["text"].split("\n") for document in corpus]
-    true = [
-        np.repeat(labels, np.diff([0, *document["boundaries"], len(own)]))
-        for labels, document, own in zip(by_segment, corpus, lines, strict=True)
-    ]
-    names = [name for name, _ in Counter(np.concatenate(true).tolist()).most_common() if name != "other"][:SECTIONS]
+    true = true_sections(corpus)
+    names = [name for name, _ in Counter(true.tolist()).most_common() if name != "other"][:SECTIONS]
     topics: dict[str, list[str]] = {name: [] for name in names}
 
     with cluster(corpus, topics=topics, sentences="lines") as result:
-        labels, passages = result.model.labels, dict(tuple(result.passages.groupby("doc_id")))
-    ours = []
-    for document, own in zip(corpus, lines, strict=True):
-        rows, ends = passages[document["id"]], np.cumsum([len(line) + 1 for line in own]) - 2
-        ours += rows["topic"].map(labels).to_numpy()[np.searchsorted(rows["start"], ends, "right") - 1].tolist()
-    counts, seeds = peers.stemmed([line for own in lines for line in own], topics)
+        ours = [result.model.labels.get(topic, "") for topic in topics_of_lines(corpus, result.passages)]
+    counts, seeds = peers.stemmed([line for document in corpus for line in document["text"].split("\n")], topics)
     uses = np.column_stack([counts[:, columns].sum(axis=1).A1 for columns in seeds])
     matched = np.where(uses.any(axis=1), np.array(names)[uses.argmax(axis=1)], "")
 
@@ -142,7 +133,7 @@ def sections(data: Path) -> None:
             yield [method, f"{right / np.isin(truth, names).sum():.1%}", f"{right / np.isin(found, names).sum():.1%}"]
 
     header = ["Method", "Their sentences that get the right name", "Named sentences that are right"]
-    table(f"cities, guided by {', '.join(names)}", header, rows_of(np.concatenate(true)))
+    table(f"cities, guided by {', '.join(names)}", header, rows_of(true))
 
 
 def speed(data: Path) -> None:

@@ -25,7 +25,18 @@ ROOT = Path(__file__).resolve().parents[1]
 PACKAGE = ROOT / "segspark"
 # Folders, modules and functions that `assign` runs for other ends than its memberships and passages.
 NOT_ROWS = {"__init__", "api", "cli", "engine", "errors", "read", "report", "settings", "store", "stored", "protocol"}
-NOT_ROWS |= {"documents", "schemas", "sample", "tally", "intake", "describe", "diagnosis", "sizes", "language_code"}
+NOT_ROWS |= {
+    "documents",
+    "schemas",
+    "sample",
+    "tally",
+    "intake",
+    "describe",
+    "diagnosis",
+    "sizes",
+    "language_code",
+    "classes",
+}
 # These probes are tried only on named constants, and on code that nothing else reaches.
 SLOW = {"windows", "crowded", "many_sets"}
 BOUNDARY = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}

@@ -1,4 +1,4 @@
-"""The quality of the topics: the default beside its peers, its ablations, the automatic k, and a refit."""
+"""The quality of the topics: the default beside its peers, its ablations, the automatic k, a refit, and trust."""
 
 import argparse
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import numpy as np
 
 import peers
 import segspark
-from common import LABELLED, Records, found_topics, load, table, true_classes
+from common import LABELLED, Records, found_topics, load, table, topics_of_lines, true_classes, true_sections
 from segspark.metrics.overlap import Overlap, matched_scores, trivial
 
 SEEDS = (1, 2, 3)
@@ -24,6 +24,7 @@ ABLATIONS = {
     "`--sets 1`": {"sets": 1},
     "`--split largest`": {"split": "largest"},
     "`--no-boilerplate`": {"boilerplate": False},
+    "`--stop-list long`": {"stop_list": "long"},
     "`--preset paper`": {"preset": "paper"},
 }
 HEADER = [*LABELLED, "mean"]
@@ -102,11 +103,43 @@ def choosing_and_refitting(data: Path) -> None:
     table("A refit with another seed", ["Documents", "Old (document, topic) rows that remain", "New topics"], rows())
 
 
-PARTS = {"peers": beside_peers, "ablations": ablations, "refit": choosing_and_refitting}
+def twins(result: segspark.Result) -> int:
+    """Topics whose shares of the documents correlate above 0.95 with those of an earlier one."""
+    shares = result.memberships.pivot(index="doc_id", columns="topic", values="share").fillna(0)
+    return int((np.triu(np.corrcoef(shares.T), 1) > 0.95).any(axis=0).sum())
+
+
+def trust(data: Path) -> None:
+    from sklearn.metrics import normalized_mutual_info_score
+
+    def distinct(name: str, k: int) -> list[Any]:
+        with cluster(corpus_of(data, name), k) as result:
+            return [name, k, len(result.topics), twins(result), (result.topics["passages"] == 0).sum()]
+
+    fits = [*((name, 40) for name in LABELLED), ("plos-large", 400)]
+    table("Distinct topics", ["Corpus", "k", "Topics", "Twins", "Empty"], (distinct(*fit) for fit in fits))
+
+    elife = corpus_of(data, "elife")
+    model, batches = (
+        cluster(elife[::2], 13).model,
+        {"The other half": elife[1::2], "reuters": corpus_of(data, "reuters")},
+    )
+    found = (
+        model.assign(batch, engine="local").memberships["doc_id"].nunique() / len(batch) for batch in batches.values()
+    )
+    table("Documents that get a topic from a model of half of elife", list(batches), [[f"{x:.1%}" for x in found]])
+
+    cities = corpus_of(data.parent / "segments", "cities")
+    lines = (topics_of_lines(cities, cluster(cities, 20, sentences="lines", seed=seed).passages) for seed in SEEDS)
+    scores = [f"{normalized_mutual_info_score(true_sections(cities), each):.3f}" for each in lines]
+    table("NMI of the sentences' topics to the sections of cities", [f"seed {seed}" for seed in SEEDS], [scores])
+
+
+PARTS = {"peers": beside_peers, "ablations": ablations, "refit": choosing_and_refitting, "trust": trust}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="folder with reuters, elife and plos as .jsonl.gz")
+    parser.add_argument("data", type=Path, help="folder with reuters, elife and plos as .jsonl.gz, beside segments/")
     parser.add_argument("--part", choices=PARTS)
     arguments = parser.parse_args()
     for part in [arguments.part] if arguments.part else PARTS:

@@ -9,7 +9,7 @@ SETTINGS = {
     "topics": {
         "Slavery": ["slaves", "emancipation", "slave trade"],
         "Energy": ["oil", "gas", "fuel"],
-        "Immigration": ["immigrants", "aliens", "naturalization"],
+        "Immigration": ["immigrants", "aliens", "citizenship"],
     },
     "stop_words": "tonight,laughter,applause,audience",
     "time_col": "date",

@@ -16,6 +16,8 @@ from segspark.pipeline.sets import SegmentSets
 # Two topics are twins if their shares of the documents correlate so, and they draw on the same passages.
 _TWIN_SHARES = 0.945
 _TWIN_PASSAGES = 0.5
+# Twins may also part their shares until neither has members, and then only their passages show it.
+_SAME_PASSAGES = 0.98
 _BITS = 12
 
 
@@ -53,7 +55,8 @@ def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Bl
         joined = sets.map_with(_joined, model)
         results, (contents, of_documents, of_passages) = joined.keep_and_add(add_each)
         into, guided = np.arange(len(model.topics)), model.topics.guided
-        for first, second in sorted(of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)):
+        twins = of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)
+        for first, second in sorted(twins | of_passages.correlated(_SAME_PASSAGES)):
             if first >= guided and into[first] == first and into[second] == second:
                 into[second] = first
         into[(np.bincount(into, contents.sizes.passages)[into] == 0) & (into >= guided)] = -1

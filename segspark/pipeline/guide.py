@@ -1,19 +1,31 @@
 """The guided topics of a model: which text is about each, and how far each of its passages is."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, owners
-from segspark.blocks.matrices import Matrix, canonical, row_slices, runs_as_rows, sparse, stack, unit, with_values
+from segspark.blocks.arrays import Array, Csr, owners, reduce_runs
+from segspark.blocks.matrices import (
+    Matrix,
+    canonical,
+    row_slices,
+    runs_as_rows,
+    sparse,
+    stack,
+    transposed,
+    unit,
+    with_values,
+)
 from segspark.pipeline.sets import SegmentSets
 from segspark.pipeline.space import SpacePart
 from segspark.pipeline.stored import StoredForm
 from segspark.vectors.ridge import Linear
 from segspark.vectors.weights import log_tf, tf_idf
 
-# A passage's degree is 0 at this part of the topic's typical cosine, and 1 at the whole.
+# A passage's degree rises from 0 at this likeness to 1 at a likeness of 1.
 _LEAST_LIKENESS = 0.2
 # From this degree on, a passage or a segment-set is the guided topic's.
 CLAIMED = 0.5
@@ -54,10 +66,30 @@ class Features:
         return sp.hstack([words, sparse(_SPACE_WEIGHT * space.vectors(log_tf(counts)))], format="csr")
 
 
+class Texts(NamedTuple):
+    """Passages or segment-sets: their `counts` of terms, their `vectors` in the space, and the unit that each is in."""
+
+    counts: Csr
+    vectors: Matrix
+    unit_of: Array
+
+
+class Claims(NamedTuple):
+    """(texts, topics) `degrees`; and for each of its entries, the text's `likeness` to the topic and its `cosine`."""
+
+    degrees: Csr
+    likeness: Array
+    cosine: Array
+
+    def highest(self) -> Array:
+        return reduce_runs(np.maximum, self.degrees.data, self.degrees.indptr)
+
+
 @dataclass(frozen=True)
 class Guide:
-    """A unit is about topic j if column j of its `score` is above 0. The topic's text has a `typical` cosine to it.
+    """A unit is about topic j if column j of its `score` is above 0.
 
+    Column j of `typical` has the two cosines, in the space and by words, at which a text's likeness to it is 1.
     A topic that is `taught` has learnt from labels.
     """
 
@@ -67,7 +99,7 @@ class Guide:
     taught: Array
 
     def __len__(self) -> int:
-        return len(self.typical)
+        return len(self.taught)
 
     def members(self, sets: SegmentSets, space: SpacePart) -> Csr:
         """(units, topics) of ones."""
@@ -76,19 +108,34 @@ class Guide:
     def accepts(self, counts: Csr, space: SpacePart) -> Array:
         return (self.score(self.features.of(counts, space)) > 0) & (np.diff(counts.indptr) > 0)[:, None]
 
-    def degrees(self, members: Csr, unit_of: Array, vectors: Matrix, columns: Array) -> tuple[Csr, Array]:
-        """(vectors, topics) degrees, within the units that are `members`, and the cosine for each of its entries.
+    def word_cosines(self, counts: Csr) -> Array:
+        """(texts, topics): between a text's words and the weights that a topic gives to words."""
+        return unit(self.features.weighted(counts)) @ self._word_columns
 
-        The nearest vector in such a unit has the degree 1, so that every membership has a passage to show.
+    def claims(self, members: Csr, texts: Texts, columns: Array) -> Claims:
+        """Within the units that are `members`. `columns` are the topics' centroids.
+
+        The likest text in such a unit has the degree 1, so that every membership has a passage to show.
         """
-        pairs = members[unit_of]
-        slices = row_slices(len(unit_of), len(self))
-        cosines = stack([(vectors[rows] @ columns)[pairs[rows].nonzero()] for rows in slices]).astype(np.float64)
-        cells, cell = np.unique(unit_of[owners(pairs.indptr)] * len(self) + pairs.indices, return_inverse=True)
-        nearest = np.full(len(cells), -np.inf)
-        np.maximum.at(nearest, cell, cosines)
-        likeness = (cosines / self.typical[pairs.indices] - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS)
-        return with_values(pairs, np.where(cosines == nearest[cell], 1, likeness.clip(0, 1))), cosines
+        pairs, slices = members[texts.unit_of], row_slices(len(texts.unit_of), len(self))
+        in_space, by_words = (
+            stack([cosines(rows)[pairs[rows].nonzero()] for rows in slices]).astype(np.float64)
+            for cosines in (
+                lambda rows: texts.vectors[rows] @ columns,
+                lambda rows: self.word_cosines(texts.counts[rows]),
+            )
+        )
+        # The space knows a subject by many words, but has no room for a rare one.
+        likeness = (np.array([in_space, by_words]) / self.typical[:, pairs.indices]).mean(axis=0)
+        cells, cell = np.unique(texts.unit_of[owners(pairs.indptr)] * len(self) + pairs.indices, return_inverse=True)
+        likest = np.full(len(cells), -np.inf)
+        np.maximum.at(likest, cell, likeness)
+        degrees = ((likeness - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS)).clip(0, 1)
+        return Claims(with_values(pairs, np.where(likeness == likest[cell], 1, degrees)), likeness, in_space)
+
+    @cached_property
+    def _word_columns(self) -> Array:
+        return transposed(unit(self.score.weights[: len(self.features.terms)].T))
 
     def stored(self) -> StoredForm:
         features, padding = self.features, len(self.score.weights) - len(self.features.terms)
@@ -105,7 +152,7 @@ class Guide:
     @classmethod
     def restored(cls, form: StoredForm) -> "Guide":
         facts, terms, weights = form.facts["guide"], form.vector("guide.term"), form.matrix("guide.weights")
-        if weights is None or not weights.shape[1] == len(facts["bias"]) == len(facts["typical"]):
+        if weights is None or not weights.shape[1] == len(facts["bias"]) == len(facts["taught"]):
             raise ValueError("it does not have weights for each guided topic")
         features = Features(
             terms[terms >= 0], form.vector("guide.idf")[terms >= 0], facts["part_words"], facts["by_set"]

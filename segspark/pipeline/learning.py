@@ -95,7 +95,7 @@ def learn(
         [answers[:, j].any() or is_present(j, seeds, contexts, rows, centre) for j in range(len(names))], bool
     )
     score = score.scaled(present, np.where(present, -cuts, -1))
-    guide = Guide(features, Linear(score.weights.astype(np.float32), score.bias), np.ones(len(names)), taught)
+    guide = Guide(features, Linear(score.weights.astype(np.float32), score.bias), np.ones((2, len(names))), taught)
     facts = [
         {"name": name, "present": bool(present[j]), "labelled": int(guidance.labelled[j])}
         | {"not_found": not_found(j, seeds, in_units.df), "learned": _learned(j, guide, seeds, vocabulary)}
@@ -136,8 +136,7 @@ def _sample(
 def _answers(units: Units, guidance: Guidance) -> tuple[Array, Array]:
     """Two of (units, topics): whether a unit has the class, and whether that is known."""
     answers, labelled = units.labels, units.labels.any(axis=1, keepdims=True)
-    # A class that every labelled document has is told from the unlabelled ones.
-    known = answers.any(axis=0) & (labelled | (answers == labelled).all(axis=0))
+    known = answers.any(axis=0) & labelled
     if guidance.recalled is not None:
         recall = guidance.taught_before & (guidance.labelled == 0)
         answers = np.where(recall, guidance.recalled(units.counts), answers)
@@ -156,6 +155,8 @@ def _from_words(rows: Csr, targets: Array, weights: Array) -> Linear:
 
 def _from_labels(of_words: Linear, rows: Csr, answers: Array, known: Array, weights: Array) -> Linear:
     """The words' score, as far as the labels bear it out, and a regression on what it leaves unexplained."""
+    # A class that every labelled document has is told from the unlabelled ones.
+    known = known | (answers.any(axis=0) & (answers == known).all(axis=0))
     weights = known * weights[:, None] * inverse(mean_of(weights[:, None], known))
     scores, rate = of_words(rows), mean_of(answers, weights)
     centred = scores - mean_of(scores, weights)
@@ -167,12 +168,14 @@ def _from_labels(of_words: Linear, rows: Csr, answers: Array, known: Array, weig
 
 def _cut(scores: Array, answers: Array, known: Array, weights: Array) -> float:
     """Unlabelled units are cut where their scores part, and labelled ones halfway between the means of both answers."""
+    if answers.all():
+        return float(scores.min()) - 1
+    unlabelled = upper_cut(scores[~known], weights[~known]) if not known.all() else 0
     if answers[known].all():
-        return upper_cut(scores, weights) if not known.any() else float(scores.min()) - 1
-    sides = (known & answers, known & ~answers)
-    between = float(np.mean([np.average(scores[side], weights=weights[side]) for side in sides]))
+        return unlabelled
+    between = np.mean([np.average(scores[side], weights=weights[side]) for side in (answers, known & ~answers)])
     share = weights[known].sum() / weights.sum()
-    return between if known.all() else share * between + (1 - share) * upper_cut(scores[~known], weights[~known])
+    return float(share * between + (1 - share) * unlabelled)
 
 
 def _learned(topic: int, guide: Guide, seeds: Seeds, vocabulary: Vocabulary) -> list[str]:

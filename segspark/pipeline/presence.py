@@ -7,42 +7,40 @@ another sense, and so in different company.
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
-from segspark.blocks.matrices import dense, inverse, unit
-from segspark.pipeline.seeds import Seed, Seeds
+from segspark.blocks.matrices import dense, unit
+from segspark.pipeline.seeds import Seeds
 
-# Two seeds agree if the mean vectors of the texts around them have this cosine.
-_AGREEING = 0.3
-# Two must agree, and at least this part of all.
-_LEAST_PART = 0.3
+# The least mean cosine between the texts around two of a topic's seeds. So many missing seeds count, with cosines of 0.
+_AGREEMENT = 0.125
+_MOST_MISSING = 3
+# Many of an example's words are not about its subject.
+_EXAMPLES_AGREEMENT = 0.1
 
 
 def is_present(topic: int, seeds: Seeds, contexts: Csr, rows: Csr, centre: Array) -> bool:
     """`contexts` is (seeds, units): how densely each unit uses each seed. `rows` are the units' vectors."""
     mass = np.asarray(contexts.sum(axis=1)).ravel()
-    own = [i for i, seed in enumerate(seeds.each) if seed.topic == topic]
-    listed = [i for i in own if seeds.each[i].listed]
-    # A name is often a word that the text does not use, so only one that is found has a say.
-    named = [i for i in own if not seeds.each[i].listed and mass[i] > 0]
-    found = [i for i in (*listed, *named) if mass[i] > 0]
-    if not listed:
-        (name,) = (seeds.each[i] for i in own if not seeds.each[i].derived)
-        return bool(named) and 2 * sum(map(bool, name.slots)) > len(name.slots)
-    if not found:
-        return False
-    vectors = unit(dense(contexts[found] @ rows) * inverse(mass[found])[:, None] - centre)
-    voices = [_voice(seeds.each[i]) for i in found]
-    support = max(len({voices[j] for j in np.flatnonzero(row)}) for row in vectors @ vectors.T >= _AGREEING)
-    asked = len({_voice(seeds.each[i]) for i in (*listed, *named)})
-    return asked <= 2 or support >= max(2, _LEAST_PART * asked)
+    own = {i: seed for i, seed in enumerate(seeds.each) if seed.topic == topic}
+    # A name is often no word of the text, so beside other seeds it has a say only if it is found.
+    name = [i for i, seed in own.items() if not (seed.listed or seed.derived) and mass[i] > 0]
+    listed = [i for i, seed in own.items() if seed.listed]
+    if not listed and not name and max(len(seed.slots) for seed in own.values()) == 1:
+        return bool(mass[list(own)].any())  # a name of one word is found by its relatives too
+    asked = listed + name or list(own)
+    found = [i for i in asked if mass[i] > 0]
+    if not found or len(asked) == 1 or (name and len(asked) == 2):
+        return bool(found)
+    vectors = unit(dense(contexts[found] @ rows) / mass[found, None] - centre)
+    slots = [set(own[i].slots) for i in found]
+    # A phrase and one of its words agree by themselves.
+    nested = np.array([[a <= b or b <= a for b in slots] for a in slots])
+    missing = min(len(asked) - len(found), _MOST_MISSING)
+    pairs = (len(found) + missing) ** 2 - nested.sum() - missing
+    least = np.mean([_EXAMPLES_AGREEMENT if own[i].listed and own[i].derived else _AGREEMENT for i in found])
+    return bool((vectors @ vectors.T)[~nested].sum() >= least * pairs)
 
 
 def not_found(topic: int, seeds: Seeds, df: Array) -> list[str]:
-    """The listed entries that no text has; or the name, if there are none and no text has any of its words."""
-    own = [(seed, count > 0) for seed, count in zip(seeds.each, df, strict=True) if seed.topic == topic]
-    entries = dict.fromkeys(seed.entry for seed, _ in own)
-    return [entry for entry in entries if not any(found for seed, found in own if seed.entry == entry)]
-
-
-def _voice(seed: Seed) -> object:
-    """A name speaks once, whatever is derived from it. The words of an example speak each for itself."""
-    return (seed.entry, seed.slots) if seed.listed else None
+    """The entries, and the name, of which no text has anything."""
+    own = [(seed.entry, count > 0) for seed, count in zip(seeds.each, df, strict=True) if seed.topic == topic]
+    return [entry for entry in dict(own) if (entry, True) not in own]

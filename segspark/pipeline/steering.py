@@ -3,19 +3,29 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from operator import add
+from operator import add, attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, Csr, reduce_runs
-from segspark.blocks.matrices import canonical, inverse, norms, rename_columns, stack, transposed, unit
-from segspark.blocks.protocol import Blocks
+from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.matrices import (
+    SPARSE_BITS,
+    canonical,
+    inverse,
+    norms,
+    rename_columns,
+    sparse,
+    stack,
+    transposed,
+)
+from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.strings import places_in
 from segspark.errors import SettingsError
 from segspark.kmeans.points import Points, Sums, coalesce
 from segspark.pipeline.classes import class_sizes
 from segspark.pipeline.familiarity import least_familiarity
-from segspark.pipeline.guide import CLAIMED, Guide
+from segspark.pipeline.guide import CLAIMED, Guide, Texts
 from segspark.pipeline.learning import Guidance, learn
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.sets import SegmentSets
@@ -24,6 +34,17 @@ from segspark.pipeline.terms import Corpus, TermsPart
 from segspark.pipeline.topics import Topic, TopicsPart
 from segspark.settings.files import MOST_GUIDED, name_key
 from segspark.settings.groups import Clustering
+
+_LEAST_DEGREE = 2.0**-7
+_LEAST_COSINE = 1e-3
+
+
+class _Placed(NamedTuple):
+    """A block's sets, as `points` and as `texts`, and the guided topics' `members` among its units."""
+
+    points: Points
+    texts: Texts
+    members: Csr
 
 
 def guidance_of(corpus: Corpus, settings: Clustering, previous: FittedModel | None) -> Guidance | None:
@@ -58,8 +79,9 @@ def guided_topics(
         guidance = replace(guidance, recalled=_recall(previous, terms, list(guidance.entries)))
     guide, facts = learn(sets, guidance, frequencies, terms.vocabulary, space, settings.part_words)
     cache = sets.map_with(_placed, guide, space, settings)
-    placed, sums = cache.keep_and_add()
-    guide = replace(guide, typical=np.maximum(norms(sums.vectors) * inverse(sums.weights), 1e-3))
+    placed, (sums, by_words) = cache.keep_and_add(add_each)
+    typical = np.array([norms(sums.vectors), by_words]) * inverse(sums.weights)
+    guide = replace(guide, typical=np.maximum(typical, _LEAST_COSINE))
     guided, earlier, next_id = _with_ids(list(guidance.entries), previous.topics_in(terms, space) if previous else None)
 
     rest = placed.map_with(_unclaimed, guide, transposed(sums.centroids())).pipe(coalesce).keep()
@@ -69,7 +91,7 @@ def guided_topics(
         found = TopicsPart.fit(rest, replace(settings, k=k or "auto", topics=None), earlier, next_id)
         topics, next_id, facts_of_fit = topics + found.topics, found.next_id, facts_of_fit | found.facts
         sums = Sums(stack([sums.vectors, found.sums.vectors]), np.append(sums.weights, found.sums.weights))
-    sample = Points.sample_of(placed.map(lambda block: block[0]))
+    sample = Points.sample_of(placed.map(attrgetter("points")))
     familiarity = least_familiarity(sample, sample.nearest(sums.centroids()), len(topics))
     for blocks in (rest, cache):
         blocks.release()
@@ -109,21 +131,20 @@ def _recall(previous: FittedModel, terms: TermsPart, names: list[str]) -> Callab
 
 def _placed(
     sets: SegmentSets, guide: Guide, space: SpacePart, settings: Clustering
-) -> tuple[tuple[Points, Csr, Array], Sums]:
-    """The sets as points, the guide's members and each point's unit; and the guided topics' sums.
+) -> tuple[_Placed, tuple[Sums, Array]]:
+    """With the guided topics' sums, and those of their sets' cosines by words.
 
     A centroid is made of its members' sets, each as far as its own words speak for the topic.
     """
-    vectors, members, features = space.set_vectors(sets), guide.members(sets, space), guide.features
+    vectors, members = space.set_vectors(sets), guide.members(sets, space)
     rows, points = np.flatnonzero(norms(vectors) > 0), space.points(sets, settings, vectors)
-    unit_of = features.unit_of(sets, sets.members.indices[sets.members.indptr[rows]], rows)
-    weights = guide.score.weights[: len(features.terms)]
-    words = unit(features.weighted(canonical(sets.members[rows] @ sets.segments.counts)))
-    evidence = np.maximum(words @ (weights * inverse(norms(weights.T)).astype(np.float32)), 0) + 2.0**-7
-    return (points, members, unit_of), points.sums(Csr(members[unit_of].multiply(evidence)))
+    unit_of = guide.features.unit_of(sets, sets.members.indices[sets.members.indptr[rows]], rows)
+    texts = Texts(canonical(sets.members[rows] @ sets.segments.counts), points.vectors, unit_of)
+    cosines = np.maximum(guide.word_cosines(texts.counts), 0)
+    degrees = members[unit_of].toarray() * (cosines + _LEAST_DEGREE)
+    by_words = snap(points.weights[:, None] * degrees * cosines, SPARSE_BITS).sum(axis=0)
+    return _Placed(points, texts, members), (points.sums(sparse(degrees)), by_words)
 
 
-def _unclaimed(block: tuple[Points, Csr, Array], guide: Guide, columns: Array) -> Points:
-    points, members, unit_of = block
-    degrees, _ = guide.degrees(members, unit_of, points.vectors, columns)
-    return points.take(np.flatnonzero(reduce_runs(np.maximum, degrees.data, degrees.indptr) < CLAIMED))
+def _unclaimed(block: _Placed, guide: Guide, columns: Array) -> Points:
+    return block.points.take(np.flatnonzero(guide.claims(block.members, block.texts, columns).highest() < CLAIMED))

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners, reduce_runs
+from segspark.blocks.arrays import Array, Csr, offsets, owners
 from segspark.blocks.matrices import Matrix, one_hot, row_slices, scale_rows, sparse, stack, transposed, unit
 from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError
@@ -21,7 +21,7 @@ from segspark.kmeans.points import Points, Sums, nearest_rows, strongest
 from segspark.kmeans.tree import Router, Tree
 from segspark.pipeline import refit
 from segspark.pipeline.familiarity import least_familiarity, on_a_subject
-from segspark.pipeline.guide import CLAIMED, Guide
+from segspark.pipeline.guide import CLAIMED, Claims, Guide, Texts
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.space import Passages, SpacePart
 from segspark.pipeline.stored import StoredForm
@@ -149,14 +149,14 @@ class TopicsPart:
         best, score, degrees = self._nearest(passages, mapping)
         has_topic = np.ones(len(best), bool)
         if self.guide is not None:
-            claims, cosines = self._claims(self.guide, passages, space)
-            claimed = reduce_runs(np.maximum, claims.data, claims.indptr)
+            claims = self._claims(self.guide, passages, space)
+            guided, claimed = claims.degrees, claims.highest()
             least = CLAIMED if len(self) > self.guided else np.finfo(float).tiny
-            # A passage's best guided topic is the nearest of those that claim it.
-            order = np.lexsort((-cosines, claims.data < least, owners(claims.indptr)))
+            # A passage's best guided topic is the likest of those that claim it.
+            order = np.lexsort((-claims.likeness, guided.data < least, owners(guided.indptr)))
             rows = np.flatnonzero(claimed >= least)
-            best[rows], score[rows] = (values[order[claims.indptr[rows]]] for values in (claims.indices, cosines))
-            degrees = sp.hstack([claims, scale_rows(degrees, 1 - claimed)], format="csr")
+            best[rows], score[rows] = (each[order[guided.indptr[rows]]] for each in (guided.indices, claims.cosine))
+            degrees = sp.hstack([guided, scale_rows(degrees, 1 - claimed)], format="csr")
             degrees.eliminate_zeros()
             has_topic = (claimed >= least) | (len(self) > self.guided)
         document = owners(passages.sets.segments.pieces.bounds)[passages.segment]
@@ -181,10 +181,10 @@ class TopicsPart:
         discovered = stack(degrees) if first == self.guided else Csr((len(passages.group), 0))
         return first + stack(best), stack(scores).astype(np.float64), discovered
 
-    def _claims(self, guide: Guide, passages: Passages, space: SpacePart) -> tuple[Csr, Array]:
+    def _claims(self, guide: Guide, passages: Passages, space: SpacePart) -> Claims:
         unit_of = guide.features.unit_of(passages.sets, passages.segment, passages.group)
-        columns = self._columns[:, : self.guided]
-        return guide.degrees(guide.members(passages.sets, space), unit_of, passages.vectors, columns)
+        texts = Texts(passages.sets.segments.counts[passages.segment], passages.vectors, unit_of)
+        return guide.claims(guide.members(passages.sets, space), texts, self._columns[:, : self.guided])
 
     def _of_sets(self, vectors: Matrix, mapping: TopicMapping) -> Array:
         """Each set's topic, by the rule that the topics were fitted with."""

@@ -8,6 +8,9 @@ from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import inverse
 
 _ITERATIONS = 10
+# A cut is at least this part of the way from the low values to the mean of the top ones.
+_LEAST_RISE = 1 / 3
+_TOP = 0.01
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ def otsu(values: Array, weights: Array) -> float:
 
 
 def upper_cut(values: Array, weights: Array) -> float:
-    """Otsu's threshold, once the lowest values are made equal: their spread would pull it away from a small class."""
+    """Otsu's threshold, kept from sinking into the spread of the low values where the high ones are few."""
     low = values <= otsu(values, weights)
-    return otsu(np.maximum(values, np.average(values[low], weights=weights[low])), weights)
+    floor = np.average(values[low], weights=weights[low])
+    order = np.argsort(-values, kind="stable")
+    top = order[: 1 + np.searchsorted(np.cumsum(weights[order]), _TOP * weights.sum())]
+    least = floor + _LEAST_RISE * (np.average(values[top], weights=weights[top]) - floor)
+    return max(otsu(np.maximum(values, floor), weights), float(least))

@@ -6,7 +6,7 @@ import pytest
 from pyspark.ml import Pipeline, PipelineModel
 
 import segspark
-from corpora import collection
+from corpora import collection, topic_words
 from segspark.cli import run
 from segspark.ml import SegmentClustering, Segmenter
 from segspark.store.model_store import load_packed, save_packed
@@ -119,3 +119,15 @@ def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
         20,
     )
     assert names["model"].labels[0] == "My first topic"
+
+
+def test_guided_topics_in_a_fit_and_in_a_pipeline(any_spark, records, tmp_path):
+    known = [(r["id"], r["text"], [f"c{n}" for n in r["labels"]] if i < 20 else None) for i, r in enumerate(records)]
+    frame = any_spark.createDataFrame(known, "id string, text string, known array<string>").coalesce(2)
+    topics = {"Second": topic_words(2)[:3]}
+    local = cluster([dict(zip(frame.columns, row, strict=True)) for row in known], 6, topics=topics, labels_col="known")
+    with segspark.cluster(frame, 6, topics=topics, labels_col="known", scratch=tmp_path) as result:
+        assert tables(result) == tables(local)
+    stage = SegmentClustering(k=6, topics=topics, labelsCol="known", settings={"scratch": str(tmp_path)})
+    tagged = stage.fit(frame).transform(frame.drop("known")).selectExpr("id", "inline(topics)")
+    assert rows(tagged) == rows(local.memberships.rename(columns={"doc_id": "id"})[["id", "topic", "share"]])

@@ -41,6 +41,14 @@ def paragraphs():
     return ["\n\n".join(excerpt) for excerpt in excerpts()]
 
 
+def markup():
+    link = '<a href="https://example.org/address?page=2">more</a> at www.example.org&nbsp;today'
+    style = "<style>p { color: red }</style><!-- a comment -->"
+    return [
+        style + "\n\n".join(f'<p class="text">{each} {link}</p>' for each in excerpt) for excerpt in excerpts()[:12]
+    ]
+
+
 def unbroken():
     return [" ".join(excerpt) for excerpt in excerpts()]
 

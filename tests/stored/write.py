@@ -48,6 +48,20 @@ MODELS = {
     "document-osk": (texts.paragraphs, f"{SMALL} --unit document --algorithm osk-means --tolerance 0.4", []),
     "document-fsk": (texts.paragraphs, f"{SMALL} --unit document --algorithm fsk-means --fuzzifier 1", []),
 }
+# Models that releases before format 2 cannot write.
+LATER_MODELS = {
+    "guided": (texts.paragraphs, f"{SMALL} --topics topics.toml", [probes.short]),
+    "guided-sets": (texts.shared_topics, "-k 3 --vocabulary 600 --topics topics.toml", []),
+    "labelled": (texts.paragraphs, "-k 9 --vocabulary 600 --dimensions 0 --labels-col sets --part-words 300", []),
+    "repeats-c99": (texts.repeats, f"{TINY} --segmenter c99 --no-rank --stopping penalty", [probes.words]),
+    "counted": (texts.unbroken, f"{TINY} --segments 5 --stop-list long --force-topic", []),
+    "markup": (texts.markup, TINY, [probes.words]),
+}
+TOPICS = """
+War = ["enemy", "armed forces", "army"]
+Taxes = ["We must cut the tax on working families and balance the federal budget this year."]
+Astronomy = ["galaxy", "telescope"]
+"""
 METHODS = ("auto", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
 
 
@@ -66,7 +80,10 @@ def write(python, target):
 
     rows_only = ("documents", "rejected", "topics")
     with tempfile.TemporaryDirectory() as scratch:
-        for name, (collection, options, tagged) in MODELS.items():
+        Path(scratch, "topics.toml").write_text(TOPICS)
+        for name, (collection, options, tagged) in (
+            MODELS | ({} if target.name == "format-1" else LATER_MODELS)
+        ).items():
             run(
                 name,
                 "cluster",
