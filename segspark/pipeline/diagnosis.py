@@ -59,7 +59,8 @@ def of_fit(
 
 def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
     now, fitted = sizes.quality(), model.quality
-    ratio = round(now.mean_score / fitted.mean_score, 4) if fitted.mean_score > 0 and sizes.passages.any() else 1.0
+    scored = sizes.passages.any() or sizes.counts.get("unrelated_passages")
+    ratio = round(now.mean_score / fitted.mean_score, 4) if fitted.mean_score > 0 and scored else 1.0
     drift = {
         "unknown_words": now.unknown_words,
         "unknown_words_in_fit": fitted.unknown_words,
@@ -72,7 +73,7 @@ def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
         signs.append(
             f"{now.unknown_words:.0%} of their words are unknown, against {fitted.unknown_words:.0%} in the fit"
         )
-    if ratio < _SCORE_RATIO:
+    if ratio < _SCORE_RATIO and sizes.passages.any():
         signs.append(f"their passages score {ratio:.2f} times as well")
     drifted = f"these documents have drifted from the model's: {', and '.join(signs)}; refit with cluster --previous"
     facts = of_segments(model.terms, model.segments, model.settings).facts | _sizes(model, sizes) | {"drift": drift}

@@ -66,7 +66,7 @@ class Features:
         return sp.hstack([words, sparse(_SPACE_WEIGHT * space.vectors(log_tf(counts)))], format="csr")
 
 
-class Texts(NamedTuple):
+class Candidates(NamedTuple):
     """Passages or segment-sets: their `counts` of terms, their `vectors` in the space, and the unit that each is in."""
 
     counts: Csr
@@ -112,7 +112,7 @@ class Guide:
         """(texts, topics): between a text's words and the weights that a topic gives to words."""
         return unit(self.features.weighted(counts)) @ self._word_columns
 
-    def claims(self, members: Csr, texts: Texts, columns: Array) -> Claims:
+    def claims(self, members: Csr, texts: Candidates, columns: Array) -> Claims:
         """Within the units that are `members`. `columns` are the topics' centroids.
 
         The likest text in such a unit has the degree 1, so that every membership has a passage to show.

@@ -19,7 +19,7 @@ from segspark.blocks.strings import hash_strings
 from segspark.pipeline.classes import label_matrix
 from segspark.pipeline.guide import Features, Guide
 from segspark.pipeline.presence import is_present, not_found
-from segspark.pipeline.seeds import Seeds
+from segspark.pipeline.seeds import SeedCounter
 from segspark.pipeline.sets import SegmentSets
 from segspark.pipeline.space import CorpusFrequencies, SpacePart
 from segspark.vectors.ridge import Linear, mean_of, ridge, upper_cut
@@ -74,7 +74,7 @@ def learn(
     # Labels are of whole documents. Without them, where every document covers every subject, only its sets differ.
     by_set = not taught.any() and (space.of_shared_topics or cover_every_subject(*frequencies))
     idf = (frequencies.segments if by_set else frequencies.documents).idf(1).astype(np.float32)
-    seeds = Seeds.of(guidance.entries, vocabulary, idf)
+    seeds = SeedCounter.of(guidance.entries, vocabulary, idf)
     terms = np.union1d(np.arange(min(len(vocabulary), _FEATURE_TERMS)), seeds.slots.nonzero()[0]).astype(np.int32)
     features = Features(terms, idf[terms], part_words, by_set)
     units = _sampled(sets, features, seeds, guidance, frequencies.documents)
@@ -105,7 +105,7 @@ def learn(
 
 
 def _sampled(
-    sets: Blocks[SegmentSets], features: Features, seeds: Seeds, guidance: Guidance, documents: Frequency
+    sets: Blocks[SegmentSets], features: Features, seeds: SeedCounter, guidance: Guidance, documents: Frequency
 ) -> Units:
     """A unit's chance rises with the rarity of its seeds and its classes, and its weight falls to match."""
     of_seeds = documents.texts * seeds.rarity(documents.df) / len(seeds.each)
@@ -118,7 +118,7 @@ def _sampled(
 
 
 def _sample(
-    sets: SegmentSets, features: Features, seeds: Seeds, names: list[str], of_seeds: Array, of_classes: Array
+    sets: SegmentSets, features: Features, seeds: SeedCounter, names: list[str], of_seeds: Array, of_classes: Array
 ) -> Sample:
     segments, (units, bounds) = sets.segments, features.units(sets)
     counts, seen = canonical(units @ segments.counts), canonical(units @ seeds.counts(segments.counts))
@@ -136,7 +136,7 @@ def _sample(
 def _answers(units: Units, guidance: Guidance) -> tuple[Array, Array]:
     """Two of (units, topics): whether a unit has the class, and whether that is known."""
     answers, labelled = units.labels, units.labels.any(axis=1, keepdims=True)
-    known = answers.any(axis=0) & labelled
+    known = np.logical_and(answers.any(axis=0), labelled)
     if guidance.recalled is not None:
         recall = guidance.taught_before & (guidance.labelled == 0)
         answers = np.where(recall, guidance.recalled(units.counts), answers)
@@ -178,7 +178,7 @@ def _cut(scores: Array, answers: Array, known: Array, weights: Array) -> float:
     return float(share * between + (1 - share) * unlabelled)
 
 
-def _learned(topic: int, guide: Guide, seeds: Seeds, vocabulary: Vocabulary) -> list[str]:
+def _learned(topic: int, guide: Guide, seeds: SeedCounter, vocabulary: Vocabulary) -> list[str]:
     """The words with the most weight, besides the user's own."""
     terms = guide.features.terms
     given = [term for seed in seeds.each if seed.topic == topic for slot in seed.slots for term in slot]

@@ -8,7 +8,7 @@ import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import dense, unit
-from segspark.pipeline.seeds import Seeds
+from segspark.pipeline.seeds import SeedCounter
 
 # The least mean cosine between the texts around two of a topic's seeds. So many missing seeds count, with cosines of 0.
 _AGREEMENT = 0.125
@@ -17,7 +17,7 @@ _MOST_MISSING = 3
 _EXAMPLES_AGREEMENT = 0.1
 
 
-def is_present(topic: int, seeds: Seeds, contexts: Csr, rows: Csr, centre: Array) -> bool:
+def is_present(topic: int, seeds: SeedCounter, contexts: Csr, rows: Csr, centre: Array) -> bool:
     """`contexts` is (seeds, units): how densely each unit uses each seed. `rows` are the units' vectors."""
     mass = np.asarray(contexts.sum(axis=1)).ravel()
     own = {i: seed for i, seed in enumerate(seeds.each) if seed.topic == topic}
@@ -40,7 +40,7 @@ def is_present(topic: int, seeds: Seeds, contexts: Csr, rows: Csr, centre: Array
     return bool((vectors @ vectors.T)[~nested].sum() >= least * pairs)
 
 
-def not_found(topic: int, seeds: Seeds, df: Array) -> list[str]:
+def not_found(topic: int, seeds: SeedCounter, df: Array) -> list[str]:
     """The entries, and the name, of which no text has anything."""
     own = [(seed.entry, count > 0) for seed, count in zip(seeds.each, df, strict=True) if seed.topic == topic]
     return [entry for entry in dict(own) if (entry, True) not in own]

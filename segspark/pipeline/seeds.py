@@ -40,7 +40,7 @@ class Seed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Seeds:
+class SeedCounter:
     """`slots` is (terms, slots), and seed i has the slots `bounds[i]:bounds[i + 1]`."""
 
     each: tuple[Seed, ...]
@@ -48,7 +48,7 @@ class Seeds:
     bounds: Array
 
     @classmethod
-    def of(cls, topics: Mapping[str, Sequence[str]], vocabulary: Vocabulary, idf: Array) -> "Seeds":
+    def of(cls, topics: Mapping[str, Sequence[str]], vocabulary: Vocabulary, idf: Array) -> "SeedCounter":
         names = [_terms(name, vocabulary) for name in topics]
         uses = Counter(term for terms in names for term in terms)
         stems = vocabulary.stems[:_RELATIVE_TERMS].to_pylist()

@@ -25,7 +25,7 @@ from segspark.errors import SettingsError
 from segspark.kmeans.points import Points, Sums, coalesce
 from segspark.pipeline.classes import class_sizes
 from segspark.pipeline.familiarity import least_familiarity
-from segspark.pipeline.guide import CLAIMED, Guide, Texts
+from segspark.pipeline.guide import CLAIMED, Candidates, Guide
 from segspark.pipeline.learning import Guidance, learn
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.sets import SegmentSets
@@ -43,7 +43,7 @@ class _Placed(NamedTuple):
     """A block's sets, as `points` and as `texts`, and the guided topics' `members` among its units."""
 
     points: Points
-    texts: Texts
+    texts: Candidates
     members: Csr
 
 
@@ -139,7 +139,7 @@ def _placed(
     vectors, members = space.set_vectors(sets), guide.members(sets, space)
     rows, points = np.flatnonzero(norms(vectors) > 0), space.points(sets, settings, vectors)
     unit_of = guide.features.unit_of(sets, sets.members.indices[sets.members.indptr[rows]], rows)
-    texts = Texts(canonical(sets.members[rows] @ sets.segments.counts), points.vectors, unit_of)
+    texts = Candidates(canonical(sets.members[rows] @ sets.segments.counts), points.vectors, unit_of)
     cosines = np.maximum(guide.word_cosines(texts.counts), 0)
     degrees = members[unit_of].toarray() * (cosines + _LEAST_DEGREE)
     by_words = snap(points.weights[:, None] * degrees * cosines, SPARSE_BITS).sum(axis=0)

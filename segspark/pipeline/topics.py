@@ -21,7 +21,7 @@ from segspark.kmeans.points import Points, Sums, nearest_rows, strongest
 from segspark.kmeans.tree import Router, Tree
 from segspark.pipeline import refit
 from segspark.pipeline.familiarity import least_familiarity, on_a_subject
-from segspark.pipeline.guide import CLAIMED, Claims, Guide, Texts
+from segspark.pipeline.guide import CLAIMED, Candidates, Claims, Guide
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.space import Passages, SpacePart
 from segspark.pipeline.stored import StoredForm
@@ -183,7 +183,7 @@ class TopicsPart:
 
     def _claims(self, guide: Guide, passages: Passages, space: SpacePart) -> Claims:
         unit_of = guide.features.unit_of(passages.sets, passages.segment, passages.group)
-        texts = Texts(passages.sets.segments.counts[passages.segment], passages.vectors, unit_of)
+        texts = Candidates(passages.sets.segments.counts[passages.segment], passages.vectors, unit_of)
         return guide.claims(guide.members(passages.sets, space), texts, self._columns[:, : self.guided])
 
     def _of_sets(self, vectors: Matrix, mapping: TopicMapping) -> Array:

@@ -23,7 +23,7 @@ def test_progress_goes_to_stderr_and_the_summary_to_stdout(corpus, tmp_path, cap
     [
         (["-k", "0"], "'k' cannot be '0'; give a whole number from 1 to 10000 or auto"),
         (["--tolerance", "2"], "a number from 0 to 1"),
-        (["--weighting", "tf"], "one of spread, stf-idf"),
+        (["--weighting", "tf"], "one of auto, spread, stf-idf"),
         (["--language", "elvish"], "unknown language"),
         (["--preset", "best"], "give paper"),
         (["--sed", "1"], "did you mean --seed"),
