@@ -114,7 +114,7 @@ def _of_guidance(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
             missing = f" (not found: {', '.join(topic['not_found'])})" if topic["not_found"] else ""
             yield (
                 f"the guided topic {topic['topic']} ({topic['name']}) seems absent: too few of its words are used "
-                f"together{missing}; if it is there, give words that its documents use"
+                f"together{missing}; if it is there, list only words that its documents use"
             )
 
 

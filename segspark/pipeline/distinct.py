@@ -39,9 +39,10 @@ class Moments:
 
     def correlated(self, least: float) -> set[tuple[int, int]]:
         """The pairs of columns, the earlier first, whose correlation is above `least`."""
-        pairs, means = sp.triu(self.products, 1), self.sums / self.rows
-        variances = self.products.diagonal() / self.rows - means**2
-        covariances = pairs.data / self.rows - means[pairs.row] * means[pairs.col]
+        rows = max(self.rows, 1)
+        pairs, means = sp.triu(self.products, 1), self.sums / rows
+        variances = self.products.diagonal() / rows - means**2
+        covariances = pairs.data / rows - means[pairs.row] * means[pairs.col]
         high = covariances > least * np.sqrt(np.maximum(variances[pairs.row] * variances[pairs.col], 1e-18))
         return set(zip(pairs.row[high].tolist(), pairs.col[high].tolist(), strict=True))
 

@@ -96,9 +96,14 @@ def learn(
     )
     score = score.scaled(present, np.where(present, -cuts, -1))
     guide = Guide(features, Linear(score.weights.astype(np.float32), score.bias), np.ones((2, len(names))), taught)
+    # The name of a class is no word that the user is looking for.
+    missing = [
+        not_found(j, seeds, in_units.df) if guidance.entries[name] or not taught[j] else []
+        for j, name in enumerate(names)
+    ]
     facts = [
         {"name": name, "present": bool(present[j]), "labelled": int(guidance.labelled[j])}
-        | {"not_found": not_found(j, seeds, in_units.df), "learned": _learned(j, guide, seeds, vocabulary)}
+        | {"not_found": missing[j], "learned": _learned(j, guide, seeds, vocabulary)}
         for j, name in enumerate(names)
     ]
     return guide, facts

@@ -48,10 +48,12 @@ MODELS = {
     "document-osk": (texts.paragraphs, f"{SMALL} --unit document --algorithm osk-means --tolerance 0.4", []),
     "document-fsk": (texts.paragraphs, f"{SMALL} --unit document --algorithm fsk-means --fuzzifier 1", []),
 }
-# Models that releases before format 2 cannot write.
-LATER_MODELS = {
+# Format 2 has the models whose parts have a new version, and those that format 1 cannot hold.
+REPEATED = ("repeats", "subjects", "japanese", "lines", "c99", "cwm", "optimal-words", "paper-osk")
+LATER_MODELS = {name: MODELS[name] for name in REPEATED} | {
+    "layouts": (*MODELS["layouts"][:2], [probes.layouts]),
     "guided": (texts.paragraphs, f"{SMALL} --topics topics.toml", [probes.short]),
-    "guided-sets": (texts.shared_topics, "-k 3 --vocabulary 600 --topics topics.toml", []),
+    "guided-sets": (texts.shared_topics, "-k 4 --vocabulary 600 --topics topics.toml", []),
     "labelled": (texts.paragraphs, "-k 9 --vocabulary 600 --dimensions 0 --labels-col sets --part-words 300", []),
     "repeats-c99": (texts.repeats, f"{TINY} --segmenter c99 --no-rank --stopping penalty", [probes.words]),
     "counted": (texts.unbroken, f"{TINY} --segments 5 --stop-list long --force-topic", []),
@@ -59,6 +61,7 @@ LATER_MODELS = {
 }
 TOPICS = """
 War = ["enemy", "armed forces", "army"]
+Energy = ["oil"]
 Taxes = ["We must cut the tax on working families and balance the federal budget this year."]
 Astronomy = ["galaxy", "telescope"]
 """
@@ -78,12 +81,10 @@ def write(python, target):
     def stored(probe):
         return jsonl(target / "probes" / f"{probe.__name__}.jsonl.xz", probe)
 
-    rows_only = ("documents", "rejected", "topics")
+    rows_only, first = ("documents", "rejected", "topics"), target.name == "format-1"
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "topics.toml").write_text(TOPICS)
-        for name, (collection, options, tagged) in (
-            MODELS | ({} if target.name == "format-1" else LATER_MODELS)
-        ).items():
+        for name, (collection, options, tagged) in (MODELS if first else LATER_MODELS).items():
             run(
                 name,
                 "cluster",
@@ -94,7 +95,7 @@ def write(python, target):
             for probe in tagged:
                 flags = ["--model", target / name, *(["--sentences", "lines"] if probe is probes.lines else [])]
                 run(f"assigned/{name}/{probe.__name__}", "assign", stored(probe), flags, rows_only)
-    for method in METHODS:
+    for method in METHODS if first else ():
         for name, count in {method: [], f"{method}-7": ["--segments", "7"]}.items():
             run(f"segmented/{name}", "segment", stored(probes.address), ["--method", method, *count], rows_only)
 
