@@ -1,4 +1,4 @@
-"""Guided topics beside their peers: from names, from words, for a rare subject, from labels, and sentence by sentence."""
+"""Guided topics beside their peers: from names, words and labels, for a rare subject, and sentence by sentence."""
 
 import argparse
 import time

@@ -90,7 +90,8 @@ def anchored_corex(counts: Any, seeds: list[list[int]]) -> Any:
     from corextopic.corextopic import Corex
 
     present = counts.sign()
-    kept = np.union1d(np.argsort(-np.asarray(present.sum(axis=0)).ravel())[:10_000], np.array(sum(seeds, []), int))
+    commonest = np.argsort(-np.asarray(present.sum(axis=0)).ravel())[:10_000]
+    kept = np.union1d(commonest, np.concatenate(seeds).astype(int))
     anchors = [np.searchsorted(kept, columns).tolist() for columns in seeds if columns]
     model = Corex(n_hidden=len(anchors) + _FREE_TOPICS, max_iter=50, seed=1)
     model.fit(present[:, kept], anchors=anchors, anchor_strength=5)

@@ -53,7 +53,7 @@ class Guidance:
 
 @dataclass(frozen=True)
 class Units:
-    """Sampled units: their counts of terms and of seeds, their labels, and how much of the collection each stands for."""
+    """Sampled units: their counts of terms and seeds, their labels, and how many units each stands for."""
 
     counts: Csr
     seeds: Csr

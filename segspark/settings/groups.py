@@ -141,7 +141,7 @@ class Clustering(Segmenting):
     shared_topics: bool = redefault(Segmenting, "shared_topics", True)
 
     k: int | str = setting("auto", "number of topics", choices=("auto",), low=1, high=10_000)
-    topics: dict | None = setting(None, "TOML file of the topics to look for: names with words, phrases or examples")
+    topics: dict | None = setting(None, "TOML file of the topics to look for: names, each with words or examples")  # noqa: RUF009
     labels_col: str | None = setting(None, "column with the labels of some documents, from which topics are learnt")
     stop_list: str = setting(
         "short",
