@@ -24,9 +24,9 @@ def is_present(topic: int, seeds: SeedCounter, contexts: Csr, rows: Csr, centre:
     # A name is often no word of the text, so beside other seeds it has a say only if it is found.
     name = [i for i, seed in own.items() if not (seed.listed or seed.derived) and mass[i] > 0]
     listed = [i for i, seed in own.items() if seed.listed]
-    if not listed and not name and max(len(seed.slots) for seed in own.values()) == 1:
-        return bool(mass[list(own)].any())  # a name of one word is found by its relatives too
-    asked = listed + name or list(own)
+    if not listed:  # the words of a name are too few to tell senses by, so it is enough that most are found
+        return bool(2 * np.count_nonzero(mass[list(own)]) > max(len(seed.slots) for seed in own.values()))
+    asked = listed + name
     found = [i for i in asked if mass[i] > 0]
     if not found or len(asked) == 1 or (name and len(asked) == 2):
         return bool(found)
@@ -36,7 +36,7 @@ def is_present(topic: int, seeds: SeedCounter, contexts: Csr, rows: Csr, centre:
     nested = np.array([[a <= b or b <= a for b in slots] for a in slots])
     missing = min(len(asked) - len(found), _MOST_MISSING)
     pairs = (len(found) + missing) ** 2 - nested.sum() - missing
-    least = np.mean([_EXAMPLES_AGREEMENT if own[i].listed and own[i].derived else _AGREEMENT for i in found])
+    least = np.mean([_EXAMPLES_AGREEMENT if own[i].derived else _AGREEMENT for i in found])
     return bool((vectors @ vectors.T)[~nested].sum() >= least * pairs)
 
 

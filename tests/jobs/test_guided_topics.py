@@ -90,6 +90,12 @@ def test_an_absent_topic_stays_empty_though_its_words_occur_in_other_senses():
     assert len(result.topics) == 7
 
 
+def test_a_name_alone_is_there_if_most_of_its_words_are():
+    names = [f"{topic_words(0)[40]} and {topic_words(4)[40]}", f"{topic_words(0)[40]} zebra crossing"]
+    told = cluster(RECORDS, 2, topics={name: [] for name in names}).run["guided"]
+    assert [topic["present"] for topic in told] == [True, False]
+
+
 def test_the_summary_says_what_was_learned_and_what_was_not_found():
     result = cluster(RECORDS, topics={topic_words(3)[0]: [topic_words(3)[1], topic_words(3)[2], "zebra"]})
     (told,) = result.run["guided"]
