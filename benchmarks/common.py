@@ -18,7 +18,8 @@ import numpy as np
 from segspark.engine.local import LocalEngine
 from segspark.pipeline.terms import Corpus
 from segspark.read.sources import Source
-from segspark.settings.groups import Reading, Segmenting
+from segspark.settings.groups import Segmenting
+from segspark.settings.reading import Reading
 
 LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]

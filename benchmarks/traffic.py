@@ -12,7 +12,8 @@ from common import table
 from segspark.engine.local import LocalBlocks, LocalEngine
 from segspark.pipeline import jobs
 from segspark.read.sources import Source
-from segspark.settings.groups import Clustering, Reading
+from segspark.settings.groups import Clustering
+from segspark.settings.reading import Reading
 
 
 def bounds(words: int, terms: int, d: int, k: int) -> dict[str, tuple[int, int]]:

@@ -4,16 +4,17 @@ import dataclasses
 import re
 from pathlib import Path
 
-from segspark.settings import groups
+from segspark.settings import groups, reading
 from segspark.settings.fields import expected
 
 PAGE = Path(__file__).with_name("settings.md")
+GROUPS = vars(groups) | vars(reading)
 
 
 def page() -> str:
     """The page, with a group's table under each comment that names the group."""
     text = PAGE.read_text("utf-8")
-    return re.sub(r"(<!-- (\w+) -->\n)(?:\|.*\n)*", lambda found: found[1] + table(getattr(groups, found[2])), text)
+    return re.sub(r"(<!-- (\w+) -->\n)(?:\|.*\n)*", lambda found: found[1] + table(GROUPS[found[2]]), text)
 
 
 def table(group: type) -> str:

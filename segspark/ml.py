@@ -22,7 +22,8 @@ from segspark.pipeline.jobs import cut
 from segspark.pipeline.parse import parse
 from segspark.pipeline.terms import Corpus
 from segspark.read import read_objects
-from segspark.settings.groups import Reading, Segmenting
+from segspark.settings.groups import Segmenting
+from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 from segspark.store.model_store import load_packed, save_packed
 

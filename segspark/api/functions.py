@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from segspark.api.result import Model, Result
 from segspark.api.run import PipelineRun, checked
 from segspark.engine.choice import active_engine
-from segspark.settings.groups import Clustering, Reading, Running, Segmenting
+from segspark.settings.groups import Clustering, Running, Segmenting
+from segspark.settings.reading import Reading
 from segspark.store.folders import PathLike
 
 

@@ -16,8 +16,9 @@ from segspark.engine.choice import active_engine
 from segspark.errors import InputError, SegsparkError, SettingsError
 from segspark.pipeline.find import best_passages, rows_of
 from segspark.pipeline.model import FittedModel
-from segspark.settings.groups import Assigning, Reading, Running, Writing
+from segspark.settings.groups import Assigning, Running, Writing
 from segspark.settings.layers import layered
+from segspark.settings.reading import Reading
 from segspark.store.folders import PathLike
 
 _LAZY_TABLES = ("memberships", "passages", "segments", "documents", "rejected")

@@ -24,8 +24,9 @@ from segspark.pipeline.model import FittedModel
 from segspark.read import document_schema
 from segspark.read.sources import Source
 from segspark.settings.files import updated
-from segspark.settings.groups import Clustering, Reading, Running, Segmenting
+from segspark.settings.groups import Clustering, Running, Segmenting
 from segspark.settings.layers import layered
+from segspark.settings.reading import Reading
 from segspark.store.folders import is_remote
 from segspark.text.language import language_code
 

@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, kinds
-from segspark.settings.groups import Analysis, Assigning, Clustering, Reading, Running, Segmenting, Writing
+from segspark.settings.groups import Analysis, Assigning, Clustering, Running, Segmenting, Writing
 from segspark.settings.layers import PRESETS
+from segspark.settings.reading import Reading
 from segspark.version import VERSION
 
 GROUPS: dict[str, tuple[type[Settings], ...]] = {

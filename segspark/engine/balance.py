@@ -9,7 +9,7 @@ import numpy as np
 from segspark.blocks.documents import Documents
 from segspark.blocks.strings import bucket_of
 from segspark.read import Plan, Split, read
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 PARTITION_BYTES = 256 << 20
 # Readers that share a compressed file each unpack all of it, so beyond a few a shuffle is cheaper.

@@ -19,7 +19,7 @@ from segspark.errors import ModelError, SettingsError
 from segspark.pipeline.model import FittedModel
 from segspark.read import read_objects
 from segspark.read.sources import Source
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 from segspark.store import model_store
 from segspark.store.folders import ArrowFolder, Folder, PathLike, absolute
 from segspark.store.output import Output

@@ -18,7 +18,7 @@ from segspark.read import check_columns, read_batches, read_lines
 from segspark.read.encodings import JUDGED_BYTES
 from segspark.read.formats.jsonl import encoding_of_lines
 from segspark.read.formats.parquet import partition_values
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from segspark.engine.large_files import split_lines, split_parquet
 from segspark.errors import InputError
 from segspark.read import format_of, is_hidden, read_bytes, refusal
 from segspark.read.screening import Holds, screened
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 if TYPE_CHECKING:
     from segspark.engine.spark import SparkEngine

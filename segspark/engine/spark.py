@@ -22,7 +22,7 @@ from segspark.errors import InputError, OutputError
 from segspark.pipeline.model import FittedModel
 from segspark.read import Plan, check_columns, plan, read_batches
 from segspark.read.sources import Source
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 from segspark.store import catalog, model_store
 from segspark.store.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
 from segspark.store.layout import batch_prefix

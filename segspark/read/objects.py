@@ -12,7 +12,7 @@ from segspark.errors import InputError
 from segspark.read.formats.parquet import records_of
 from segspark.read.records import Refused, Row
 from segspark.read.validator import Validator, check_columns, document_schema, pack, text_name
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 SOURCE = "documents"
 

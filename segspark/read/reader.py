@@ -15,7 +15,7 @@ from segspark.read.records import Damaged, NamedRows, Refused, Row, Run, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File, is_system_fault
 from segspark.read.validator import Validator, document_schema, pack
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 
 class ReaderTurn(NamedTuple):

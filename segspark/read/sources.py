@@ -16,7 +16,7 @@ from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
 from segspark.read.validator import MissingColumn, document_schema, find_columns, located, require_columns
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 from segspark.store.folders import is_remote
 
 if TYPE_CHECKING:

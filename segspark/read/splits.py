@@ -18,7 +18,7 @@ from segspark.read.limits import MB, Budget
 from segspark.read.records import Refused
 from segspark.read.screening import screened
 from segspark.read.streams import COMPRESSED, Extent, File, is_hidden
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 SPLIT_BYTES = 16 * MB
 _OPENING_BYTES = 2048  # opening a file costs about as much as this much text

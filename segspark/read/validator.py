@@ -15,7 +15,7 @@ from segspark.read import limits
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
 from segspark.read.records import Article, Refused, Row, as_text, brief, utf8
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 BLOCK_RECORDS = 20_000
 _GAPS = re.compile(r"[\s_\-\ufeff\u200b]+")

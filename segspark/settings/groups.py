@@ -1,4 +1,4 @@
-"""Every setting, in the groups that the commands take."""
+"""The settings of the method and of a run, in the groups that the commands take."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +13,6 @@ LSA_METHODS = ("cwm", "optimal-lsa")
 BY_PARAGRAPH = ("paragraphs", "long-paragraphs")
 ALGORITHMS = ("sk-means", "osk-means", "fsk-means")
 WEIGHTINGS = ("auto", "spread", "stf-idf", "stf-issf", "stf-isf")
-FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "text", "markdown", "html", "xml", "docx", "pdf")
 
 
 @dataclass(frozen=True)
@@ -221,23 +220,6 @@ class Clustering(Segmenting):
     def without_columns(self, columns: Collection[str]) -> "Clustering":
         unset: dict[str, Any] = {name: None for name in ("segments_col", "sets_col") if getattr(self, name) in columns}
         return replace(self, **unset)
-
-
-@dataclass(frozen=True)
-class Reading(Settings):
-    """How documents are found in the input."""
-
-    text_col: str | None = setting(None, "column that holds the text (default: text)")
-    id_col: str | None = setting(None, "column that holds the id (default: id, or else the file and row)")
-    title_col: str | None = setting(None, "column that holds the title (default: title, if there is one)")
-    time_col: str | None = setting(None, "column that holds a date, a time or a year")
-    date_order: str = setting(
-        "auto", "order of day, month and year in dates such as 01/02/2024", choices=("auto", "dmy", "mdy", "ymd")
-    )
-    keep: tuple[str, ...] = setting((), "more columns to pass through to the documents table, with commas between")
-    format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
-    encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
-    strict: bool = setting(False, "fail at the first record that would be rejected")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from typing import Any
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, refuse_unknown
 from segspark.settings.files import read_toml, read_topics
-from segspark.settings.groups import Clustering, Reading, Running, Segmenting, Writing
+from segspark.settings.groups import Clustering, Running, Segmenting, Writing
+from segspark.settings.reading import Reading
 
 PRESETS = ("paper",)
 

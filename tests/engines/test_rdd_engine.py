@@ -15,7 +15,7 @@ from segspark.cli import main
 from segspark.engine import rdd
 from segspark.engine.rdd import RddEngine, expected_cores
 from segspark.read.sources import Source
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 from segspark.store.folders import ArrowFolder
 from segspark.store.output import open_output
 from tools import cluster, rows, tables, write_jsonl

@@ -6,7 +6,7 @@ import zipfile
 from dataclasses import dataclass
 
 from segspark.read import plan, read, read_bytes
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 
 @dataclass

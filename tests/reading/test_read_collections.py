@@ -20,7 +20,7 @@ from reading_tools import from_bytes, from_paths, jsonl, write, zipped
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.errors import InputError
 from segspark.read import formats, limits, plan, read_bytes, streams
-from segspark.settings.groups import FORMATS, Reading
+from segspark.settings.reading import FORMATS, Reading
 
 RECORDS = [{"text": f"document {n} " + "é" * (n % 7)} for n in range(300)]
 
@@ -177,7 +177,7 @@ def test_lines_do_not_depend_on_the_pieces(pieces):
 def test_the_common_formats_import_no_heavy_library(tmp_path):
     write(tmp_path, {"a.jsonl": jsonl(RECORDS), "b.parquet": parquet(RECORDS), "c.csv": "text\né", "d.txt": "é"})
     script = (
-        "import sys; from segspark.read import plan, read; from segspark.settings.groups import Reading as R\n"
+        "import sys; from segspark.read import plan, read; from segspark.settings.reading import Reading as R\n"
         "print(sum(len(block) for split in plan(sys.argv[1:], R()).splits for block in read(split, R())))\n"
         "print(*{'pandas', 'pyarrow.dataset', 'dateutil', 'markdown_it', 'openpyxl', 'trafilatura'}"
         " & set(sys.modules))"

@@ -13,7 +13,7 @@ from reading_tools import Outcome, from_bytes, from_paths, jsonl, write, zipped
 from segspark.errors import InputError
 from segspark.pipeline.intake import RecordCounts
 from segspark.read import plan, read, read_bytes, splits
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 from test_read_collections import RECORDS, parquet
 
 LINES = jsonl(RECORDS)

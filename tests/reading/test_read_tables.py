@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from reading_tools import Outcome, from_bytes, jsonl
 from segspark.errors import InputError
 from segspark.read import check_columns, read_batches, read_lines, read_objects, refusal
-from segspark.settings.groups import FORMATS, Reading
+from segspark.settings.reading import FORMATS, Reading
 
 A, B = {"id": "a", "text": 'Say "one", twice'}, {"id": "b", "text": "two"}
 CSV = 'id,text\na,"Say ""one"", twice"\nb,two\n'

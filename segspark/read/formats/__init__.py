@@ -12,8 +12,8 @@ from segspark.errors import InputError
 from segspark.read.formats import docx, jsonl, markup, parquet, pdf, spreadsheets
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
-from segspark.settings.groups import FORMATS as NAMES
-from segspark.settings.groups import Reading
+from segspark.settings.reading import FORMATS as NAMES
+from segspark.settings.reading import Reading
 
 
 class Format(NamedTuple):

@@ -9,7 +9,7 @@ from segspark.read.formats import archive
 from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_xml
 from segspark.read.records import Article, Refused
 from segspark.read.streams import PIECE_BYTES, File, join
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 _ROLES = {
     "p": Display.BLOCK,

@@ -12,7 +12,7 @@ from segspark.read.encodings import JUDGED_BYTES, as_utf8, decode, detect, wrong
 from segspark.read.records import Damaged, Refused, Row, Run, Sheets, Spelled
 from segspark.read.streams import COMPRESSION, PIECE_BYTES, Extent, File, join, lines, peek, unzeroed
 from segspark.read.validator import find_columns
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 # Not strict: a raw tab in a string is common, and means what it says.
 _DECODER = json.JSONDecoder(parse_float=Spelled, strict=False)

@@ -14,7 +14,7 @@ from segspark.read.encodings import decode
 from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_html, parse_xml
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n([\w-]+ *[:=].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title *[:=](.*)", re.MULTILINE | re.IGNORECASE)

@@ -11,7 +11,7 @@ from segspark.read.limits import MB
 from segspark.read.records import Damaged, Run, Sheets, brief
 from segspark.read.streams import Extent, File, is_system_fault
 from segspark.read.validator import require_columns
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 _BATCH_ROWS = 1024
 

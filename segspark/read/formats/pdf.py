@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from segspark.read import limits
 from segspark.read.records import Article, Refused, brief
 from segspark.read.streams import File
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 _LOCK = threading.Lock()  # PDFium is not thread-safe
 # PDFium marks a hyphen at a line's end with U+FFFE or U+0002, and gives no line end after it.

@@ -14,7 +14,7 @@ from segspark.read.formats import archive
 from segspark.read.records import Refused, Row, Sheets, as_text
 from segspark.read.streams import File, lines, peek, unzeroed
 from segspark.read.validator import MissingColumn, fold, require_columns, text_name
-from segspark.settings.groups import Reading
+from segspark.settings.reading import Reading
 
 _HEADER_ROWS = 50
 _INVISIBLE = "\ufeff\u200b"

@@ -1,0 +1,24 @@
+"""The settings that say how documents are found in the input."""
+
+from dataclasses import dataclass
+
+from segspark.settings.fields import Settings, setting
+
+FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "text", "markdown", "html", "xml", "docx", "pdf")
+
+
+@dataclass(frozen=True)
+class Reading(Settings):
+    """How documents are found in the input."""
+
+    text_col: str | None = setting(None, "column that holds the text (default: text)")
+    id_col: str | None = setting(None, "column that holds the id (default: id, or else the file and row)")
+    title_col: str | None = setting(None, "column that holds the title (default: title, if there is one)")
+    time_col: str | None = setting(None, "column that holds a date, a time or a year")
+    date_order: str = setting(
+        "auto", "order of day, month and year in dates such as 01/02/2024", choices=("auto", "dmy", "mdy", "ymd")
+    )
+    keep: tuple[str, ...] = setting((), "more columns to pass through to the documents table, with commas between")
+    format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
+    encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
+    strict: bool = setting(False, "fail at the first record that would be rejected")
