@@ -92,7 +92,7 @@ class PipelineRun:
     ) -> Blocks[Documents]:
         """With the columns of counts and of `labels` kept, and without the documents that lack a count."""
         reading = self.source.reading
-        keep = tuple(dict.fromkeys((*reading.keep, *count_columns, *filter(None, [labels]))))
+        keep = tuple(dict.fromkeys((*reading.keep, *count_columns, *filter(None, [labels, reading.group_col]))))
         if keep != reading.keep:
             self.source = replace(self.source, reading=replace(reading, keep=keep))
         documents = self.engine.read(self.source, spread)

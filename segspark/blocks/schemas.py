@@ -37,5 +37,6 @@ TOPICS = pa.schema(
         ("examples", pa.list_(EXAMPLE)),
         ("path", pa.string()),
         ("guided", pa.bool_()),
+        ("parent", pa.int32()),
     ]
 )

@@ -102,6 +102,7 @@ def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]
         examples or [[] for _ in topics],
         [topic.path for topic in topics],
         np.arange(len(topics)) < topics.guided,
+        [topic.parent for topic in topics],
     ]
     return pa.table(columns, schema=TOPICS).sort_by("topic")
 

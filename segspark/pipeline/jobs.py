@@ -45,7 +45,7 @@ class LazyResult:
     topics: pa.Table | None = None
 
 
-_TOPIC_TABLES = {"memberships": MEMBERSHIPS, "passages": PASSAGES}
+_TOPIC_TABLES = {"memberships": MEMBERSHIPS, "shares": MEMBERSHIPS, "passages": PASSAGES}
 
 
 def cluster(

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, owners, reduce_runs, snap
-from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows
+from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows, with_values
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.sets import SegmentSets
@@ -22,8 +22,8 @@ _FULL_WORDS = 60
 class Members:
     """Passage i is segment `segment[i]` as a member of set `group[i]`, and is about the topic in place `best[i]`.
 
-    Only passages with a topic are here. `shares` is (documents, topics), with an entry for each membership, and
-    `degrees` is (passages, topics). `unrelated` counts the passages that are on none of the subjects.
+    Only passages with a topic are here. `all_shares` is (documents, topics), and `shares` keeps those of its entries
+    that make a membership. `degrees` is (passages, topics). `unrelated` counts the passages on none of the subjects.
     """
 
     sets: SegmentSets
@@ -32,6 +32,7 @@ class Members:
     best: Array
     score: Array
     degrees: Csr
+    all_shares: Csr
     shares: Csr
     unrelated: int
 
@@ -50,7 +51,8 @@ class Members:
         np.minimum(shares.data, 1, out=shares.data)
         largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
         enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
-        shares.data *= enough | (shares.indices < scores.guided)
+        members = with_values(shares, shares.data * (enough | (shares.indices < scores.guided))).copy()
+        members.eliminate_zeros()
         shares.eliminate_zeros()
         return cls(
             passages.sets,
@@ -60,6 +62,7 @@ class Members:
             scores.score,
             scores.degrees,
             shares,
+            members,
             len(passages.segment) - len(segment),
         )
 
@@ -68,19 +71,19 @@ class Members:
         return self.score * np.minimum(self.sets.segments.pieces.words[self.segment] / _FULL_WORDS, 1) ** 0.5
 
     def _evidence(self) -> Array:
-        """For each membership, the segment that shows it best: one that has that topic, if there is any."""
+        """For each of all shares, the segment that shows it best: one that has that topic, if there is any."""
         passage, topic, k = owners(self.degrees.indptr), self.degrees.indices, self.shares.shape[1]
         cell = owners(self.sets.segments.pieces.bounds)[self.segment[passage]] * k + topic
         order = np.lexsort((-self.degrees.data * self.merit()[passage], self.best[passage] != topic, cell))
-        first = np.searchsorted(cell[order], owners(self.shares.indptr) * k + self.shares.indices)
+        first = np.searchsorted(cell[order], _cells(self.all_shares))
         return self.segment[passage[order[first]]]
 
     def tables(self, topics: TopicsPart) -> Tables:
-        pieces, shares, ids = self.sets.segments.pieces, self.shares, np.array([topic.id for topic in topics], np.int32)
-        member = owners(shares.indptr)
-        memberships = [pieces.ids.take(member), ids[shares.indices], shares.data, pieces.times.take(member)]
-        shown = self._evidence()
-        memberships += [pieces.starts[shown], pieces.ends[shown]]
+        pieces, shares = self.sets.segments.pieces, self.all_shares
+        ids, owner, shown = np.array([topic.id for topic in topics], np.int32), owners(shares.indptr), self._evidence()
+        columns = [pieces.ids.take(owner), ids[shares.indices], shares.data, pieces.times.take(owner)]
+        all_shares = pa.table([*columns, pieces.starts[shown], pieces.ends[shown]], schema=MEMBERSHIPS)
+        is_member = np.isin(_cells(shares), _cells(self.shares))
 
         # A segment without a topic is a passage too, with nulls.
         segment = np.append(self.segment, np.setdiff1d(np.arange(len(pieces.words)), self.segment))
@@ -91,6 +94,12 @@ class Members:
         optional = (pa.array(column).take(known) for column in (number, ids[self.best], self.score))
         passages = [pieces.ids.take(document[segment]), pieces.starts[segment], pieces.ends[segment], *optional]
         return {
-            "memberships": pa.table(memberships, schema=MEMBERSHIPS),
+            "memberships": all_shares.filter(is_member),
+            "shares": all_shares,
             "passages": pa.table(passages, schema=PASSAGES),
         }
+
+
+def _cells(matrix: Csr) -> Array:
+    """A number for each entry's row and column."""
+    return owners(matrix.indptr) * matrix.shape[1] + matrix.indices

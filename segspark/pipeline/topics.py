@@ -30,13 +30,14 @@ from segspark.settings.groups import Clustering
 
 @dataclass(frozen=True)
 class Topic:
-    """`path` is its place in the tree, and `name` is the user's."""
+    """`path` is its place in the tree, `name` is the user's, and `parent` is the topic that it was split from."""
 
     id: int
     path: str = ""
     label: str = ""
     terms: tuple[str, ...] = ()
     name: str | None = None
+    parent: int | None = None
 
     @property
     def title(self) -> str:

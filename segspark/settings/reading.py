@@ -19,6 +19,7 @@ class Reading(Settings):
         "auto", "order of day, month and year in dates such as 01/02/2024", choices=("auto", "dmy", "mdy", "ymd")
     )
     keep: tuple[str, ...] = setting((), "more columns to pass through to the documents table, with commas between")
+    group_col: str | None = setting(None, "column by which to compare topics, such as court or party; it is kept")
     format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
     encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
     strict: bool = setting(False, "fail at the first record that would be rejected")

@@ -25,10 +25,10 @@ STAGING = f"{_WORK}staging-"
 UNFINISHED = f"{_WORK}unfinished-"
 
 _TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
-# What each command writes.
+# What each command writes for its users. Beside memberships lie the shares, which are the same without a threshold.
 TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("documents", "rejected", "segments")}
 
-_TABLE = f"(?:{'|'.join(sorted(set().union(*TABLES.values())))})"
+_TABLE = f"(?:{'|'.join(sorted({'shares'}.union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
 RESULT_FILES = (
     rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
