@@ -41,7 +41,9 @@ def unrelated(records):
 def test_a_result_is_whole_and_leaves_nothing_beside_it(fitted, tmp_path, way):
     out = tmp_path / "out"
     fitted.save(out)
-    assert sorted(os.listdir(out)) == sorted([*TABLES, "documents", "rejected", "model", "report.html", "run.json"])
+    assert sorted(os.listdir(out)) == sorted(
+        [*TABLES, "shares", "documents", "rejected", "model", "report.html", "run.json"]
+    )
     assert tables(out) == tables(fitted)
     assert rows(out / "rejected") == []
     with pytest.raises(segspark.OutputError, match="--overwrite"):
