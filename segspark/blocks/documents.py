@@ -12,6 +12,11 @@ from segspark.blocks.arrays import Array, batched
 BLOCK_BYTES = 4 << 20
 _ROW_BYTES = 200
 
+# Offsets are in code points into the text, in rising order. A document without any marks has null.
+MARKS = {
+    "headings": pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64()), ("level", pa.int32())])),
+    "cues": pa.list_(pa.struct([("start", pa.int64()), ("seconds", pa.float64())])),
+}
 # Columns that the user keeps follow these, as strings. `line` counts from 1 and is null for a whole file.
 DOCUMENTS = pa.schema(
     [
@@ -21,9 +26,17 @@ DOCUMENTS = pa.schema(
         ("time", pa.timestamp("us")),
         ("source", pa.string()),
         ("line", pa.int64()),
+        *MARKS.items(),
     ]
 )
 REJECTED = pa.schema([("source", pa.string()), ("line", pa.int64()), ("doc_id", pa.string()), ("reason", pa.string())])
+
+
+def marks_of(documents: pa.Table, name: str) -> pa.ChunkedArray:
+    """A column of MARKS. It is all null where an earlier release wrote none, or the user keeps a column of its name."""
+    if name in documents.column_names and pa.types.is_list(documents[name].type):
+        return documents[name]
+    return pa.chunked_array([pa.nulls(len(documents), MARKS[name])])
 
 
 @dataclass(frozen=True)

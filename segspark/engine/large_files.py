@@ -22,6 +22,8 @@ from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 
 if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
     from segspark.engine.spark import SparkEngine
 
 SourceOf = Callable[[str], str]
@@ -93,7 +95,7 @@ def split_parquet(paths: list[str], source_of: SourceOf, reading: Reading, engin
         )
         return None
     in_folders = {name for path in paths for name in partition_values(source_of(path))}.difference(stored)
-    needed = check_columns([*stored, *sorted(in_folders)], reading, source_of(paths[0]))
+    needed = needed_columns(frame, reading, source_of(paths[0]), sorted(in_folders))
     frame = frame.select("_metadata.file_path", "_metadata.row_index", *(column(n) for n in needed if n in stored))
 
     def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
@@ -104,6 +106,12 @@ def split_parquet(paths: list[str], source_of: SourceOf, reading: Reading, engin
             yield from read_batches(rows.to_batches(), source_of(path), reading, run.column(1)[0].as_py() + 1)
 
     return Taken(engine.from_frame(frame, lambda batches: Documents.gathered(read(batches))), paths)
+
+
+def needed_columns(frame: "DataFrame", reading: Reading, source: str, more: Iterable[str] = ()) -> list[str]:
+    """Without a column that only shares the name of marks, since Arrow may have no type for it."""
+    foreign = [name for name, kind in frame.dtypes if not kind.startswith(("string", "array<struct<"))]
+    return check_columns([*frame.columns, *more], reading, source, foreign)
 
 
 def _runs(batches: Iterable[pa.RecordBatch], step: int) -> Iterator[tuple[str, pa.RecordBatch]]:

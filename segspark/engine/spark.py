@@ -16,11 +16,12 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, WORTH_A_SHUFFLE_BYTES, dealt, tasks_of
 from segspark.engine.base import BaseEngine
+from segspark.engine.large_files import needed_columns
 from segspark.engine.remote import MAGIC, Listing, read_remote
 from segspark.engine.transport import plain_errors, spark_schema
 from segspark.errors import InputError, OutputError
 from segspark.pipeline.model import FittedModel
-from segspark.read import Plan, check_columns, plan, read_batches
+from segspark.read import Plan, plan, read_batches
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.store import catalog, model_store
@@ -102,7 +103,7 @@ class SparkEngine(BaseEngine):
     def _read_frame(self, frame: "DataFrame", name: str, reading: Reading) -> Blocks[Documents]:
         if frame.isStreaming:
             raise InputError("a streaming frame has no end; call segspark from foreachBatch")
-        frame = frame.select(*map(catalog.column, check_columns(frame.columns, reading, name)))
+        frame = frame.select(*map(catalog.column, needed_columns(frame, reading, name)))
         return self.from_frame(frame, partial(read_batches, source=name, reading=reading, first_row=None))
 
     def _read_plan(self, planned: Plan, reading: Reading) -> Blocks[Documents]:

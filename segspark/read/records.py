@@ -2,7 +2,7 @@
 
 import datetime
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 
@@ -14,11 +14,17 @@ class Damaged(Refused):
     """Bytes are missing or garbled, so that nobody can tell what they held."""
 
 
+# The values of each heading or cue, in the order of their fields in MARKS.
+Marks = Sequence[tuple[Any, ...]]
+
+
 class Article(NamedTuple):
     """A file that is one document, and so has no columns."""
 
     text: str
     title: str | None = None
+    headings: Marks | None = None
+    cues: Marks | None = None
 
 
 # A line or row number, and what was found there.

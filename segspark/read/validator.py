@@ -3,18 +3,20 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.documents import BLOCK_BYTES, DOCUMENTS, REJECTED, Documents
+from segspark.blocks.documents import BLOCK_BYTES, DOCUMENTS, MARKS, REJECTED, Documents
 from segspark.errors import InputError
 from segspark.read import limits
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
-from segspark.read.records import Article, Refused, Row, as_text, brief, utf8
+from segspark.read.marks import fit, stored_marks
+from segspark.read.records import Article, Marks, Refused, Row, as_text, brief, utf8
 from segspark.settings.reading import Reading
 
 BLOCK_RECORDS = 20_000
@@ -29,9 +31,11 @@ class Columns(NamedTuple):
     title: str | None
     time: str | None
     keep: tuple[str | None, ...]
+    marks: tuple[str, ...]
 
-    def needed(self) -> list[str]:
-        return list(dict.fromkeys(name for name in (*self[:4], *self.keep) if name is not None))
+    def needed(self, foreign: Container[str] = ()) -> list[str]:
+        marks = (name for name in self.marks if name not in foreign)
+        return list(dict.fromkeys(name for name in (*self[:4], *self.keep, *marks) if name is not None))
 
 
 class MissingColumn(Refused):
@@ -63,6 +67,7 @@ def find_columns(names: Iterable[str], reading: Reading) -> Columns:
         find(reading.title_col or "title"),
         find(reading.time_col),
         tuple(map(find, reading.keep)),
+        tuple(name for name in MARKS if names.count(name) == 1),
     )
 
 
@@ -80,18 +85,22 @@ def require_columns(names: Iterable[str], reading: Reading) -> Columns:
     return found
 
 
-def check_columns(names: Iterable[str], reading: Reading, source: str) -> list[str]:
-    """The columns that must be read from a table with these names."""
+def check_columns(names: Iterable[str], reading: Reading, source: str, foreign: Container[str] = ()) -> list[str]:
+    """The columns that must be read from a table with these names. The `foreign` ones cannot hold marks."""
     document_schema(reading)
     try:
-        return require_columns(names, reading).needed()
+        return require_columns(names, reading).needed(foreign)
     except Refused as reason:
         raise InputError(f"{source}: {reason}") from None
 
 
 def document_schema(reading: Reading) -> pa.Schema:
-    """DOCUMENTS and the kept columns. Names that differ only in case collide, as they do in Spark."""
-    schema = DOCUMENTS
+    """DOCUMENTS and the kept columns. Names that differ only in case collide, as they do in Spark.
+
+    A kept column takes the place of the marks of its name, since programs kept such columns before there were marks.
+    """
+    replaced = MARKS.keys() & map(str.lower, reading.keep)
+    schema = pa.schema([field for field in DOCUMENTS if field.name not in replaced])
     for name in reading.keep:
         if name.lower() in map(str.lower, schema.names):
             raise InputError(
@@ -109,6 +118,8 @@ class Valid(NamedTuple):
     time: int | None
     source: str
     line: int | None
+    headings: Marks | None
+    cues: Marks | None
     kept: tuple[str | None, ...]
 
 
@@ -136,7 +147,8 @@ class Validator:
                     raise record
                 if isinstance(record, Article):
                     doc_id, kept = source, (None,) * len(self._reading.keep)
-                    yield Valid(doc_id, _text(record.text), _title(record.title), None, source, line, kept)
+                    text, title = _text(record.text), _title(record.title)
+                    yield Valid(doc_id, text, title, None, source, line, record.headings, record.cues, kept)
                 else:
                     columns = self._columns_of(record)
                     doc_id = _cell(record, columns.id)
@@ -170,7 +182,13 @@ class Validator:
             else:
                 doc_id = str(line - 1) if self._positions and columns.id is None else f"{source}:{line}"
         kept = tuple([_cell(record, name) for name in columns.keep]) if columns.keep else ()
-        return Valid(doc_id, text, title, time, source, line, kept)
+        headings, cues = _marks(record, text) if columns.marks else (None, None)
+        return Valid(doc_id, text, title, time, source, line, headings, cues, kept)
+
+
+def _marks(record: Mapping[str, Any], text: bytes) -> tuple[Marks | None, Marks | None]:
+    headings, cues = (stored_marks(record.get(name), kind) for name, kind in MARKS.items())
+    return (headings, cues) if (headings or cues) and fit(headings, cues, text.decode()) else (None, None)
 
 
 def located(source: str, line: int | None, reason: Refused) -> InputError:
@@ -230,7 +248,12 @@ def pack(records: Iterable[Valid | Rejected], schema: pa.Schema) -> Iterator[Doc
 
 
 def _block(valid: Sequence[Valid], rejected: Sequence[Rejected], schema: pa.Schema) -> Documents:
-    return Documents(_table([record[:-1] + record.kept for record in valid], schema), _table(rejected, REJECTED))
+    *own, kept = zip(*valid, strict=True) if valid else [()] * len(Valid._fields)
+    by_name = dict(zip(DOCUMENTS.names, own, strict=True))
+    columns = [by_name[field.name] for field in schema if field in DOCUMENTS]
+    return Documents(
+        _table([*columns, *zip(*kept, strict=True)], schema), _table(zip(*rejected, strict=True), REJECTED)
+    )
 
 
 def _size(record: Valid) -> int:
@@ -238,18 +261,26 @@ def _size(record: Valid) -> int:
     return size + sum(map(len, filter(None, record.kept))) if record.kept else size
 
 
-def _table(rows: Sequence[tuple], schema: pa.Schema) -> pa.Table:
-    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
-    return pa.Table.from_arrays(list(map(_array, columns, schema.types)), schema=schema)
+def _table(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    arrays = [_array(values, kind) for values, kind in zip_longest(columns, schema.types, fillvalue=())]
+    return pa.Table.from_arrays(arrays, schema=schema)
 
 
 def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     """Built from its buffers, because `pyarrow.array` imports pandas, which slows a worker's start."""
+    if values.count(None) == len(values):
+        return pa.nulls(len(values), kind)
     present = np.packbits(np.array([value is not None for value in values], bool), bitorder="little")
     buffers: list[Any]
+    children = None
     if kind == pa.string():
         cells = [utf8(value) if isinstance(value, str) else value or b"" for value in values]
         buffers = [np.cumsum([0, *map(len, cells)], dtype=np.int32), b"".join(cells)]
+    elif pa.types.is_list(kind):
+        buffers = [np.cumsum([0, *(len(marks or ()) for marks in values)], dtype=np.int32)]
+        fields = zip(*(mark for marks in values for mark in marks or ()), strict=True)
+        children = [_table(fields, pa.schema(list(kind.value_type))).to_batches()[0].to_struct_array()]
     else:
-        buffers = [np.array([value or 0 for value in values], np.int64)]
-    return pa.Array.from_buffers(kind, len(values), [pa.py_buffer(buffer) for buffer in (present, *buffers)])
+        number = f"{'float' if pa.types.is_floating(kind) else 'int'}{kind.bit_width}"
+        buffers = [np.array([value or 0 for value in values], number)]
+    return pa.Array.from_buffers(kind, len(values), list(map(pa.py_buffer, (present, *buffers))), children=children)

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from segspark.blocks.documents import MARKS
 from segspark.errors import InputError
 from segspark.store.folders import Folder, in_parallel
 from segspark.store.layout import COLUMNS, batch_record, other_batches
@@ -40,7 +41,8 @@ def join_batches(output: Output, family: str, schemas: Mapping[str, pa.Schema]) 
             with output.writing(f"{name}/{COLUMNS}") as file:
                 union = pa.schema([*earlier, *(field for field in new if field.name not in earlier.names)])
                 pq.write_table(union.empty_table(), file)
-            yield f"only some batches of {name} have {', '.join(differing)}; the others read as null there"
+            if kept := [column for column in differing if union.field(column).type not in MARKS.values()]:
+                yield f"only some batches of {name} have {', '.join(kept)}; the others read as null there"
 
 
 def _record(folder: Folder, name: str) -> dict[str, Any]:

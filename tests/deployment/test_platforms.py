@@ -21,7 +21,11 @@ def test_tables_in_a_hive_metastore_have_real_columns_and_old_ones_take_batches(
     script = [python(), ROOT / "tests" / "deployment" / "hive_tables.py", "model", records[0]["text"]]
     done = run_script(*script, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    columns = "doc_id:string,text:string,title:string,time:timestamp,source:string,author:string,batch:string"
+    columns = (
+        "doc_id:string,text:string,title:string,time:timestamp,source:string,"
+        "headings:array<struct<start:bigint,end:bigint,level:int>>,cues:array<struct<start:bigint,seconds:double>>,"
+        "author:string,batch:string"
+    )
     day = datetime(1790, 1, 8, tzinfo=timezone.utc).timestamp()
     assert json.loads(done.stdout) == {
         "documents": [["1", None, day], ["2", "Ann", day]],

@@ -2,13 +2,17 @@
 
 from types import SimpleNamespace
 
+import pyarrow as pa
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 
 import segspark
 from corpora import collection, topic_words
+from segspark.blocks.documents import MARKS
 from segspark.cli import run
+from segspark.engine.transport import spark_schema
 from segspark.ml import SegmentClustering, Segmenter
+from segspark.store import catalog
 from segspark.store.model_store import load_packed, save_packed
 from tools import ROOT, cluster, rows, run_of, tables
 
@@ -70,6 +74,20 @@ def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
         run([*job[:5], str(tmp_path / "other"), *job[6:]])
     for name in ("documents", "rejected", "topics", *ROWS):
         any_spark.sql(f"DROP TABLE tag_{name}")
+
+
+def test_marks_pass_through_frames_and_into_a_table_without_them(any_spark, fitted, records, tmp_path):
+    marks = {"headings": [{"start": 0, "end": 3, "level": 2}], "cues": [{"start": 4, "seconds": 1.5}]}
+    given = [{"id": "a", "text": records[0]["text"], **marks}, {"id": "b", "text": records[1]["text"]}]
+    frame = any_spark.createDataFrame(given, spark_schema(pa.schema({"id": "string", "text": "string", **MARKS})))
+    any_spark.sql("SELECT 'z' doc_id, '0' batch").write.partitionBy("batch").saveAsTable("marked_documents")
+    with fitted.model.assign(frame.coalesce(1), scratch=tmp_path, partitions=1) as tagged:
+        tagged.save(tmp_path / "out", batch="1")
+        catalog.write_catalog_table(tagged.documents, "marked_documents", any_spark, "1")
+    found = rows(any_spark.table("marked_documents").select("doc_id", *MARKS))
+    any_spark.sql("DROP TABLE marked_documents")
+    assert found == [{"doc_id": "a", **marks}, *({"doc_id": name, **dict.fromkeys(MARKS)} for name in "bz")]
+    assert rows(tmp_path / "out" / "documents")[0].items() >= marks.items()
 
 
 def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, records, tmp_path):

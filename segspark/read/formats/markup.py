@@ -12,6 +12,7 @@ from lxml import etree
 from segspark.read import limits
 from segspark.read.encodings import decode
 from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_html, parse_xml
+from segspark.read.marks import Paragraph, article_of
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
 from segspark.settings.reading import Reading
@@ -60,7 +61,7 @@ def read_markdown(file: File, reading: Reading) -> Article:
     if any(token.level >= limits.MARKDOWN_DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
         raise Refused(f"nested too deeply: {limits.MARKDOWN_DEPTH} levels of Markdown quotes or lists")
     headings = (_inline_text(inner) for outer, inner in pairwise(tokens) if outer.tag == "h1")
-    return Article("\n\n".join(filter(None, _markdown_blocks(tokens))), title or next(headings, None))
+    return article_of(_markdown_blocks(tokens), title or next(headings, None))
 
 
 @cache
@@ -70,19 +71,21 @@ def _markdown_parser() -> Any:
     return MarkdownIt("commonmark", {"maxNesting": limits.MARKDOWN_DEPTH}).enable(["table", "strikethrough"])
 
 
-def _markdown_blocks(tokens: list[Any]) -> Iterator[str]:
+def _markdown_blocks(tokens: list[Any]) -> Iterator[Paragraph]:
     """A table's row is one paragraph."""
     cells = []
     for token in tokens:
         if token.type == "inline":
             cells.append(_inline_text(token))
         elif token.type in ("paragraph_close", "heading_close", "tr_close"):
-            yield " ".join(" ".join(cells).split())
+            yield Paragraph(
+                " ".join(" ".join(cells).split()), int(token.tag[1]) if token.type == "heading_close" else 0
+            )
             cells = []
         elif token.type in ("fence", "code_block"):
-            yield token.content.strip()
+            yield Paragraph(token.content.strip())
         elif token.type == "html_block":
-            yield _all_text(parse_html(token.content))
+            yield Paragraph(_all_text(parse_html(token.content)))
 
 
 def _inline_text(inline: Any) -> str:

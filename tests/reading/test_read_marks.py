@@ -1,0 +1,71 @@
+"""Headings and cues: from the files that have them, and back from the tables that hold them."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import segspark
+from reading_tools import Outcome, from_bytes, from_paths, jsonl, write
+from segspark.blocks.documents import MARKS, marks_of
+from segspark.read import read_objects
+from segspark.settings.reading import Reading
+from tools import command, rows
+
+MANUAL = "# Pumps 😀\n\nA pump moves water.\n\nSeals\n-----\nA seal keeps it in.\n\n```\n# no heading\n```\n"
+OUTLINE = [("Pumps 😀", 1), ("Seals", 2)]
+
+
+def outline(document):
+    return [(document["text"][each["start"] : each["end"]], each["level"]) for each in document["headings"] or ()]
+
+
+def test_markdown_keeps_its_headings():
+    assert outline(from_bytes("a.md", MANUAL).documents[0]) == OUTLINE
+    assert from_bytes("a.md", "No heading.")["headings"] == [None]
+
+
+@pytest.mark.parametrize("route", ["documents", "csv/documents.csv", "jsonl/documents.jsonl", "pandas", "arrow"])
+def test_marks_are_read_back(route, tmp_path):
+    cues = [{"start": 0, "seconds": 0.0}, {"start": 6, "seconds": 61.25}]
+    talk = jsonl([{"text": "Hello there.", "cues": cues}])
+    write(tmp_path, {"in/a.md": MANUAL, "in/b.jsonl": talk, "in/c.txt": "Plain."})
+    export = ["--export", route.partition("/")[0]] if "/" in route else []
+    assert command("segment", tmp_path / "in", "-o", tmp_path / "out", *export) == 0
+    if route in ("pandas", "arrow"):
+        table = pq.read_table(tmp_path / "out" / "documents")
+        again = Outcome.of(read_objects(table.to_pandas() if route == "pandas" else table, Reading()))
+    else:
+        again = from_paths(tmp_path / "out" / route)
+    found = sorted(again.documents, key=lambda row: row["text"])
+    assert [(outline(row), row["cues"]) for row in found] == [([], cues), ([], None), (OUTLINE, None)]
+
+
+@pytest.mark.parametrize("value", ["Intro; Methods", "[1, 2", ["Intro"], 7, [{"start": 0}], {"start": 0}, None])
+def test_a_column_that_only_shares_the_name_is_ignored_or_kept_as_text(value):
+    data = jsonl([{"text": "Some text.", "headings": value, "cues": value}])
+    found = from_bytes("a.jsonl", data)
+    assert (found["headings"], found["cues"], found.rejected) == ([None], [None], [])
+    kept = from_bytes("a.jsonl", jsonl([{"text": "Some text.", "other": value}]), keep=("other",))["other"]
+    assert from_bytes("a.jsonl", data, keep=("headings",))["headings"] == kept
+    assert from_bytes("a.jsonl", data, keep=("Cues",))["Cues"] == kept
+
+
+def test_marks_are_null_where_a_table_has_none():
+    for table in (pa.table({"text": ["a"]}), pa.table({"text": ["a"], "cues": ["mine"]})):
+        assert marks_of(table, "cues").equals(pa.chunked_array([[None]], MARKS["cues"]))
+
+
+def test_a_batch_with_marks_joins_one_without(fitted, records, tmp_path, caplog):
+    out = tmp_path / "out"
+    fitted.model.assign(records[:1], engine="local").save(out, batch="1")
+    for part in (out / "documents").iterdir():
+        pq.write_table(pq.ParquetFile(part).read().drop_columns(list(MARKS)), part)
+    manual = write(tmp_path, {"a.md": MANUAL}) / "a.md"
+    fitted.model.assign(manual, engine="local").save(out, batch="2")
+    assert sorted(map(outline, rows(out / "documents"))) == [[], OUTLINE]
+    assert "only some batches" not in caplog.text
+    assert outline(segspark.segment(manual, engine="local").documents.iloc[0].map(_listed)) == OUTLINE
+
+
+def _listed(cell):
+    return cell.tolist() if hasattr(cell, "tolist") else cell
