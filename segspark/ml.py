@@ -113,7 +113,7 @@ class SegmentClusteringModel(_Stage, _HasPassagesCol, Model):
         names = {"memberships": self.getOutputCol(), "passages": self.getOrDefault(self.passagesCol)}
         settings = self.model._data.settings
         data = replace(self.model._data, settings=settings.without_columns(settings.count_columns))
-        return self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.topics), names)
+        return self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.shown), names)
 
     def write(self) -> DefaultParamsWriter:
         return _ModelWriter(self)

@@ -13,8 +13,8 @@ from segspark.api.run_record import summary
 from segspark.api.saving import output_of, save
 from segspark.blocks.protocol import Blocks
 from segspark.engine.choice import active_engine
-from segspark.errors import InputError, SegsparkError, SettingsError
-from segspark.pipeline.find import best_passages, rows_of
+from segspark.errors import InputError, SegsparkError
+from segspark.pipeline.lookup import best_passages, rows_of
 from segspark.pipeline.model import FittedModel
 from segspark.settings.groups import Assigning, Running, Writing
 from segspark.settings.layers import layered
@@ -154,7 +154,7 @@ class Model:
     @property
     def labels(self) -> dict[int, str]:
         """Each topic's name if it has one, or else its label, by id."""
-        return {topic.id: topic.title for topic in sorted(self._data.topics, key=lambda topic: topic.id)}
+        return {topic.id: topic.title for topic in sorted(self._data.shown, key=lambda topic: topic.id)}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -167,16 +167,10 @@ class Model:
 
     def name_topics(self, names: Mapping[int, str | None]) -> "Model":
         """A copy in which these topics have these names. None or "" brings a topic's own label back."""
-        for topic, name in names.items():
-            if topic not in self.labels:
-                raise SettingsError(f"the model has no topic {topic!r}; its ids are {', '.join(map(str, self.labels))}")
-            if not isinstance(name, str | None):
-                raise SettingsError(f"the name of topic {topic} cannot be {name!r}; give text")
-        topics = (replace(topic, name=names.get(topic.id, topic.name) or None) for topic in self._data.topics)
-        return Model(self._data.with_topics(topics))
+        return Model(self._data.named(names))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         active_engine().save_model(self._data, path, overwrite)
 
     def __repr__(self) -> str:
-        return f"<segspark.Model with {len(self._data.topics)} topics>"
+        return f"<segspark.Model with {len(self._data.shown)} topics>"

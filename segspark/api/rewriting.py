@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from contextlib import closing
 
-import pyarrow as pa
-
 from segspark import report
+from segspark.api.reopen import open_run
 from segspark.api.result import Model
 from segspark.engine.choice import engine_for
+from segspark.errors import InputError
 from segspark.settings.groups import Running
-from segspark.store.layout import REPORT, batch_prefix, read_run
+from segspark.store.layout import REPORT, read_run
 from segspark.store.locks import amending
 from segspark.store.model_store import save_names
-from segspark.store.tables import read_table
 
 
 def rewrite_names(path: str, names: Mapping[int, str], running: Running) -> Model:
@@ -31,25 +30,13 @@ def rewrite_names(path: str, names: Mapping[int, str], running: Running) -> Mode
 
 def rewrite_report(out: str, running: Running) -> str:
     """Write the report again, of the last batch if any, with the model's present names. Returns its path."""
-    with closing(engine_for(running, out)) as engine:
-        folder = engine.folder(out)
-        read_run(folder)  # so that no lock is made beside a mistyped path
-        with amending(folder) as check, engine.stage("writing the report"):
-            run = read_run(folder)
-            prefix = batch_prefix(run.get("batch"))
-            topics = read_table(folder, "topics", prefix)
-            if run["command"] == "cluster":
-                topics = _relabelled(topics, Model(engine.load_model(folder.path)).labels)
-            inputs, results = (
-                engine.read_stored(folder, a, prefix).union(engine.read_stored(folder, b, prefix))
-                for a, b in (("documents", "rejected"), ("passages", "memberships"))
-            )
-            page = report.render_report(inputs, results, topics, run)
-            check()
-            folder.replace(REPORT, page.encode())
+    folder = engine_for(running, out).folder(out)
+    read_run(folder)  # so that no lock is made beside a mistyped path
+    with amending(folder) as check, closing((opened := open_run(out, running, last_batch=True)).run.engine) as engine:
+        if opened.made.topics is None:
+            raise InputError(f"'{out}' has no topics table; give the output of cluster or assign")
+        with engine.stage("writing the report"):
+            page = report.render_report(opened.inputs, opened.made.results, opened.made.topics, opened.record)
+        check()
+        folder.replace(REPORT, page.encode())
     return f"{folder.path}/{REPORT}"
-
-
-def _relabelled(topics: pa.Table, labels: Mapping[int, str]) -> pa.Table:
-    column = pa.array([labels.get(row["topic"], row["label"]) for row in topics.to_pylist()], pa.string())
-    return topics.set_column(topics.schema.get_field_index("label"), "label", column)

@@ -38,15 +38,25 @@ def checked(settings: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
     return values
 
 
-class PipelineRun:
+@dataclass
+class RunContext:
+    """The command that made a result or will make it, what it read, and what it runs on."""
+
+    command: str
+    source: Source
+    engine: BaseEngine
+
+
+class PipelineRun(RunContext):
     """Making one chooses the engine. Its method of the same name as `command` does the work."""
 
     def __init__(self, command: str, documents: Any, values: Mapping[str, Any], *paths: str | None) -> None:
         """`paths` are the other places that the run will touch; a remote one calls for Spark."""
-        self.command, self.values = command, values
+        self.values, self.running = values, Running.pick(values)
         documents = list(documents) if isinstance(documents, Iterator) else documents  # it may be read twice
-        self.source, self.running = Source(documents, Reading.pick(values)), Running.pick(values)
-        self.engine: BaseEngine = engine_to_read(self.source, self.running, *paths, catalog=bool(values.get("tables")))
+        source = Source(documents, Reading.pick(values))
+        engine = engine_to_read(source, self.running, *paths, catalog=bool(values.get("tables")))
+        super().__init__(command, source, engine)
 
     def cluster(self, previous: FittedModel | None) -> "FinishedRun":
         values = self.values
@@ -73,7 +83,9 @@ class PipelineRun:
         language = model.terms.language
         if language_code(self.values.get("language", "auto")) not in ("auto", language):
             raise SettingsError(f"the model's language is '{language}'; drop 'language', or fit a new model")
-        changes = {name: self.values[name] for name in ("sentences", "force_topic") if name in self.values}
+        changes = {name: self.values[name] for name in ("sentences", "force_topic", "min_share") if name in self.values}
+        if "min_share" in changes and (model.settings.mapping == "any" or model.settings.whole_documents):
+            log.warning("min_share has no effect, since this model decides memberships by another rule")
         with self._closing_on_error():
             settings = replace(self._suited(model.settings), **changes)
             documents = self.documents(settings.count_columns, spread=False)
@@ -152,7 +164,7 @@ class PipelineRun:
 class FinishedRun:
     """`record` is the contents of run.json. The tables are lazy, and last until the engine is closed."""
 
-    run: PipelineRun
+    run: RunContext
     made: LazyResult
     record: dict[str, Any]
 
@@ -174,6 +186,10 @@ class FinishedRun:
                     return self.run.engine.distribute([schemas[name].empty_table()]), schemas[name]
                 return blocks.map(itemgetter(name)), schemas[name]
         raise AttributeError(f"{self.run.command} makes no {name} table")
+
+    def complete(self, name: str) -> Blocks[pa.Table]:
+        """One of memberships, shares and passages, with all the columns that it has today."""
+        return self.table(name)[0]
 
 
 def _input_tables(block: Documents) -> Tables:

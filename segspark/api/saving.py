@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from segspark import report
-from segspark.api.run import FinishedRun, PipelineRun
+from segspark.api.run import FinishedRun, RunContext
 from segspark.api.run_record import printable
 from segspark.engine.base import log
 from segspark.errors import ModelError, OutputError, SettingsError
@@ -23,7 +23,7 @@ from segspark.store.tables import export_table, write_table
 
 @contextmanager
 def output_of(
-    run: PipelineRun, out: PathLike, writing: Writing, batch: str | None, model: FittedModel | None
+    run: RunContext, out: PathLike, writing: Writing, batch: str | None, model: FittedModel | None
 ) -> Iterator[Output]:
     """Entered before the long work, it refuses a bad place at once. `model` is the one that an `assign` reads."""
     if batch is not None and run.command != "assign":

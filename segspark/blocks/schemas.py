@@ -40,3 +40,23 @@ TOPICS = pa.schema(
         ("parent", pa.int32()),
     ]
 )
+GROUPS = pa.schema([("group", pa.string()), ("topic", pa.int32()), ("share", pa.float64()), ("documents", pa.int64())])
+FOUND = pa.schema(
+    [
+        ("doc_id", pa.string()),
+        ("title", pa.string()),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("text", pa.string()),
+        ("topic", pa.int32()),
+        ("label", pa.string()),
+        ("score", pa.float64()),
+    ]
+)
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """With the schema's columns, of which those that it lacks are null."""
+    names = set(table.column_names)
+    columns = [table[field.name] if field.name in names else pa.nulls(len(table), field.type) for field in schema]
+    return pa.table(columns, schema=schema)

@@ -39,6 +39,14 @@ def engine_to_read(source: Source, running: Running, *paths: PathLike | None, ca
     return engine_for(running, needs_spark=needed, catalog=catalog or bool(source.tables))
 
 
+def suited_to(engine: BaseEngine, running: Running, text_bytes: int) -> BaseEngine:
+    """This engine, or Spark in its place, with enough partitions to shuffle so much text."""
+    if text_bytes > LOCAL_BYTES and isinstance(engine, LocalEngine) and session.spark_can_start():
+        engine = engine_for(running, needs_spark=True)
+    engine.size_for(text_bytes)
+    return engine
+
+
 def active_engine() -> BaseEngine:
     """On the active session, or else in process. It starts nothing."""
     spark = session.active_session()

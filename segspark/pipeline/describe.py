@@ -1,21 +1,22 @@
 """Topics for people: their labels, terms and example passages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Csr, offsets, owners, places, ranges, snap
+from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, snap
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
-from segspark.pipeline.find import texts_of
+from segspark.pipeline.lookup import texts_of
 from segspark.pipeline.members import Members
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.sizes import TopicSizes
-from segspark.pipeline.topics import TopicsPart
+from segspark.pipeline.topics import Topic
 from segspark.text.labels import (
     Glossary,
     Phrase,
@@ -77,21 +78,22 @@ class TopicContents:
 
 
 def describe(
-    model: FittedModel, contents: TopicContents, documents: Blocks[Documents]
+    model: FittedModel, contents: TopicContents, documents: Blocks[Documents], afresh: bool = True
 ) -> tuple[FittedModel, list[list[dict]]]:
-    """The model with its topics labelled, and each topic's examples."""
-    by_topic = _with_text(contents.best, documents, len(model.topics))
-    phrases = _phrases_by_topic(model, contents, by_topic)
-    guided = model.topics.guided
-    labels = [topic.label for topic in model.topics][:guided] + distinct_labels(phrases[guided:])
+    """The model with its topics labelled, and each topic's examples. Unless `afresh`, those with terms keep them."""
+    topics, by_topic = model.shown, _with_text(contents.best, documents, len(model.shown))
+    phrases = _phrases(model, contents, by_topic, [i for i, topic in enumerate(topics) if afresh or not topic.terms])
+    free = [place for place in phrases if not topics[place].guided]
+    taken = [] if afresh else [topic.label for topic in topics]
+    labels = dict(zip(free, distinct_labels([phrases[place] for place in free], taken), strict=True))
     labelled = model.with_topics(
-        replace(topic, label=label, terms=tuple(text for text, _ in ranked))
-        for topic, label, ranked in zip(model.topics, labels, phrases, strict=True)
+        replace(topics[place], label=labels.get(place, topics[place].label), terms=tuple(text for text, _ in ranked))
+        for place, ranked in phrases.items()
     )
     return replace(labelled, quality=contents.sizes.quality()), [_examples(passages) for passages in by_topic]
 
 
-def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]] | None) -> pa.Table:
+def topic_table(topics: Sequence[Topic], sizes: TopicSizes, examples: list[list[dict]] | None) -> pa.Table:
     columns = [
         [topic.id for topic in topics],
         [topic.title for topic in topics],
@@ -101,13 +103,16 @@ def topic_table(topics: TopicsPart, sizes: TopicSizes, examples: list[list[dict]
         sizes.shares(),
         examples or [[] for _ in topics],
         [topic.path for topic in topics],
-        np.arange(len(topics)) < topics.guided,
+        [topic.guided for topic in topics],
         [topic.parent for topic in topics],
     ]
     return pa.table(columns, schema=TOPICS).sort_by("topic")
 
 
-def _phrases_by_topic(model: FittedModel, contents: TopicContents, by_topic: list[list[dict]]) -> list[list[Phrase]]:
+def _phrases(
+    model: FittedModel, contents: TopicContents, by_topic: list[list[dict]], places: list[int]
+) -> dict[int, list[Phrase]]:
+    """For the topics in these places."""
     vocabulary, language = model.terms.vocabulary, model.terms.language
     glossary = Glossary(vocabulary.readable(), vocabulary.general_terms(), vocabulary.lookup)
     native = function_words(language)
@@ -116,13 +121,24 @@ def _phrases_by_topic(model: FittedModel, contents: TopicContents, by_topic: lis
     least = [least_documents(members) for members in contents.sizes.documents.tolist()]
     # Copies add up to a little more or less than one document.
     attested = [row.indices[row.data > count - 0.5] for row, count in zip(contents.documents, least, strict=True)]
-    by_merit = distinctive_terms(contents.passages, attested, model.space.weights > 0, glossary.general)
-    phrases = []
-    for terms, rows, count in zip(by_merit, by_topic, least, strict=True):
-        wording = Wording([row["text"] for row in rows], [row["doc_id"] for row in rows], count)
+    by_merit: dict[int, Array] = {}
+    for rivals in _rivals(model.shown):
+        counts, own = contents.passages[rivals], [attested[place] for place in rivals]
+        by_merit |= zip(rivals, distinctive_terms(counts, own, model.space.weights > 0, glossary.general), strict=True)
+    phrases = {}
+    for place in places:
+        rows = by_topic[place]
+        wording = Wording([row["text"] for row in rows], [row["doc_id"] for row in rows], least[place])
         stopped = foreign_words(wording.passages, native, foreign) if foreign else set()
-        phrases.append(phrased(terms, wording, glossary, stopped))
+        phrases[place] = phrased(by_merit[place], wording, glossary, stopped)
     return phrases
+
+
+def _rivals(topics: Sequence[Topic]) -> list[list[int]]:
+    """The places of topics to tell apart: first all, and then the parts of each split, for which that counts."""
+    parents = sorted({topic.parent for topic in topics if topic.parent is not None})
+    families = ([place for place, topic in enumerate(topics) if topic.parent == parent] for parent in parents)
+    return [list(range(len(topics))), *(family for family in families if len(family) > 1)]
 
 
 def _examples(passages: list[dict]) -> list[dict]:

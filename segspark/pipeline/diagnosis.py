@@ -7,12 +7,12 @@ from typing import Any
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
-from segspark.pipeline.find import texts_of
+from segspark.pipeline.correct import namesakes
+from segspark.pipeline.lookup import texts_of
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import SegmentsPart
 from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.terms import TermsPart
-from segspark.pipeline.topics import TopicsPart
 from segspark.settings.groups import Segmenting
 
 # A topic is a giant with this share of the text, and this many times an even share.
@@ -44,7 +44,7 @@ def of_fit(
     space = {"weighting": model.space.weighting, "dimensions": model.space.dimensions}
     facts = cut.facts | _sizes(model, sizes) | {"space": space} | model.topics.facts
     if previous is not None:
-        facts["previous"] = _changes(previous.topics, model.topics)
+        facts["previous"] = _changes(previous, model)
     return Diagnosis(
         facts,
         [
@@ -53,6 +53,7 @@ def of_fit(
             *_of_topics(model, sizes),
             *_of_repeats(sizes, documents),
             *_of_coverage(sizes),
+            *namesakes(model),
         ],
     )
 
@@ -81,16 +82,18 @@ def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
 
 
 def _sizes(model: FittedModel, sizes: TopicSizes) -> dict[str, Any]:
-    counts = sizes.counts | {"topics": len(model.topics), "terms": len(model.terms.vocabulary)}
-    return {"counts": counts, "fit": asdict(sizes.quality())}
+    counts = sizes.counts | {"topics": len(model.shown), "terms": len(model.terms.vocabulary)}
+    return {"counts": counts, "fit": asdict(sizes.quality())} | (
+        {"edits": {"former": model.former}} if model.edits else {}
+    )
 
 
-def _changes(before: TopicsPart, now: TopicsPart) -> dict[str, list]:
-    ids = {topic.id for topic in now}
+def _changes(before: FittedModel, now: FittedModel) -> dict[str, list]:
+    ids, first = [topic.id for topic in now.shown], before.topics.next_id
     return {
-        "continued": [topic.id for topic in now if topic.id < before.next_id],
-        "new": [topic.id for topic in now if topic.id >= before.next_id],
-        "ended": [{"topic": topic.id, "label": topic.title} for topic in before if topic.id not in ids],
+        "continued": [topic for topic in ids if topic < first],
+        "new": [topic for topic in ids if topic >= first],
+        "ended": [{"topic": topic.id, "label": topic.title} for topic in before.shown if topic.id not in ids],
     }
 
 
@@ -109,8 +112,9 @@ def _of_words(terms: TermsPart, settings: Segmenting) -> Iterator[str]:
 
 
 def _of_guidance(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
-    for topic, members in zip(model.topics.facts.get("guided", ()), sizes.documents, strict=False):
-        if not members:
+    empty = [topic.id for topic, members in zip(model.shown, sizes.documents, strict=True) if not members]
+    for topic in model.topics.facts.get("guided", ()):
+        if topic["topic"] in empty:
             missing = f" (not found: {', '.join(topic['not_found'])})" if topic["not_found"] else ""
             yield (
                 f"the guided topic {topic['topic']} ({topic['name']}) seems absent: too few of its words are used "
@@ -119,14 +123,14 @@ def _of_guidance(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
 
 
 def _of_topics(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
-    k, found, shares = model.settings.given_k, len(model.topics), sizes.shares()
-    if k and found < k:
+    k, found, shares = model.settings.given_k, len(model.shown), sizes.shares()
+    giant = model.shown[shares.argmax()]
+    if k and found < k and not model.edits:
         yield f"asked for {k} topics, but the segment-sets differ enough for only {found}; lower -k"
-    if shares.max() > max(_GIANT_SHARE, _GIANT_FACTOR / found) and shares.argmax() >= model.topics.guided:
-        giant = model.topics.topics[shares.argmax()]
+    if shares.max() > max(_GIANT_SHARE, _GIANT_FACTOR / found) and not giant.guided:
         yield (
             f"one giant topic, {giant.id} ({giant.title}), holds {shares.max():.0%} of the text; "
-            "raise -k, or add its commonest words to --stop-words"
+            f"raise -k, add its commonest words to --stop-words, or run edit --split {giant.id}:2"
         )
     if model.space.of_shared_topics and model.space.weighting != "spread":
         yield (
@@ -151,6 +155,7 @@ def _of_repeats(sizes: TopicSizes, documents: Blocks[Documents]) -> Iterator[str
 def _of_coverage(sizes: TopicSizes) -> Iterator[str]:
     fix = "; to give such text its nearest topic, add --force-topic" if sizes.counts.get("unrelated_passages") else ""
     if lost := sizes.counts.get("documents_without_topic"):
-        yield f"documents that have no telling word or are on none of the subjects, and so have no topic: {lost:,}{fix}"
-    if (share := sizes.share_of("words_without_topic")) > _MUCH_TEXT:
+        why = "on none of the subjects" + " but dropped ones" * bool(sizes.counts["dropped_words"])
+        yield f"documents that have no telling word or are {why}, and so have no topic: {lost:,}{fix}"
+    if (share := sizes.share_of("words_without_topic") - sizes.share_of("dropped_words")) > _MUCH_TEXT:
         yield f"{share:.0%} of the text is boilerplate or on none of the subjects, and so has no topic{fix}"

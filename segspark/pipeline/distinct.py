@@ -67,9 +67,22 @@ def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Bl
         model = replace(model, topics=model.topics.merged(into))
 
 
+def join_edited(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
+    """The user has decided which topics there are. Only a part of a split that a refit has left empty goes."""
+    while True:
+        joined = sets.map_with(_joined, model)
+        results, (contents, _, _) = joined.keep_and_add(add_each)
+        empty = {topic.id for topic, count in zip(model.shown, contents.sizes.passages, strict=True) if not count}
+        pruned = replace(model, edits=model.edits.without(empty))
+        if len(pruned.shown) == len(model.shown):
+            return model, results, contents
+        joined.release()
+        model = pruned
+
+
 def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, tuple[TopicContents, Moments, Moments]]:
     members = model.members_of(sets)
-    return members.tables(model.topics), (
+    return members.tables(model.shown), (
         TopicContents.of(members),
         Moments.of(members.shares),
         Moments.of(members.degrees),

@@ -4,17 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array
+from segspark.blocks.join import cogrouped
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.schemas import Tables
-from segspark.blocks.strings import by_id, hash_strings, places_in
+from segspark.blocks.strings import hash_strings, places_in
 from segspark.errors import InputError
 from segspark.metrics import overlap as measures
 from segspark.metrics.boundaries import boundary_counts, boundary_scores
@@ -130,24 +131,18 @@ def word_scores(documents: Blocks[Tables], topics: pa.Table) -> dict[str, float]
 
 def _by_document(truth: Blocks[Tables], found: Blocks[Tables], count: Callable[..., Iterator[Any]]) -> Blocks[Any]:
     """`count(truth rows, result values by table and id)` for each bucket of ids."""
-    buckets = truth.engine.partitions
 
-    def scatter(blocks: Iterator[Tables]) -> Iterator[tuple[int, tuple[str, pa.Table]]]:
-        for name, table in (item for block in blocks for item in block.items()):
-            yield from ((bucket, (name, rows)) for bucket, rows in by_id(table, buckets))
+    def narrow(block: Tables) -> Tables:
+        return {name: table.select(["doc_id", _VALUES[name]]) for name, table in block.items()}
 
-    def meet(parts: Iterator[tuple[str, pa.Table]]) -> Iterator[Any]:
-        true, ours = [], defaultdict[str, defaultdict[str, list]](lambda: defaultdict(list))
-        for name, table in parts:
-            if name == "truth":
-                true += table.to_pylist()
-            else:
-                values = table[_VALUES[name]].to_pylist()
-                for doc_id, value in zip(table["doc_id"].to_pylist(), values, strict=True):
-                    ours[name][doc_id].append(value)
-        return count(true, ours)
+    def meet(tables: Tables) -> Iterator[Any]:
+        ours = defaultdict[str, defaultdict[str, list]](lambda: defaultdict(list))
+        for name in tables.keys() - {"truth"}:
+            for doc_id, value in zip(*tables[name].to_pydict().values(), strict=True):
+                ours[name][doc_id].append(value)
+        return count(tables["truth"].to_pylist() if "truth" in tables else [], ours)
 
-    return truth.union(found).pipe(scatter).exchange(buckets).pipe(meet)
+    return cogrouped(truth.union(found.map(narrow))).pipe(lambda buckets: chain.from_iterable(map(meet, buckets)))
 
 
 def _count_overlap(column: str, rows: list[dict], ours: _Found) -> Iterator[tuple[Counter, Sample, Unmatched]]:

@@ -1,13 +1,14 @@
-"""The three jobs, written once for every engine.
+"""The jobs, written once for every engine.
 
     documents ─► terms ─► segments ─► segment-sets ─► space ─► topics ─► passages, memberships
 
-`cluster` fits the model's four parts, `assign` applies them, and `segment` fits and applies the first two.
+`cluster` fits the model's four parts, `assign` applies them, and `segment` fits and applies the first two. `edit`
+applies them with a user's corrections.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -17,9 +18,10 @@ from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
 from segspark.kmeans.points import coalesce
 from segspark.pipeline import diagnosis
+from segspark.pipeline.correct import Corrections
 from segspark.pipeline.describe import describe, topic_table
 from segspark.pipeline.diagnosis import Diagnosis
-from segspark.pipeline.distinct import join
+from segspark.pipeline.distinct import join, join_edited
 from segspark.pipeline.intake import RecordCounts
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import Segments, SegmentsPart
@@ -74,31 +76,46 @@ def cluster(
         space = SpacePart.fit(sets, frequencies, terms, cutting, settings, k, previous.space if previous else None)
 
     with stage("finding topics"), _releasing(segments):
+        fitting = previous.before_edits(settings) if previous else settings
         if guidance is not None:
-            topics = guided_topics(sets, guidance, frequencies, terms, space, settings, previous)
+            topics = guided_topics(sets, guidance, frequencies, terms, space, fitting, previous)
         else:
             earlier = previous.topics_in(terms, space) if previous else None
             with _releasing(points := sets.map_with(space.points, settings).pipe(coalesce).keep()):
-                topics = TopicsPart.fit(points, settings, earlier, earlier.next_id if earlier else 0)
+                topics = TopicsPart.fit(points, fitting, earlier, earlier.next_id if earlier else 0)
 
     with stage("joining topics to documents"), _releasing(sets):
         model = FittedModel(settings, terms, cutting, space, topics, origin=previous.family if previous else None)
         model, results, contents = join(model, sets)
+        if previous and previous.edits:
+            model, results, contents = join_edited(replace(model, edits=previous.edits_in(terms, space)), sets)
         model, examples = describe(model, contents, corpus.documents)
 
-    found, table = (
-        diagnosis.of_fit(model, contents.sizes, corpus.documents, previous),
-        topic_table(model.topics, contents.sizes, examples),
-    )
+    found = diagnosis.of_fit(model, contents.sizes, corpus.documents, previous)
+    table = topic_table(model.shown, contents.sizes, examples)
     return LazyResult(corpus.documents, corpus.records, results, _TOPIC_TABLES, found, model, table)
+
+
+def edit(documents: Blocks[Documents], model: FittedModel, corrections: Corrections) -> LazyResult:
+    """The fit of these documents, as it would be with the corrected model."""
+    with documents.engine.stage("editing topics"):
+        cache = documents.map_with(lambda block, model: (model.sets_of(block), RecordCounts.of(block)), model)
+        sets, records = cache.keep_and_add()
+        (records := records or RecordCounts()).check(max_rejected=1)
+        with _releasing(cache):
+            model, results, contents = join_edited(corrections.applied(model, sets), sets)
+            model, examples = describe(model, contents, documents, afresh=False)
+    found = diagnosis.of_fit(model, contents.sizes, documents, None)
+    table = topic_table(model.shown, contents.sizes, examples)
+    return LazyResult(documents, records, results, _TOPIC_TABLES, found, model, table)
 
 
 def assign(documents: Blocks[Documents], model: FittedModel, *, max_rejected: float = 1) -> LazyResult:
     with documents.engine.stage("assigning topics"):
         results, totals = documents.keep().map_with(_assigned, model).keep_and_add(add_each)
-    records, sizes = totals or (RecordCounts(), TopicSizes.empty(len(model.topics)))
+    records, sizes = totals or (RecordCounts(), TopicSizes.empty(len(model.shown)))
     records.check(max_rejected, need_documents=False)
-    found, table = diagnosis.of_batch(model, sizes), topic_table(model.topics, sizes, None)
+    found, table = diagnosis.of_batch(model, sizes), topic_table(model.shown, sizes, None)
     return LazyResult(documents, records, results, _TOPIC_TABLES, found, model, table)
 
 
@@ -135,7 +152,7 @@ def cut(
 
 def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, tuple[RecordCounts, TopicSizes]]:
     members = model.apply(documents)
-    return members.tables(model.topics), (RecordCounts.of(documents), TopicSizes.of(members))
+    return members.tables(model.shown), (RecordCounts.of(documents), TopicSizes.of(members))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Back to the documents: from scored passages to each document's shares, and to the rows of both tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.sets import SegmentSets
 from segspark.pipeline.space import Passages
-from segspark.pipeline.topics import Scores, TopicsPart
+from segspark.pipeline.topics import Scores, Topic
 
 _BITS = 20
 # A passage of fewer words shows its topic less well.
@@ -23,7 +24,8 @@ class Members:
     """Passage i is segment `segment[i]` as a member of set `group[i]`, and is about the topic in place `best[i]`.
 
     Only passages with a topic are here. `all_shares` is (documents, topics), and `shares` keeps those of its entries
-    that make a membership. `degrees` is (passages, topics). `unrelated` counts the passages on none of the subjects.
+    that make a membership. `evidence` has the segment that best shows each of all shares, and `degrees` is (passages,
+    topics). `unrelated` counts the passages on none of the subjects, and `dropped` has the segments of dropped topics.
     """
 
     sets: SegmentSets
@@ -34,53 +36,42 @@ class Members:
     degrees: Csr
     all_shares: Csr
     shares: Csr
+    evidence: Array
     unrelated: int
+    dropped: Array
 
     @classmethod
     def of(cls, passages: Passages, scores: Scores, mapping: TopicMapping) -> "Members":
+        """Dropped topics take their shares like any other, and only then go, so that the rest gain nothing."""
         pieces, segment = passages.sets.segments.pieces, passages.segment[scores.rows]
-        # A segment in several sets divides its words among them.
-        words = scale_rows(scores.degrees, pieces.words[segment] / np.bincount(segment)[segment])
-        words.data = snap(words.data, _BITS)
-        amounts = canonical(one_hot(owners(pieces.bounds)[segment], len(pieces.keys)).T @ words)
-        totals = reduce_runs(np.add, amounts.data, amounts.indptr)
-        if scores.guided:  # guided topics overlap, and need not cover the text, so their words are no measure of it
-            used = np.unique(passages.segment)
-            totals = np.bincount(owners(pieces.bounds)[used], pieces.words[used], len(pieces.keys))
-        shares = scale_rows(amounts, inverse(totals))
-        np.minimum(shares.data, 1, out=shares.data)
-        largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
-        enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
-        members = with_values(shares, shares.data * (enough | (shares.indices < scores.guided))).copy()
-        members.eliminate_zeros()
-        shares.eliminate_zeros()
+        all_shares, shares = (matrix[:, : scores.shown] for matrix in _shares(passages, scores, mapping))
+        degrees, kept = scores.placed(scores.degrees.data)[:, : scores.shown], scores.best < scores.shown
+        # The passage that shows a topic is one that has it, if there is any.
+        passage, merit = owners(degrees.indptr), _merit(scores.score, pieces.words[segment])
+        cell = owners(pieces.bounds)[segment[passage]] * scores.shown + degrees.indices
+        order = np.lexsort((-degrees.data * merit[passage], scores.best[passage] != degrees.indices, cell))
+        evidence = segment[passage[order[np.searchsorted(cell[order], _cells(all_shares))]]]
         return cls(
             passages.sets,
-            segment,
-            passages.group[scores.rows],
-            scores.best,
-            scores.score,
-            scores.degrees,
+            segment[kept],
+            passages.group[scores.rows[kept]],
+            scores.best[kept],
+            scores.score[kept],
+            degrees[kept],
+            all_shares,
             shares,
-            members,
-            len(passages.segment) - len(segment),
+            evidence,
+            unrelated=len(passages.segment) - len(segment),
+            dropped=np.setdiff1d(segment[~kept], segment[kept]),
         )
 
     def merit(self) -> Array:
         """How well each passage shows its topic."""
-        return self.score * np.minimum(self.sets.segments.pieces.words[self.segment] / _FULL_WORDS, 1) ** 0.5
+        return _merit(self.score, self.sets.segments.pieces.words[self.segment])
 
-    def _evidence(self) -> Array:
-        """For each of all shares, the segment that shows it best: one that has that topic, if there is any."""
-        passage, topic, k = owners(self.degrees.indptr), self.degrees.indices, self.shares.shape[1]
-        cell = owners(self.sets.segments.pieces.bounds)[self.segment[passage]] * k + topic
-        order = np.lexsort((-self.degrees.data * self.merit()[passage], self.best[passage] != topic, cell))
-        first = np.searchsorted(cell[order], _cells(self.all_shares))
-        return self.segment[passage[order[first]]]
-
-    def tables(self, topics: TopicsPart) -> Tables:
+    def tables(self, topics: Sequence[Topic]) -> Tables:
         pieces, shares = self.sets.segments.pieces, self.all_shares
-        ids, owner, shown = np.array([topic.id for topic in topics], np.int32), owners(shares.indptr), self._evidence()
+        ids, owner, shown = np.array([topic.id for topic in topics], np.int32), owners(shares.indptr), self.evidence
         columns = [pieces.ids.take(owner), ids[shares.indices], shares.data, pieces.times.take(owner)]
         all_shares = pa.table([*columns, pieces.starts[shown], pieces.ends[shown]], schema=MEMBERSHIPS)
         is_member = np.isin(_cells(shares), _cells(self.shares))
@@ -98,6 +89,38 @@ class Members:
             "shares": all_shares,
             "passages": pa.table(passages, schema=PASSAGES),
         }
+
+
+def _shares(passages: Passages, scores: Scores, mapping: TopicMapping) -> tuple[Csr, Csr]:
+    """(documents, places): all shares, and those that make a membership."""
+    pieces, segment = passages.sets.segments.pieces, passages.segment[scores.rows]
+    to_documents = one_hot(owners(pieces.bounds)[segment], len(pieces.keys)).T
+    # A segment in several sets divides its words among them.
+    whole = pieces.words[segment] / np.bincount(segment)[segment]
+    parts = snap(scale_rows(scores.degrees, whole).data, _BITS)
+    words = scores.placed(parts)
+    if scores.guided:  # merged topics may overlap, and a word counts once
+        words.data = np.minimum(words.data, snap(whole, _BITS)[owners(words.indptr)])
+    amounts = canonical(to_documents @ words)
+    totals = reduce_runs(np.add, amounts.data, amounts.indptr)
+    if scores.guided:  # guided topics need not cover the text, so their words are no measure of it
+        used = np.unique(passages.segment)
+        totals = np.bincount(owners(pieces.bounds)[used], pieces.words[used], len(pieces.keys))
+    shares = scale_rows(amounts, inverse(totals))
+    np.minimum(shares.data, 1, out=shares.data)
+    shares.eliminate_zeros()
+    largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
+    enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
+    if scores.guided:  # their own cuts have decided
+        claimed = canonical(to_documents @ scores.placed(parts * (scores.degrees.indices < scores.guided)))
+        enough |= np.isin(_cells(shares), _cells(claimed)[claimed.data > 0])
+    members = with_values(shares, shares.data * enough).copy()
+    members.eliminate_zeros()
+    return shares, members
+
+
+def _merit(score: Array, words: Array) -> Array:
+    return score * np.minimum(words / _FULL_WORDS, 1) ** 0.5
 
 
 def _cells(matrix: Csr) -> Array:

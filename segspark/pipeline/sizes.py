@@ -42,6 +42,7 @@ class TopicSizes:
             "words": pieces.words.sum(),
             "repeated_words": pieces.words[segments.repeats > 1].sum(),
             "words_without_topic": pieces.words.sum() - pieces.words[topical].sum(),
+            "dropped_words": pieces.words[members.dropped].sum(),
             "unknown_words": segments.unknown_words.sum(),
         }
         return cls(

@@ -111,7 +111,7 @@ def _with_ids(names: list[str], previous: TopicsPart | None) -> tuple[list[Topic
         earlier = by_name.get(name_key(name))
         if earlier is None or earlier.id in (topic.id for topic in guided):
             earlier = Topic(next(ids))
-        guided.append(replace(earlier, label=name, path=""))
+        guided.append(replace(earlier, label=name, path="", guided=True))
     left = [row for row, topic in enumerate(before) if topic.id not in {each.id for each in guided}]
     if previous is None or not left:
         return guided, None, next(ids)

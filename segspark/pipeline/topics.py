@@ -7,11 +7,21 @@ from itertools import compress, count
 from typing import Any, ClassVar
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners
-from segspark.blocks.matrices import Matrix, one_hot, row_slices, scale_rows, sparse, stack, transposed, unit
+from segspark.blocks.arrays import Array, Csr, owners
+from segspark.blocks.matrices import (
+    Matrix,
+    canonical,
+    one_hot,
+    row_slices,
+    scale_rows,
+    sparse,
+    stack,
+    transposed,
+    unit,
+    with_values,
+)
 from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError
 from segspark.kmeans.choose import choose_k
@@ -24,7 +34,7 @@ from segspark.pipeline.familiarity import least_familiarity, on_a_subject
 from segspark.pipeline.guide import CLAIMED, Candidates, Claims, Guide
 from segspark.pipeline.mapping import TopicMapping
 from segspark.pipeline.space import Passages, SpacePart
-from segspark.pipeline.stored import StoredForm
+from segspark.pipeline.stored import StoredForm, sparse_columns
 from segspark.settings.groups import Clustering
 
 
@@ -38,10 +48,16 @@ class Topic:
     terms: tuple[str, ...] = ()
     name: str | None = None
     parent: int | None = None
+    guided: bool = False
 
     @property
     def title(self) -> str:
         return self.name or self.label
+
+    @classmethod
+    def restored(cls, entry: dict[str, Any]) -> "Topic":
+        more = entry.get("parent"), entry.get("guided", False)
+        return cls(int(entry["id"]), entry["path"], entry["label"], tuple(entry["terms"]), entry["name"], *more)
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,8 @@ class Scores:
     """Of the passages that are on a subject, the i-th is number `rows[i]`, and is about the topic in place `best[i]`.
 
     `score` is its cosine to that topic, and `degrees` is (those passages, topics). The first topics are `guided`.
+    In an `edited` model, `degrees` still has the fitted topics. There follow the place that each of its entries goes
+    to, the number of places, and how many of them are shown.
     """
 
     rows: Array
@@ -56,6 +74,17 @@ class Scores:
     score: Array
     degrees: Csr
     guided: int
+    edited: tuple[Array, int, int] | None = None
+
+    @property
+    def shown(self) -> int:
+        return self.degrees.shape[1] if self.edited is None else self.edited[2]
+
+    def placed(self, values: Array) -> Csr:
+        """(passages, places), from a value for each entry of `degrees`. Those that meet add up."""
+        if self.edited is None:
+            return with_values(self.degrees, values)
+        return canonical(Csr((values, self.edited[0], self.degrees.indptr), (len(self.rows), self.edited[1])))
 
 
 @dataclass(frozen=True)
@@ -206,26 +235,15 @@ class TopicsPart:
         return Tree(self._paths, self.sums).keep(np.arange(self.guided, len(self))).router()
 
     def stored(self) -> StoredForm:
-        rows = Csr(strongest(self.sums.vectors))
-        arrays = {
-            "centroids.weight": self.sums.weights,
-            "centroids.familiarity": self.familiarity,
-            "centroids.dimensions": pa.ListArray.from_arrays(rows.indptr, rows.indices),
-            "centroids.sums": pa.ListArray.from_arrays(rows.indptr, rows.data),
-        }
+        arrays = {"centroids.weight": self.sums.weights, "centroids.familiarity": self.familiarity}
+        arrays |= sparse_columns("centroids", strongest(self.sums.vectors))
         form = StoredForm({"next_topic": self.next_id, "topics": [asdict(topic) for topic in self]}, arrays)
         return form if self.guide is None else form | self.guide.stored()
 
     @classmethod
     def restored(cls, form: StoredForm, version: int, space: SpacePart) -> "TopicsPart":
-        values, columns = form.arrays["centroids.sums"], form.arrays["centroids.dimensions"]
-        cells = np.array(values.flatten()), np.array(columns.flatten()), offsets(values.value_lengths().to_numpy())
-        rows = Csr(cells, (len(values), space.dimensions))
-        topics = tuple(
-            Topic(int(entry["id"]), entry["path"], entry["label"], tuple(entry["terms"]), entry["name"])
-            for entry in form.facts["topics"]
-        )
-        if not len({topic.id for topic in topics}) == len(topics) == len(values):
+        rows, topics = form.rows("centroids", space.dimensions), tuple(map(Topic.restored, form.facts["topics"]))
+        if not len({topic.id for topic in topics}) == len(topics) == rows.shape[0]:
             raise ValueError("it does not list one topic for each centroid")
         if any(topic.id >= form.facts["next_topic"] for topic in topics):
             raise ValueError("its next_topic is an id that is in use")

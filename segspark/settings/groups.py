@@ -29,6 +29,9 @@ class Assigning(Analysis):
     """What `assign` may do otherwise than its model."""
 
     force_topic: bool | None = setting(None, "give the nearest topic even to text that is on none of the subjects")
+    min_share: float | None = setting(
+        None, "with the graded mapping, the least share that makes a member", low=0, high=1
+    )
 
 
 @dataclass(frozen=True)
@@ -181,7 +184,7 @@ class Clustering(Segmenting):
         choices=("graded", "any"),
     )
     force_topic: bool = redefault(Assigning, "force_topic", False)
-    min_share: float = setting(0.1, "with the graded mapping, the least share that makes a member", low=0, high=1)
+    min_share: float = redefault(Assigning, "min_share", 0.1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

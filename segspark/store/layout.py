@@ -69,7 +69,7 @@ def other_batches(names: list[str], prefix: str) -> list[str]:
     """The files that a run of this batch leaves alone: those of other batches, unless one was stopped half-way."""
     marked = (name.removeprefix(UNFINISHED) for name in names if name.startswith(UNFINISHED))
     replaced = {None, prefix, *(batch for batch in marked if batch_record(batch) not in names)}
-    return [name for name in contents(names) if prefix and (_prefix_of(name) not in replaced or name.endswith(COLUMNS))]
+    return [name for name in contents(names) if prefix and (prefix_of(name) not in replaced or name.endswith(COLUMNS))]
 
 
 def check_replaceable(folder: Folder, names: list[str], overwrite: bool, prefix: str) -> None:
@@ -83,9 +83,9 @@ def check_replaceable(folder: Folder, names: list[str], overwrite: bool, prefix:
             f"'{folder.path}' holds '{foreign[0]}', which segspark did not write; move it, or choose another folder"
         )
     if prefix:
-        free = all(name in (RUN, REPORT) or name.endswith(COLUMNS) or _prefix_of(name) for name in files)
+        free = all(name in (RUN, REPORT) or name.endswith(COLUMNS) or prefix_of(name) for name in files)
     else:
-        free = not files or (torn and not any(map(_prefix_of, files)))
+        free = not files or (torn and not any(map(prefix_of, files)))
     if not (overwrite or free):
         raise OutputError(f"'{folder.path}' already holds a result; add --overwrite, or choose another folder")
 
@@ -107,6 +107,6 @@ def _run(folder: Folder) -> dict[str, Any] | None:
     return run if isinstance(run, dict) and "segspark" in run else None
 
 
-def _prefix_of(name: str) -> str | None:
+def prefix_of(name: str) -> str | None:
     match = _OURS.fullmatch(name)
     return next(filter(None, match.groups()), None) if match else None

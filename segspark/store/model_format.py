@@ -13,14 +13,17 @@ import pyarrow.parquet as pq
 
 from segspark.blocks.arrays import Array
 from segspark.errors import ModelError
-from segspark.pipeline.model import PARTS, FittedModel
+from segspark.pipeline.model import OPTIONAL_PARTS, PARTS, FittedModel
 from segspark.pipeline.stored import StoredForm
 from segspark.settings.groups import Clustering
 from segspark.version import VERSION
 
 FORMAT = 2
 MANIFEST = "model.json"
-FILES = (MANIFEST, *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide")))
+FILES = (
+    MANIFEST,
+    *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "splits")),
+)
 
 # What a setting means to a model that lacks it: what it was in format 1, or what was done before it existed.
 # Defaults may change; these may not.
@@ -85,7 +88,8 @@ def model_files(model: FittedModel) -> dict[str, bytes]:
 
 def renamed(manifest: bytes, model: FittedModel) -> bytes:
     """The manifest, in whichever format it is, with the model's topics."""
-    return _json(json.loads(manifest) | {"topics": model.topics.stored().facts["topics"]})
+    facts = model.stored().facts
+    return _json(json.loads(manifest) | {name: facts[name] for name in ("topics", "edits") if name in facts})
 
 
 def read_model(read: Callable[[str], bytes | None], where: str) -> FittedModel:
@@ -110,7 +114,8 @@ def _current(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["format"] == 1:
         return manifest | {"parts": {name: {"version": 1} for name in PARTS}}
     for name, part in manifest["parts"].items():
-        if name not in PARTS or part["kind"] not in PARTS[name].KINDS or part["version"] > PARTS[name].VERSION:
+        known = (PARTS | OPTIONAL_PARTS).get(name)
+        if known is None or part["kind"] not in known.KINDS or part["version"] > known.VERSION:
             raise _Newer(f"its part '{name}' is '{part['kind']}', version {part['version']}")
     return manifest
 

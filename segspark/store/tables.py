@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,8 @@ import pyarrow.parquet as pq
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, OutputError
 from segspark.store.export import write_csv, write_jsonl
-from segspark.store.folders import PARTIAL, ArrowFolder, Folder, writing_to
+from segspark.store.folders import PARTIAL, ArrowFolder, Folder, in_parallel, writing_to
+from segspark.store.layout import prefix_of
 from segspark.store.output import Output
 
 _TEXT_ROWS = 200
@@ -84,6 +86,19 @@ def table_files(folder: Folder, name: str, prefix: str = "") -> list[str]:
     if not files:
         raise InputError(f"'{folder.path}' has no {name} table; give the output of a command that writes one")
     return files
+
+
+def stored_schemas(folder: Folder, names: Iterable[str], prefix: str = "") -> dict[str, pa.Schema]:
+    """The columns that any batch has, for each of these tables that every batch has."""
+    firsts: dict[str, dict[str | None, str]] = {name: {} for name in names}
+    for file in folder.names():
+        if (name := file.partition("/")[0]) in firsts and file.startswith(f"{name}/{prefix}") and "part-" in file:
+            firsts[name].setdefault(prefix_of(file), file)
+    return {
+        name: pa.unify_schemas(in_parallel(partial(file_schema, folder), files.values())).remove_metadata()
+        for name, files in firsts.items()
+        if files and len(files) == len(firsts["documents"])
+    }
 
 
 def read_table(folder: Folder, name: str, prefix: str = "") -> pa.Table:

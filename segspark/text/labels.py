@@ -151,16 +151,16 @@ def _phrases(terms: list[int], wording: Wording, glossary: Glossary, stopped: se
     return phrases
 
 
-def distinct_labels(topics: Sequence[list[Phrase]]) -> list[str]:
-    """A different label for each topic. A word that ranks higher in another topic yields to the next ones."""
+def distinct_labels(topics: Sequence[list[Phrase]], taken: Sequence[str] = ()) -> list[str]:
+    """For each topic a label that is not `taken`. A word that ranks higher in another topic yields to the next."""
     best_rank: dict[str, int] = {}
     for parts in topics:
         for rank, (text, _) in enumerate(parts):
             best_rank[text] = min(rank, best_rank.get(text, rank))
-    labels: list[str] = []
+    labels = list(taken)
     for parts in topics:
         ranks = sorted(range(len(parts)), key=lambda r: r + _LABEL_PARTS * (best_rank[parts[r][0]] < r))
         options = (", ".join(parts[r][0] for r in ranks[:n]) for n in range(_LABEL_PARTS, TERMS + 1))
         label = next((option for option in options if option and option not in labels), None)
         labels.append(label or f"{parts[0][0] if parts else 'topic'} ({len(labels)})")
-    return labels
+    return labels[len(taken) :]
