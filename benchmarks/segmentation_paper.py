@@ -106,7 +106,7 @@ def _in_space(corpus: Records, space: WordVectors, method: str = "cwm", **change
         TermsPart.fit(parsed, settings),
         SegmentsPart(replace(space, basis=space.basis[:, : settings.lsa_dimensions])),
     )
-    tables = (cutting.apply(terms.apply(block), settings).tables()["segments"] for block in parsed.parsed)
+    tables = (cutting.apply(terms.apply(block), settings).spans() for block in parsed.parsed)
     return starts_of(pa.concat_tables(tables).to_pandas())
 
 

@@ -140,7 +140,7 @@ class Segmenter(_Stage, _HasSettings, Transformer):
                 terms, cutting, _ = cut(corpus, settings, run.lsa_corpus(settings.lsa_corpus))
 
         def work(documents: Documents) -> Tables:
-            return cutting.apply(terms.apply(parse(documents, settings, terms.version)), settings).tables()
+            return {"segments": cutting.apply(terms.apply(parse(documents, settings, terms.version)), settings).spans()}
 
         return self._with_tables(dataset, work, {"segments": self.getOutputCol()})
 

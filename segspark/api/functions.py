@@ -11,11 +11,25 @@ from segspark.settings.reading import Reading
 from segspark.store.folders import PathLike
 
 
-class Span(NamedTuple):
-    """`text[start:end]` is a segment."""
-
+class _Pair(NamedTuple):
     start: int
     end: int
+
+
+class Span(_Pair):
+    """`text[start:end]` is a segment. It unpacks and compares as that pair, and has a `title` and a `section` too."""
+
+    title: str | None = None
+    section: str | None = None
+
+    def __repr__(self) -> str:
+        return f"Span(start={self.start}, end={self.end}, title={self.title!r})"
+
+
+def _span(row: dict[str, Any]) -> Span:
+    span = Span(row["start"], row["end"])
+    span.title, span.section = row["title"], row["section"]
+    return span
 
 
 def cluster(
@@ -49,7 +63,7 @@ def segment(text: Any, **settings: Any) -> Any:
     run = PipelineRun("segment", [text], {"engine": "local", "strict": True} | values)
     with closing(run.engine):
         segments, _ = run.segment().table("segments")
-        return [Span(row["start"], row["end"]) for row in segments.map(lambda table: table.to_pylist()).total()]
+        return [_span(row) for row in segments.map(lambda table: table.to_pylist()).total()]
 
 
 def load(path: PathLike) -> Model:

@@ -22,9 +22,19 @@ PASSAGES = pa.schema(
         ("segment_set", pa.int32()),
         ("topic", pa.int32()),
         ("score", pa.float64()),
+        ("section", pa.string()),
     ]
 )
-SEGMENTS = pa.schema([("doc_id", pa.string()), ("start", pa.int64()), ("end", pa.int64())])
+SEGMENTS = pa.schema(
+    [
+        ("doc_id", pa.string()),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("title", pa.string()),
+        ("section", pa.string()),
+        ("seconds", pa.float64()),
+    ]
+)
 EXAMPLE = pa.struct([("doc_id", pa.string()), ("start", pa.int64()), ("end", pa.int64()), ("text", pa.string())])
 TOPICS = pa.schema(
     [

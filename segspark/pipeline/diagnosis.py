@@ -1,5 +1,6 @@
 """What a run tells about itself: the facts of run.json, and the warnings."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from operator import attrgetter
@@ -11,6 +12,7 @@ from segspark.pipeline.correct import namesakes
 from segspark.pipeline.lookup import texts_of
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import SegmentsPart
+from segspark.pipeline.shortfalls import uncut, unmet
 from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.terms import TermsPart
 from segspark.settings.groups import Segmenting
@@ -37,6 +39,12 @@ def of_segments(terms: TermsPart, cutting: SegmentsPart, settings: Segmenting) -
     return Diagnosis(facts | cutting.facts, list(_of_words(terms, settings)))
 
 
+def of_chapters(terms: TermsPart, cutting: SegmentsPart, settings: Segmenting, counts: Counter[str]) -> Diagnosis:
+    cut = of_segments(terms, cutting, settings)
+    warnings = [*cut.warnings, *unmet(counts, settings), *uncut(counts, terms.documents, settings)]
+    return Diagnosis(cut.facts | {"counts": dict(sorted(counts.items()))}, warnings)
+
+
 def of_fit(
     model: FittedModel, sizes: TopicSizes, documents: Blocks[Documents], previous: FittedModel | None
 ) -> Diagnosis:
@@ -49,6 +57,7 @@ def of_fit(
         facts,
         [
             *cut.warnings,
+            *unmet(sizes.counts, model.settings),
             *_of_guidance(model, sizes),
             *_of_topics(model, sizes),
             *_of_repeats(sizes, documents),
@@ -78,7 +87,7 @@ def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
         signs.append(f"their passages score {ratio:.2f} times as well")
     drifted = f"these documents have drifted from the model's: {', and '.join(signs)}; refit with cluster --previous"
     facts = of_segments(model.terms, model.segments, model.settings).facts | _sizes(model, sizes) | {"drift": drift}
-    return Diagnosis(facts, [*([drifted] if signs else []), *_of_coverage(sizes)])
+    return Diagnosis(facts, [*([drifted] if signs else []), *unmet(sizes.counts, model.settings), *_of_coverage(sizes)])
 
 
 def _sizes(model: FittedModel, sizes: TopicSizes) -> dict[str, Any]:

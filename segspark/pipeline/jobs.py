@@ -18,6 +18,7 @@ from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
 from segspark.kmeans.points import coalesce
 from segspark.pipeline import diagnosis
+from segspark.pipeline.chapters import chapters
 from segspark.pipeline.correct import Corrections
 from segspark.pipeline.describe import describe, topic_table
 from segspark.pipeline.diagnosis import Diagnosis
@@ -132,12 +133,10 @@ def segment(
         corpus.records.check(max_rejected)
 
     with stage("cutting segments"), _releasing(corpus.cache):
-        terms, cutting, segments = cut(corpus, settings, lsa_corpus)
-        results = segments.map(Segments.tables).keep()
-        count = results.map(lambda tables: len(tables["segments"])).total()
+        terms, cutting, _ = cut(corpus, settings, lsa_corpus)
+        results, counts = corpus.documents.map_with(chapters, terms, cutting, settings).keep_and_add()
 
-    found = diagnosis.of_segments(terms, cutting, settings)
-    found.facts["counts"] = {"segments": count}
+    found = diagnosis.of_chapters(terms, cutting, settings, counts)
     return LazyResult(documents, corpus.records, results, {"segments": SEGMENTS}, found)
 
 

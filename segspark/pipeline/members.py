@@ -87,7 +87,7 @@ class Members:
         return {
             "memberships": all_shares.filter(is_member),
             "shares": all_shares,
-            "passages": pa.table(passages, schema=PASSAGES),
+            "passages": pa.table([*passages, pieces.sections().take(segment)], schema=PASSAGES),
         }
 
 

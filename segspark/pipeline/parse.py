@@ -2,23 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, mix, offsets, owners, places, ranges, reduce_runs
+from segspark.blocks.arrays import Array, Csr, look_up, mix, offsets, owners, places, ranges, reduce_runs
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import stack
 from segspark.blocks.strings import hash_strings
 from segspark.pipeline.classes import labels_in
 from segspark.pipeline.intake import counts_in
+from segspark.pipeline.sections import Outline, headings_in, positions
+from segspark.segmenters.constraints import INSIDE_APPEAL, PARAGRAPH_APPEAL, UNLIMITED, Constraints, heading_appeal
 from segspark.settings.groups import BY_PARAGRAPH, Segmenting
-from segspark.text.masking import masked
-from segspark.text.paragraphs import paragraph_spans
 from segspark.text.repeats import BANDS, min_hashes, whole_min_hashes
-from segspark.text.sentences import Offsets, sentence_spans
+from segspark.text.sentences import Offsets
+from segspark.text.splitter import FirstSplitter, Splitter
 from segspark.text.words import Tokens, tokenize
 
 # The segmenter `long-paragraphs` cuts a paragraph of more words; and a document's only one from the second number.
@@ -40,6 +41,7 @@ class Pieces:
     labels: pa.Array
     keys: Array
     given: dict[str, Array]
+    outline: Outline
     bounds: Array
     starts: Array
     ends: Array
@@ -55,6 +57,17 @@ class Pieces:
             words=reduce_runs(np.add, self.words, runs),
         )
 
+    def positions(self) -> Array:
+        return positions(owners(self.bounds), self.starts)
+
+    def sections(self) -> pa.Array:
+        """The path of headings under which each piece starts."""
+        return self.outline.sections(self.positions())
+
+    def counts_asked(self, settings: Segmenting) -> Array:
+        """The number of segments that the user asked for in each document, or 0."""
+        return self.given.get(settings.segments_col or "", np.full(len(self.keys), settings.segments or 0))
+
     def part_keys(self, bounds: Array) -> Array:
         """A hash for each of the documents' parts, where document d has the parts `bounds[d]:bounds[d + 1]`."""
         return mix(self.keys[owners(bounds)] + places(bounds).astype(np.uint64))
@@ -65,7 +78,8 @@ class Parsed:
     """The pieces that segments are made of, with their `counts` of the `lexicon`'s words.
 
     `stretches` and `paragraphs` are bounds of runs of pieces. The segmenter is given one stretch at a time, so a
-    stretch of one piece is a segment as it stands. Each piece has the `fingerprints` of its paragraph.
+    stretch of one piece is a segment as it stands. Each piece has the `fingerprints` of its paragraph. There are
+    `constraints` on the pieces if the user asked for sizes or a count, or a document has headings.
     """
 
     pieces: Pieces
@@ -74,6 +88,7 @@ class Parsed:
     stretches: Array
     paragraphs: Array
     fingerprints: Array
+    constraints: Constraints | None = None
 
 
 class _Layout(NamedTuple):
@@ -89,59 +104,81 @@ class _Layout(NamedTuple):
 def parse(documents: Documents, settings: Segmenting, version: int) -> Parsed:
     """`version` is that of the model's terms.
 
-    Version 1 takes markup for words, sees no paragraphs in text that it reads by sentences, and has other fingerprints.
+    Version 1 has its own splitter and fingerprints, sees no paragraphs in text that it reads by sentences, and gives
+    the segmenter no constraints.
     """
-    texts = documents.texts() if version == 1 else list(map(masked, documents.texts()))
+    texts, least = documents.texts(), 0 if version == 1 else settings.least_words
+    headings = headings_in(documents, texts)
+    splitters = [
+        FirstSplitter(text) if version == 1 else Splitter(text, own, least, settings.max_words)
+        for text, own in zip(texts, headings, strict=True)
+    ]
     by_sentence = settings.cutting not in BY_PARAGRAPH and not settings.whole_documents
-    find = _whole if settings.whole_documents or (by_sentence and version == 1) else paragraph_spans
-    paragraphs = [find(text) or [(0, len(text))] for text in texts]
-    layout = (_sentences if by_sentence else _paragraphs)(documents, texts, paragraphs, settings)
+    whole = settings.whole_documents or (by_sentence and version == 1)
+    paragraphs = [each.whole() if whole else each.paragraphs() for each in splitters]
+    lay_out = _sentences if by_sentence else _paragraphs
+    layout = lay_out(documents, Outline.of(texts, headings), splitters, paragraphs, settings)
     parsed = _counted(layout, settings, whole_min_hashes if version == 1 else min_hashes)
-    opening = settings.cutting == "long-paragraphs" and not settings.whole_documents
-    return _with_long_paragraphs_opened(parsed, texts) if opening else parsed
+    if not by_sentence and not whole:
+        parsed = _with_long_paragraphs_opened(parsed, splitters, settings)
+    if version == 1 or whole:
+        return parsed
+    return replace(parsed, constraints=_constraints(parsed.pieces, splitters, paragraphs, settings))
 
 
-def _whole(text: str) -> list[Offsets]:
-    return [(len(text) - len(text.lstrip()), len(text.rstrip()))] if text.strip() else []
+_Spans = list[list[Offsets]]
 
 
-def _sentences(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> _Layout:
+def _sentences(
+    documents: Documents, outline: Outline, splitters: list[Splitter], found: _Spans, settings: Segmenting
+) -> _Layout:
     """Each sentence is a piece, and each document a stretch."""
     lines = settings.sentences == "lines"
-    nested = [
-        [sentence_spans(text, start, end, lines) or [(start, end)] for start, end in spans]
-        for text, spans in zip(texts, found, strict=True)
-    ]
-    pieces, tokens = _tokenized(documents, texts, [list(chain(*document)) for document in nested], settings)
+    nested = [[each.sentences(*span, lines) for span in spans] for each, spans in zip(splitters, found, strict=True)]
+    pieces, tokens = _tokenized(documents, outline, splitters, [list(chain(*each)) for each in nested], settings)
     paragraphs = offsets([len(paragraph) for document in nested for paragraph in document])
-    runs = paragraphs[_join_fragments(pieces.joined(paragraphs), settings.min_words or 1)]
+    runs = paragraphs[_join_fragments(pieces.joined(paragraphs), splitters, settings)]
     return _Layout(pieces, tokens, pieces.bounds, paragraphs, runs)
 
 
-def _paragraphs(documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting) -> _Layout:
+def _paragraphs(
+    documents: Documents, outline: Outline, splitters: list[Splitter], found: _Spans, settings: Segmenting
+) -> _Layout:
     """Each paragraph, with the fragments that join it, is a piece and a stretch."""
-    pieces, tokens = _tokenized(documents, texts, found, settings)
-    runs = _join_fragments(pieces, settings.min_words or 1)
+    pieces, tokens = _tokenized(documents, outline, splitters, found, settings)
+    runs = _join_fragments(pieces, splitters, settings)
     each = np.arange(len(runs))
     return _Layout(pieces.joined(runs), replace(tokens, bounds=tokens.bounds[runs]), each, each, each)
 
 
 def _tokenized(
-    documents: Documents, texts: list[str], found: list[list[Offsets]], settings: Segmenting
+    documents: Documents, outline: Outline, splitters: list[Splitter], found: _Spans, settings: Segmenting
 ) -> tuple[Pieces, Tokens]:
-    tokens = tokenize(text[start:end] for text, spans in zip(texts, found, strict=True) for start, end in spans)
+    tokens = tokenize(each.text[a:b] for each, spans in zip(splitters, found, strict=True) for a, b in spans)
     starts, ends = np.array(list(chain(*found)), np.int64).reshape(-1, 2).T
     ids, times = (documents.table[name].combine_chunks() for name in ("doc_id", "time"))
     given = {column: counts_in(documents, column) for column in settings.count_columns}
     bounds = offsets([len(spans) for spans in found])
-    labels = labels_in(documents, settings.label_column)
-    return Pieces(ids, times, labels, np.zeros(0), given, bounds, starts, ends, np.diff(tokens.bounds)), tokens
+    labels, words = labels_in(documents, settings.label_column), np.diff(tokens.bounds)
+    return Pieces(ids, times, labels, np.zeros(0), given, outline, bounds, starts, ends, words), tokens
 
 
-def _join_fragments(pieces: Pieces, least: int) -> Array:
-    """Runs of paragraphs with `least` words. A heading joins what follows; a last fragment, what came before."""
-    runs, words = [0], pieces.words.tolist()
-    for first, stop in zip(pieces.bounds[:-1].tolist(), pieces.bounds[1:].tolist(), strict=True):
+def _join_fragments(pieces: Pieces, splitters: list[Splitter], settings: Segmenting) -> Array:
+    """Runs of paragraphs with `min_words`. A fragment joins within its section, unless all of that is one."""
+    least, words = settings.min_words or 1, pieces.words
+    if any(each.least for each in splitters):
+        words = np.diff(_user_words(pieces, splitters))[:, 0]
+    if not any(each.headings for each in splitters):
+        return _runs_of(words, pieces.bounds, least)
+    sections = np.flatnonzero(np.isin(pieces.positions(), pieces.outline.starts))
+    runs = _runs_of(words, np.union1d(pieces.bounds, sections), least)
+    return runs[_runs_of(reduce_runs(np.add, words, runs), np.searchsorted(runs, pieces.bounds), least)]
+
+
+def _runs_of(sizes: Array, bounds: Array, least: int) -> Array:
+    """Runs with `least` words, within the `bounds`. A fragment joins what follows; a last one, what came before."""
+    runs, words = [0], sizes.tolist()
+    for first, stop in pairwise(bounds.tolist()):
         held = 0
         for paragraph in range(first, stop):
             held += words[paragraph]
@@ -152,6 +189,34 @@ def _join_fragments(pieces: Pieces, least: int) -> Array:
             runs.pop()
         runs.append(stop)
     return np.array(runs)
+
+
+def _user_words(pieces: Pieces, splitters: list[Splitter]) -> Array:
+    """`Splitter.words` of every piece."""
+    spans = np.split(np.column_stack([pieces.starts, pieces.ends]), pieces.bounds[1:-1])
+    return np.concatenate([np.zeros((0, 2), np.int64), *map(Splitter.words, splitters, spans)])
+
+
+def _constraints(
+    pieces: Pieces, splitters: list[Splitter], paragraphs: _Spans, settings: Segmenting
+) -> Constraints | None:
+    limited, headed = bool(settings.least_words or settings.max_words), [bool(each.headings) for each in splitters]
+    if not (limited or settings.counted or any(headed)):
+        return None
+    sized = limited or settings.counted
+    opens, closes = _user_words(pieces, splitters).T if sized else np.zeros((2, len(pieces.words)), np.int64)
+    at, outline, counts = pieces.positions(), pieces.outline, np.array(list(map(len, paragraphs)), np.int64)
+    starts = np.array([start for spans in paragraphs for start, _ in spans], np.int64)
+    opening = np.isin(at, positions(owners(offsets(counts)), starts))
+    # Where only the words decide, paragraphs have no say either.
+    appeal = PARAGRAPH_APPEAL * (opening & (limited | np.array(headed, bool))[owners(pieces.bounds)])
+    if settings.max_words:
+        runs = np.flatnonzero(np.append(opening | (places(pieces.bounds) == 0), True))
+        fits = (closes[runs[1:] - 1] - opens[runs[:-1]] <= settings.max_words)[owners(runs)]
+        appeal[fits & ~opening & (counts > 1)[owners(pieces.bounds)]] = INSIDE_APPEAL
+    depth = look_up(outline.starts, outline.depths, at, 0)
+    appeal = np.where(depth > 0, heading_appeal(depth), appeal)
+    return Constraints(opens, closes, appeal, settings.least_words, settings.max_words or UNLIMITED)
 
 
 def _counted(layout: _Layout, settings: Segmenting, fingerprint: Callable[[Array, Array], Array]) -> Parsed:
@@ -169,16 +234,21 @@ def _counted(layout: _Layout, settings: Segmenting, fingerprint: Callable[[Array
     return Parsed(replace(pieces, keys=keys), tokens.lexicon, counts, stretches, paragraphs, fingerprints)
 
 
-def _with_long_paragraphs_opened(parsed: Parsed, texts: list[str]) -> Parsed:
-    """Each long paragraph that has enough sentences becomes a stretch of them."""
+def _with_long_paragraphs_opened(parsed: Parsed, splitters: list[Splitter], settings: Segmenting) -> Parsed:
+    """Each long paragraph that has enough sentences, and each that is over the maximum, becomes a stretch of them."""
     pieces, document = parsed.pieces, owners(parsed.pieces.bounds)
     limit = np.where(np.diff(pieces.bounds) == 1, UNBROKEN_WORDS, OVERLONG_WORDS)[document]
-    long = np.flatnonzero(pieces.words > limit).tolist()
-    split = {i: sentence_spans(texts[document[i]], int(pieces.starts[i]), int(pieces.ends[i])) for i in long}
-    split = {i: spans for i, spans in split.items() if len(spans) >= LEAST_SENTENCES}
+    long, over = (pieces.words > limit) & (settings.cutting == "long-paragraphs"), np.zeros(len(document), bool)
+    if settings.max_words:
+        over = np.diff(_user_words(pieces, splitters))[:, 0] > settings.max_words
+    split = {
+        i: splitters[document[i]].sentences(int(pieces.starts[i]), int(pieces.ends[i]))
+        for i in np.flatnonzero(long | over).tolist()
+    }
+    split = {i: spans for i, spans in split.items() if len(spans) >= LEAST_SENTENCES or over[i]}
     if not split:
         return parsed
-    tokens = tokenize(texts[document[i]][start:end] for i, spans in split.items() for start, end in spans)
+    tokens = tokenize(splitters[document[i]].text[start:end] for i, spans in split.items() for start, end in spans)
     starts, ends = np.array(list(chain(*split.values()))).T
 
     # The sentences are appended to the paragraphs; `rows` then picks from both in reading order.

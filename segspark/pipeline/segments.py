@@ -1,5 +1,6 @@
 """Part 2 of the model: where documents are cut."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -13,17 +14,17 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import inverse, rename_columns, scale_rows, sum_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
-from segspark.blocks.schemas import SEGMENTS, Tables
 from segspark.blocks.strings import places_in
 from segspark.errors import InputError
 from segspark.pipeline.parse import Parsed, Pieces
+from segspark.pipeline.shortfalls import shortfalls
 from segspark.pipeline.stored import StoredForm
 from segspark.pipeline.terms import Corpus, TermCounts, TermsPart
-from segspark.segmenters.methods import boundaries
-from segspark.segmenters.shared_topics import label_sentences, learn_shared_topics
-from segspark.segmenters.word_vectors import WordVectors, sample_texts
+from segspark.segmenters.methods import boundaries, by_topics
+from segspark.segmenters.shared_topics import damped, label_sentences, learn_shared_topics
+from segspark.segmenters.word_vectors import WordVectors, own_space, sample_texts
 from segspark.settings.groups import LSA_METHODS, Segmenting
-from segspark.vectors.vocabulary import STOPPED
+from segspark.vectors.vocabulary import STOPPED, stems_of
 from segspark.vectors.weights import Frequency, have_own_subjects, quarters_of
 
 # Shared topics are learnt from a sample of whole documents with this many counts, of which each costs at least so many.
@@ -39,6 +40,7 @@ class Segments:
     """Segments with their term `counts`, and the number of documents that `repeats` each one.
 
     Boilerplate has no counts. `labels` are the shared topics of the segments, if they were cut by those.
+    `shortfalls` counts where they are not as the user asked.
     """
 
     pieces: Pieces
@@ -46,6 +48,7 @@ class Segments:
     repeats: Array
     unknown_words: Array
     labels: Array | None
+    shortfalls: Counter[str]
 
     def originality(self, groups: Csr) -> Array:
         """For (groups, segments) of ones: what each group counts as, given that n copies of a text count as one."""
@@ -62,11 +65,9 @@ class Segments:
         position = before[:-1] - before[pieces.bounds[document]]
         return run_bounds(np.minimum(position, length - 1) * -(-length // most_words) // length, pieces.bounds)
 
-    def tables(self) -> Tables:
+    def spans(self) -> pa.Table:
         pieces = self.pieces
-        return {
-            "segments": pa.table([pieces.ids.take(owners(pieces.bounds)), pieces.starts, pieces.ends], schema=SEGMENTS)
-        }
+        return pa.table({"doc_id": pieces.ids.take(owners(pieces.bounds)), "start": pieces.starts, "end": pieces.ends})
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class SegmentsPart:
         """`k` is the number of topics that the user asked for, if any."""
         if settings.whole_documents:
             return cls()
-        if settings.method in LSA_METHODS:
+        if settings.method in LSA_METHODS and settings.lsa_scope == "collection":
             return cls._fit_lsa(corpus, terms, settings, lsa_corpus)
         if settings.may_share_topics and corpus.lacks_paragraphs:
             topics = min(k or _SHARED_TOPICS, MOST_SHARED_TOPICS)
@@ -125,8 +126,7 @@ class SegmentsPart:
         if self.word_scores is None:
             runs = self._runs(block, settings)
         else:
-            labels = label_sentences(counts, pieces.bounds, self.word_scores)
-            runs = run_bounds(labels, block.parsed.stretches)
+            runs, labels = _runs_of_topics(block, self.word_scores)
         if block.boilerplate.any():
             runs, counts = run_bounds(block.boilerplate, runs), scale_rows(counts, ~block.boilerplate).copy()
             counts.eliminate_zeros()
@@ -136,6 +136,7 @@ class SegmentsPart:
             reduce_runs(np.minimum, block.repeats, runs),
             reduce_runs(np.add, block.unknown_words(), runs),
             None if labels is None else labels[runs[:-1]],
+            shortfalls(block.parsed, runs, settings),
         )
 
     def _runs(self, block: TermCounts, settings: Segmenting) -> Array:
@@ -145,25 +146,30 @@ class SegmentsPart:
         if len(cuttable) == 0:
             return parsed.stretches
         firsts, sizes = parsed.stretches[cuttable], np.diff(parsed.stretches)[cuttable]
-        counts = rename_columns(parsed.counts[ranges(firsts, sizes)], *self._columns(block, settings))
-        asked = parsed.pieces.given.get(settings.segments_col or "", np.zeros(len(parsed.pieces.keys), np.int64))
-        cuts = (
-            first + boundaries(counts[start:stop], settings, count, None if vectors is None else vectors.basis)
-            for first, (start, stop), count in zip(
-                firsts, pairwise(offsets(sizes)), asked[owners(parsed.pieces.bounds)[firsts]].tolist(), strict=True
-            )
-        )
-        return np.sort(np.concatenate([parsed.stretches, *cuts]))
+        columns, terms = self._columns(block, settings)
+        counts = rename_columns(parsed.counts[ranges(firsts, sizes)], columns, len(terms))
+        asked = parsed.pieces.counts_asked(settings)[owners(parsed.pieces.bounds)[firsts]]
 
-    def _columns(self, block: TermCounts, settings: Segmenting) -> tuple[Array, int]:
-        """For each word of the block, its column among those that the method compares, or -1; and their number."""
+        def cuts(first: int, own: Csr, count: int) -> Array:
+            basis, stop = None if vectors is None else vectors.basis, first + own.shape[0]
+            if settings.method in LSA_METHODS and settings.lsa_scope == "document":
+                paragraphs = parsed.paragraphs[slice(*np.searchsorted(parsed.paragraphs, [first, stop + 1]))] - first
+                own, basis = own_space(own, terms, paragraphs, settings)
+            constraints = None if parsed.constraints is None else parsed.constraints.part(first, stop)
+            return first + boundaries(own, settings, count, basis, constraints)
+
+        stretches = (counts[start:stop] for start, stop in pairwise(offsets(sizes)))
+        return np.sort(np.concatenate([parsed.stretches, *map(cuts, firsts, stretches, asked.tolist())]))
+
+    def _columns(self, block: TermCounts, settings: Segmenting) -> tuple[Array, pa.Array]:
+        """For each word of the block, its place among the terms that the method compares, or -1; and those."""
         vectors = self.word_vectors
         if vectors is not None:
             compared = block.parsed.lexicon if self.version == 1 else _compared(block, settings)
-            return places_in(compared, vectors.terms), len(vectors.terms)
+            return places_in(compared, vectors.terms), vectors.terms
         if self.version == 1:  # it ignores words beyond the vocabulary
-            return block.term_ids, block.counts.shape[1]
-        return _numbered(_compared(block, settings))[0], len(block.term_ids)
+            return block.term_ids, block.stems
+        return _numbered(_compared(block, settings))
 
     def stored(self) -> StoredForm:
         arrays = {"terms.word_scores": self.word_scores}
@@ -178,12 +184,30 @@ class SegmentsPart:
         return cls(vectors, form.matrix("terms.word_scores"), version)
 
 
+def _runs_of_topics(block: TermCounts, word_scores: Array) -> tuple[Array, Array]:
+    """Runs of pieces that have one shared topic, and the topic of each piece."""
+    parsed, constraints = block.parsed, block.parsed.constraints
+    labels = label_sentences(block.counts, parsed.pieces.bounds, word_scores)
+    opens = np.zeros(len(labels) + 1, bool)
+    opens[run_bounds(labels, parsed.stretches)] = True
+    if constraints is not None:
+        scores = damped(block.counts, parsed.pieces.bounds) @ word_scores
+        for first, stop in pairwise(parsed.stretches.tolist()):
+            within = constraints.part(first, stop)
+            if stop - first > 1 and (within.limited or within.appeal.any()):
+                cuts = by_topics(block.counts[first:stop], scores[first:stop], within)
+                opens[first + 1 : stop] = np.isin(np.arange(1, stop - first), cuts)
+                runs = np.array([0, *cuts, stop - first])
+                labels[first:stop] = reduce_runs(np.add, scores[first:stop], runs).argmax(axis=1)[owners(runs)]
+    return np.flatnonzero(opens), labels
+
+
 def _compared(block: TermCounts, settings: Segmenting) -> pa.Array:
     """What the segmenter takes each word of the block for: its stem, or else itself; null for a general word."""
     stemming = settings.method not in LSA_METHODS if settings.stem is None else settings.stem
     words = block.parsed.lexicon
     if stemming:
-        words = pc.coalesce(block.stems.take(pa.array(block.term_ids, mask=block.term_ids < 0)), words)
+        words = stems_of(words, block.term_ids, block.stems)
     return pc.if_else(block.general, None, words)
 
 

@@ -44,7 +44,7 @@ class TopicSizes:
             "words_without_topic": pieces.words.sum() - pieces.words[topical].sum(),
             "dropped_words": pieces.words[members.dropped].sum(),
             "unknown_words": segments.unknown_words.sum(),
-        }
+        } | dict(segments.shortfalls)
         return cls(
             np.bincount(members.shares.indices, minlength=k),
             np.bincount(members.best, minlength=k),

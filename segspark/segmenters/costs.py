@@ -5,7 +5,7 @@ Each function gives an (n + 1, n + 1) table whose cell [i, j], for i < j, is abo
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy.special import gammaln
@@ -62,6 +62,12 @@ def bayesian_costs(counts: Csr) -> Array:
     return totals[span_sizes(lengths(counts))] - term_sums(counts, partial(_log_rising, prior))
 
 
+def topic_costs(scores: Array) -> Array:
+    """Minus the sum of a span's (sentences, topics) `scores`, for the topic that suits it best."""
+    prefixes = np.pad(scores, ((1, 0), (0, 0))).cumsum(axis=0, dtype=np.float64).T
+    return reduce(np.minimum, (prefix[:, None] - prefix for prefix in prefixes))
+
+
 def word_penalty(counts: Csr) -> float:
     """The price of a cut under the costs of words: the length of a code for its place."""
     return math.log(max(counts.sum(), 2))
@@ -75,6 +81,12 @@ def _log_rising(start: float, factors: Array) -> Array:
 def lengths(counts: Csr) -> Array:
     """The number of words in each sentence."""
     return np.diff(offsets(counts.data)[counts.indptr])
+
+
+def used_columns(counts: Csr) -> tuple[Csr, Array]:
+    """The counts of only those terms that occur, and the columns that these had."""
+    used, columns = np.unique(counts.indices, return_inverse=True)
+    return Csr((counts.data.astype(np.int64), columns, counts.indptr), shape=(counts.shape[0], len(used))), used
 
 
 def term_sums(counts: Csr, worth: Callable[[Array], Array]) -> Array:

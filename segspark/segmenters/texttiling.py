@@ -3,6 +3,7 @@
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, offsets
+from segspark.segmenters.constraints import Constraints
 from segspark.segmenters.costs import lengths
 
 # Hearst's six sequences of 20 words, of which about half are stop words.
@@ -10,20 +11,19 @@ BLOCK_TERMS = 60
 _NEAREST_CUTS = 3
 
 
-def tile(counts: Csr, count: int | None = None) -> Array:
+def tile(counts: Csr, count: int | None, constraints: Constraints) -> Array:
     """The cuts in the `count` - 1 deepest valleys, or in all that are deeper than the mean less half a deviation."""
     padded = np.pad(gap_scores(counts), 1, "edge")
     scores = (padded[:-2] + padded[1:-1] + padded[2:]) / 3
     left, right = _climb(scores), _climb(scores[::-1])[::-1]
     depths, valley = left + right, (left > 0) & (right > 0)
     order = np.lexsort((-depths, ~valley))
+    apart = _apart(order)
+    ranked = np.concatenate([apart, order[~np.isin(order, apart)]]) + 1
     if count is not None:
-        apart = _apart(order)
-        return np.sort(np.concatenate([apart, order[~np.isin(order, apart)]])[: count - 1]) + 1
-    if not valley.any():
-        return np.zeros(0, np.int64)
-    deep = valley & (depths >= depths[valley].mean() - depths[valley].std() / 2)
-    return np.sort(_apart(order[deep[order]])) + 1
+        return constraints.chosen(ranked, count - 1, exactly=True)
+    deep = valley & (depths >= depths[valley].mean() - depths[valley].std() / 2) if valley.any() else valley
+    return constraints.chosen(ranked, int(deep[apart].sum()), exactly=False)
 
 
 def gap_scores(counts: Csr) -> Array:

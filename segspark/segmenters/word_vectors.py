@@ -1,4 +1,4 @@
-"""The segmenter's LSA space, fitted on a bounded sample of a collection's paragraphs or sentences."""
+"""The segmenter's LSA space, fitted on a bounded sample of a collection's or a document's paragraphs or sentences."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +12,8 @@ from segspark.blocks.sample import Sample
 from segspark.blocks.strings import hash_strings, places_in
 from segspark.blocks.tally import Tally
 from segspark.segmenters.baselines import even_cuts
-from segspark.segmenters.costs import lengths
+from segspark.segmenters.costs import lengths, used_columns
+from segspark.settings.groups import Segmenting
 from segspark.vectors.lsa import fit_lsa
 from segspark.vectors.weights import Frequency, tf_idf
 
@@ -48,6 +49,15 @@ class WordVectors:
         weighted = tf_idf(counts, Frequency(len(texts), common.counts).idf())
         dimensions = min(dimensions, max(len(texts) // _TEXTS_A_DIMENSION, _FEW_DIMENSIONS))
         return cls(common.keys, fit_lsa(weighted, dimensions, seed)[0])
+
+
+def own_space(counts: Csr, terms: pa.Array, paragraphs: Array, settings: Segmenting) -> tuple[Csr, Array]:
+    """One document's counts over the terms of a space that is fitted on it alone, and the vectors of those."""
+    counts, used = used_columns(counts)
+    terms = terms.take(used)
+    sample = sample_texts(counts, terms, paragraphs if settings.lsa_unit == "paragraphs" else None, settings.seed)
+    vectors = WordVectors.fit(sample.columns[0], settings.lsa_dimensions, settings.seed)
+    return rename_columns(counts, places_in(terms, vectors.terms), len(vectors.terms)), vectors.basis
 
 
 def sample_texts(counts: Csr, terms: pa.Array, paragraphs: Array | None, seed: int) -> Sample:

@@ -10,6 +10,7 @@ from segspark.settings.fields import Settings, redefault, setting
 # How boundaries are found between sentences. The last four are baselines that do not read the text.
 METHODS = ("bayesian", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
 LSA_METHODS = ("cwm", "optimal-lsa")
+COUNTLESS = ("all", "none")
 BY_PARAGRAPH = ("paragraphs", "long-paragraphs")
 ALGORITHMS = ("sk-means", "osk-means", "fsk-means")
 WEIGHTINGS = ("auto", "spread", "stf-idf", "stf-issf", "stf-isf")
@@ -39,6 +40,8 @@ class Segmenting(Analysis):
     """From text to terms and segments. The defaults are those of `segment`."""
 
     AUTO_SEGMENTER: ClassVar[str] = "bayesian"
+    # A `min_words` up to this only joins fragments to their paragraphs.
+    FRAGMENT_WORDS: ClassVar[int] = 0
 
     stemmer: str | None = setting(
         None,
@@ -57,7 +60,10 @@ class Segmenting(Analysis):
         choices=("auto", *BY_PARAGRAPH, *METHODS),
         also="method",
     )
-    min_words: int | None = setting(None, "a paragraph with fewer words joins a neighbour", low=1)
+    min_words: int | None = setting(
+        None, "the fewest words of a segment; in cluster, up to 12 only join short paragraphs to a neighbour", low=1
+    )
+    max_words: int | None = setting(None, "the most words of a segment, even within a sentence", low=1)
     shared_topics: bool = setting(False, "cut text without paragraphs by topics that its documents share, if any")
     segments: int | None = setting(None, "number of segments in each document (default: the method decides)", low=1)
     segments_col: str | None = setting(None, "column that holds each document's number of segments")
@@ -69,6 +75,11 @@ class Segmenting(Analysis):
         choices=("auto", "gradient", "penalty"),
     )
     lsa_corpus: str | None = setting(None, "documents to fit the segmenter's LSA space on (default: the input)")
+    lsa_scope: str = setting(
+        "collection",
+        "whether the segmenter has one LSA space, or one for each document, fitted on that alone",
+        choices=("collection", "document"),
+    )
     lsa_dimensions: int = setting(500, "dimensions of the segmenter's LSA space", low=1)
     lsa_unit: str = setting(
         "paragraphs", "the texts that the segmenter's LSA space is fitted on", choices=("paragraphs", "sentences")
@@ -78,8 +89,14 @@ class Segmenting(Analysis):
         super().__post_init__()
         if self.segments is not None and self.segments_col is not None:
             raise SettingsError("settings 'segments' and 'segments_col' both give the number of segments; drop one")
-        if self._counted and self.segmenter in BY_PARAGRAPH:
+        if self.counted and self.segmenter in BY_PARAGRAPH:
             raise SettingsError(f"the segmenter '{self.segmenter}' takes no number of segments; drop one of the two")
+        if self.max_words is not None and self.least_words > self.max_words:
+            raise SettingsError(f"min_words is {self.min_words}, above max_words, {self.max_words}; lower it")
+        if self.max_words is not None and self.whole_documents:
+            raise SettingsError("the unit 'document' leaves documents whole, so it takes no max_words; drop one")
+        if self.lsa_scope == "document" and self.lsa_corpus is not None:
+            raise SettingsError("lsa_scope 'document' fits on each document alone, so it takes no lsa_corpus; drop one")
         if self.stemmer is None:
             object.__setattr__(self, "stemmer", "porter" if self.segmenter == "c99" else "snowball")
 
@@ -87,7 +104,7 @@ class Segmenting(Analysis):
     def cutting(self) -> str:
         """The segmenter that runs: one of BY_PARAGRAPH or of METHODS."""
         chosen = self.AUTO_SEGMENTER if self.segmenter == "auto" else self.segmenter
-        return "bayesian" if chosen in BY_PARAGRAPH and (self.sentences == "lines" or self._counted) else chosen
+        return "bayesian" if chosen in BY_PARAGRAPH and (self.sentences == "lines" or self.counted) else chosen
 
     @property
     def method(self) -> str:
@@ -95,9 +112,15 @@ class Segmenting(Analysis):
         return "bayesian" if self.cutting in BY_PARAGRAPH else self.cutting
 
     @property
+    def least_words(self) -> int:
+        """The minimum that the search keeps, or 0."""
+        least = self.min_words or 0
+        return least if least > self.FRAGMENT_WORDS else 0
+
+    @property
     def may_share_topics(self) -> bool:
         """Shared topics never take the place of a method or a count that the user gave."""
-        return self.shared_topics and self.segmenter in ("auto", "long-paragraphs") and not self._counted
+        return self.shared_topics and self.segmenter in ("auto", "long-paragraphs") and not self.counted
 
     @property
     def long_stop_list(self) -> bool:
@@ -123,7 +146,7 @@ class Segmenting(Analysis):
         return None
 
     @property
-    def _counted(self) -> bool:
+    def counted(self) -> bool:
         return self.segments is not None or self.segments_col is not None
 
     def record(self) -> dict[str, Any]:
@@ -136,10 +159,11 @@ class Clustering(Segmenting):
     """From segments to topics, and the defaults of `cluster` for the steps before."""
 
     AUTO_SEGMENTER: ClassVar[str] = "long-paragraphs"
+    FRAGMENT_WORDS: ClassVar[int] = 12
 
     vocabulary: int = redefault(Segmenting, "vocabulary", 100_000)
     boilerplate: bool = redefault(Segmenting, "boilerplate", True)
-    min_words: int | None = redefault(Segmenting, "min_words", 12)
+    min_words: int | None = redefault(Segmenting, "min_words", FRAGMENT_WORDS)
     shared_topics: bool = redefault(Segmenting, "shared_topics", True)
 
     k: int | str = setting("auto", "number of topics", choices=("auto",), low=1, high=10_000)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import regex
 
 from segspark.blocks.arrays import Array, Csr
-from segspark.text.unspaced import whole_words
+from segspark.text.unspaced import UNSPACED, whole_words
 from segspark.text.words import words
 
 TERMS = 12
@@ -21,8 +21,7 @@ _LEAST_DOCUMENTS = 3
 # Two words are a phrase if they stand together in this many passages, and in this share of one word's uses.
 _PHRASE_PASSAGES = 3
 _PHRASE_SHARE = 0.4
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]+")
-_BREAK = regex.compile(rf"[^\p{{L}}\p{{M}}\p{{Nd}}\s\-\p{{Cf}}]+|{_UNSPACED.pattern}")
+_BREAK = regex.compile(rf"[^\p{{L}}\p{{M}}\p{{Nd}}\s\-\p{{Cf}}]+|{UNSPACED.pattern}")
 
 Phrase = tuple[str, frozenset[int]]
 
@@ -108,7 +107,7 @@ def phrased(terms: Array, wording: Wording, glossary: Glossary, stopped: set[str
 def _spellings(terms: list[int], wording: Wording, glossary: Glossary) -> dict[int, str]:
     """Each term's word. A character n-gram gives the whole word that it is part of, or nothing."""
     plain = {term: glossary.readable[term] for term in terms}
-    grams = [word for word in plain.values() if _UNSPACED.match(word)]
+    grams = [word for word in plain.values() if UNSPACED.match(word)]
     if not grams:
         return plain
     whole = {

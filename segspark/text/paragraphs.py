@@ -1,4 +1,4 @@
-"""Paragraph spans. A blank line always parts paragraphs; what a plain line end means is decided per document."""
+"""Paragraph spans. A blank line or U+2029 always parts paragraphs; what a line end means is decided per document."""
 
 from collections import Counter
 from itertools import pairwise
@@ -19,14 +19,17 @@ class _FilledLine(NamedTuple):
     after_blank: bool
 
 
-def paragraph_spans(text: str) -> list[Offsets]:
-    """The paragraphs, as trimmed, half-open offsets. Text without paragraph marks is one paragraph."""
+def paragraph_spans(text: str, ordinals: bool = True) -> list[Offsets]:
+    """The paragraphs, as trimmed, half-open offsets. Text without paragraph marks is one paragraph.
+
+    `ordinals` is as in `sentence_spans`.
+    """
     raw = text.splitlines(keepends=True)
     # Most text has each paragraph on a line between blank ones, and leaves nothing to decide.
     if all(map(str.isspace, raw[1::2])):
         return [(start, end) for start, end, _, _ in _lines(raw)]
     lines = [_FilledLine(*line) for line in _lines(raw)]
-    if _one_a_line(text, lines):
+    if _one_a_line(text, lines, ordinals):
         return [(line.start, line.end) for line in lines]
     indented = _indented(text, lines)
     firsts = [i for i, line in enumerate(lines) if line.after_blank or i in indented]
@@ -43,19 +46,20 @@ def _lines(raw: list[str]) -> list[tuple[int, int, int, bool]]:
         else:
             indent = size - len(line.lstrip())
             lines.append((position + indent, position + len(line.rstrip()), indent, after_blank))
-            after_blank = False
+            after_blank = line[-1] == "\u2029"
         position += size
     return lines
 
 
-def _one_a_line(text: str, lines: list[_FilledLine]) -> bool:
+def _one_a_line(text: str, lines: list[_FilledLine], ordinals: bool) -> bool:
     """Whether lines that run on into another often hold several whole sentences, as no wrapped line does."""
     joined = [text[line.start : line.end] for line, below in pairwise(lines) if not below.after_blank]
     # A heading says nothing about the line under it, so the last line has a say too.
     joined += [text[line.start : line.end] for line in lines[-1:] if not line.after_blank]
     judged = joined[:: 1 + len(joined) // _LINES_JUDGED]
     whole = (line for line in judged if len(line) > _WIDEST_WRAP or is_closed(line))
-    return 3 * sum(len(line) for line in whole if len(sentence_spans(line)) > 1) > sum(map(len, judged))
+    several = (line for line in whole if len(sentence_spans(line, ordinals=ordinals)) > 1)
+    return 3 * sum(map(len, several)) > sum(map(len, judged))
 
 
 def _indented(text: str, lines: list[_FilledLine]) -> set[int]:

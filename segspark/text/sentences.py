@@ -19,11 +19,12 @@ _CLOSERS = "\"'’”»›)]}」』）】》*_"
 _OPENERS = "\"'`‘“„«»‹([{「『（¿¡*_"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 
-# Marks with what closes them (German closes with “, French after a space, and citations follow), or a blank line.
+# Marks with what closes them (German closes with “, French after a space, and citations follow), or a blank line,
+# or the paragraph separator.
 _CANDIDATE = re.compile(
     rf"[{_MARKS}{_BREAKS}](?:"
     rf"(?<=[{_MARKS}])[{_MARKS}{re.escape(_CLOSERS)}]*(?:[“«](?=\s)|\s»(?=\s)|(?:\[[\d,–-]{{1,12}}\])+)?"
-    rf"|(?:(?<=\r)\n|(?<!\r)|(?!\n))[^\S{_BREAKS}]*[{_BREAKS}]\s*)"
+    rf"|(?<=\u2029)|(?:(?<=\r)\n|(?<!\r)|(?!\n))[^\S{_BREAKS}]*[{_BREAKS}]\s*)"
 )
 _LINE = re.compile(rf"[^{_BREAKS}]+")
 _NEXT_WORD = re.compile(rf"\s+[{re.escape(_OPENERS)}]{{0,4}}(\S\w{{0,20}}\.?)")
@@ -31,6 +32,17 @@ _NEXT_WORD = re.compile(rf"\s+[{re.escape(_OPENERS)}]{{0,4}}(\S\w{{0,20}}\.?)")
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]{{1,100}}")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}")
 _LOOK_BACK = 24
+# German writes "3." for "third", before nouns that have capitals. An article before it shows that, or a noun of dates.
+_BEFORE_ORDINAL = re.compile(
+    r"(?:(?<!\bI )\b(?i:am|im|ins|beim|vom|zu[mr]|d(?:er|ie|as|e[mns])|(?:[msdk]?ein|ihr|unser|jed|dies)e[mnrs]?|"
+    r"[ms]?ein|ihr)\s+|\b\d{1,3}\.(?:\s+(?:und|oder|bis)\s+|\s?[,/–-]\s?))\d{1,3}$"
+)
+_AFTER_ORDINAL = re.compile(
+    r"(?:Januar|Jänner|Februar|März|Mai|Ju[nl]i|Oktober|Dezember|Jahr(?:hundert|tausend)s?|Jh|Weltkrieg(?:e?s)?)\b"
+    # English has these months too, but hardly starts a sentence with one and its year, or with one alone.
+    r"|(?:April|August|September|November)(?:\s\d{4}\b|[.,]|\s(?:um|bis|und|i[mn]|ist|war|wird|wurde|statt)\b)"
+)
+_DAY = re.compile(r"(?<![\w.,])\d\d?$")
 
 
 def _set(words: str) -> frozenset[str]:
@@ -58,17 +70,20 @@ _STARTERS = _set(
 )
 
 
-def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: bool = False) -> list[Offsets]:
+def sentence_spans(
+    text: str, start: int = 0, end: int | None = None, lines: bool = False, ordinals: bool = True
+) -> list[Offsets]:
     """The sentences of text[start:end], as trimmed, half-open offsets into `text`.
 
     Every character that is not white space is in exactly one. With `lines`, each non-blank line is a sentence.
+    Without `ordinals`, the full stop of a German ordinal ends one, as it does for the first models.
     """
     part = text[start:end]
     if lines:
         spans = _lines(part, 0, len(part))
     else:
-        pieces = pairwise([0, *_ends(part), len(part)])
-        spans = [window for piece in pieces for span in _trimmed(part, *piece) for window in _windows(part, *span)]
+        pieces = pairwise([0, *_ends(part, ordinals), len(part)])
+        spans = [window for piece in pieces for span in trimmed(part, *piece) for window in _windows(part, *span)]
     return [(start + a, start + b) for a, b in spans] if start else spans
 
 
@@ -78,22 +93,24 @@ def is_closed(line: str) -> bool:
 
 
 def _lines(text: str, start: int, end: int) -> list[Offsets]:
-    return [span for line in _LINE.finditer(text, start, end) for span in _trimmed(text, *line.span())]
+    return [span for line in _LINE.finditer(text, start, end) for span in trimmed(text, *line.span())]
 
 
-def _trimmed(text: str, start: int, end: int) -> tuple[Offsets, ...]:
+def trimmed(text: str, start: int, end: int) -> tuple[Offsets, ...]:
     rest = text[start:end].lstrip()
     start = end - len(rest)
     return ((start, start + len(rest.rstrip())),) if rest else ()
 
 
-def _ends(text: str) -> Iterator[int]:
+def _ends(text: str, ordinals: bool) -> Iterator[int]:
     uncased, last = text.islower(), 0
     for match in _CANDIDATE.finditer(text):
         at, end = match.span()
         if text[at] in _SPACED_MARKS:
             following = _NEXT_WORD.match(text, end)
             if not following or not _separates(text, last, at, match[0], following[1], uncased):
+                continue
+            if ordinals and text[at - 1].isdigit() and match[0] == "." and _is_ordinal(text, at, following):
                 continue
         elif text[at] == "．" and text[end : end + 1].isdigit():
             continue
@@ -124,6 +141,15 @@ def _separates(text: str, start: int, at: int, mark: str, following: str, uncase
     if initial or word.lower() in _SHORTENED or _DOTTED.fullmatch(word):
         return following in _STARTERS
     return True
+
+
+def _is_ordinal(text: str, at: int, following: re.Match[str]) -> bool:
+    """Whether the full stop at `at` belongs to the number before it."""
+    if following[1] in _STARTERS:
+        return False
+    start = max(at - _LOOK_BACK, 0)
+    dated = _DAY.search(text, start, at) and _AFTER_ORDINAL.match(text, following.start(1))
+    return bool(dated or _BEFORE_ORDINAL.search(text, start, at))
 
 
 def _windows(text: str, start: int, end: int) -> list[Offsets]:

@@ -3,12 +3,14 @@
 There is no dictionary: a word is the longest string in which some passages consistently use an n-gram.
 """
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
 import regex
 
+from segspark.text.words import normalized
+
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]+")
 # An n-gram grows by a character that stands next to it in this share of its uses.
 _CONSISTENT = 0.8
 _LONGEST_WORD = 24
@@ -25,7 +27,7 @@ _INSIDE_SYLLABLE = regex.compile(r"(?<=\p{Thai})[\p{M}ะาๆ]|(?<=[เแโ�
 
 def whole_words(grams: Iterable[str], passages: Iterable[str]) -> dict[str, str]:
     """The word that each n-gram stands for. N-grams that span two words, or that the passages lack, are left out."""
-    runs = [_RUN.findall(unicodedata.normalize("NFKC", passage)) for passage in passages]
+    runs = [_RUN.findall(normalized(passage)) for passage in passages]
     text = f" {' '.join(run for each in runs for run in each)} "
     found = {gram: word for gram in grams if (word := _word_around(max(_RUN.findall(gram), key=len, default=""), text))}
     # The strings that cover most text claim their places first. One that loses most of its places is no word.

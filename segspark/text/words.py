@@ -21,6 +21,8 @@ MAX_WORD = 40
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}"
 _WORD = regex.compile(rf"(?V1)([[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+)|([[\p{{L}}\p{{M}}\p{{Nd}}]--[{_UNSPACED}]]+)")
 _INVISIBLE = regex.compile("[\u00ad\u200c\u200d\u2060\ufeff\ufe00-\ufe0f]")
+# Two half-width sound marks become combining ones.
+_MANY_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{128})")
 _LETTER = regex.compile(r"\p{L}")
 _THAI = regex.compile(r"\p{Thai}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
@@ -32,7 +34,7 @@ def words(text: str) -> list[str]:
 
     Scripts that put no spaces between words give overlapping character n-grams.
     """
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    text = normalized(_INVISIBLE.sub("", text))
     found = []
     for unspaced, spaced in _WORD.findall(text):
         if unspaced:
@@ -43,6 +45,12 @@ def words(text: str) -> list[str]:
         if 2 <= len(word) <= MAX_WORD and _LETTER.search(word):
             found.append(word)
     return found
+
+
+def normalized(text: str) -> str:
+    """NFKC, which takes quadratic time to sort a run of combining marks, and so gets a long run in parts."""
+    parts = _MANY_MARKS.split(text) if len(text) > MAX_WORD else [text]
+    return "".join([unicodedata.normalize("NFKC", part) for part in parts])
 
 
 def _ngrams(run: str) -> list[str]:

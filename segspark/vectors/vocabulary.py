@@ -6,12 +6,18 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, look_up
 from segspark.blocks.strings import hash_strings, places_in
 
 STOPPED = -1
 UNKNOWN = -2
+
+
+def stems_of(words: pa.Array, term_ids: Array, stems: pa.Array) -> pa.Array:
+    """The stem of each word's term; a word that has none stands for itself."""
+    return pc.coalesce(stems.take(pa.array(term_ids, mask=term_ids < 0)), words)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from segspark.blocks.strings import hash_strings
 from segspark.errors import SettingsError
 from segspark.text.language import SNOWBALL, detect, function_words, language_code, other_languages, stemmer, stop_words
+from segspark.text.unspaced import whole_words
 from segspark.text.words import tokenize, words
 
 TRICKY = st.text(st.sampled_from("aZ9 \n'-_<é\u0301\u0338\u00ad\u00a0ßİΣσ²ﬁ中文のカกา\u094dह😀\x00\x1c"))
@@ -137,3 +138,12 @@ def test_a_hash_depends_on_the_string_alone(strings):
     hashes = hash_strings(pa.array(strings))
     assert len(set(hashes)) == len(strings)
     assert hash_strings(pa.array(strings)[1:]).tolist() == hashes[1:].tolist()
+
+
+@pytest.mark.parametrize("marks", ["\u0301\u0316", "\uff9e\u0316", "\u0301\u200d\u0316"])
+def test_a_long_run_of_combining_marks_is_never_sorted_whole(marks, monkeypatch):
+    sizes, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(unicodedata, "normalize", lambda form, text: sizes.append(len(text)) or normalize(form, text))
+    assert words(f"hello a{marks * 5000} cafe\u0301") == ["hello", "café"]
+    assert whole_words(["東京"], [f"東京 a{marks.replace(chr(0x200D), '') * 5000} 東京"]) == {"東京": "東京"}
+    assert max(sizes) < 200

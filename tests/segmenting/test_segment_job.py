@@ -86,6 +86,18 @@ def test_a_corpus_of_its_own_keeps_its_paragraphs_when_lines_are_sentences():
     assert run(blocks, corpus, segmenter="cwm", sentences="lines", lsa_unit="sentences")[1]["lsa"]["texts"] == 60
 
 
+@pytest.mark.parametrize("method", ["cwm", "optimal-lsa"])
+def test_a_space_for_each_document_owes_nothing_to_the_others(method):
+    settings = {"segmenter": method, "lsa_scope": "document", "lsa_unit": "sentences", "lsa_dimensions": 3}
+    together, facts = run([block(TEXTS)], segments=3, rank=False, **settings)
+    assert together == {name: true for name, (_, true) in PLANTED.items()}
+    assert "lsa" not in facts
+    for unit in ("sentences", "paragraphs"):
+        settings["lsa_unit"] = unit
+        assert run([block({"d4": TEXTS["d4"]})], **settings)[0]["d4"] == run([block(TEXTS)], **settings)[0]["d4"]
+        assert run([block({"d": "It is. So it is."})], **settings)[0] == {"d": [(0, 16)]}
+
+
 def test_a_corpus_without_words_is_refused():
     with pytest.raises(InputError, match="LSA corpus"):
         run([block(TEXTS)], {"c": "the"}, segmenter="cwm")
@@ -137,12 +149,13 @@ def starts(table):
         *({"segmenter": name} for name in ("paragraphs", "bayesian", "c99", "cwm", "texttiling", "optimal-lsa")),
         {"method": "c99", "rank": False, "stopping": "penalty", "stop_words": "addresses,congress", "stemmer": "none"},
         {"method": "cwm", "lsa_dimensions": 5, "lsa_unit": "sentences", "segments": 4, "sentences": "lines"},
-        {"segmenter": "long-paragraphs", "shared_topics": True},
+        {"segmenter": "long-paragraphs", "shared_topics": True, "max_words": 90},
+        {"method": "optimal-lsa", "lsa_scope": "document"},
     ],
     ids=str,
 )
 def test_both_commands_cut_alike(addresses, settings):
-    settings = settings | {"min_words": 12}
+    settings = {"min_words": 30} | settings
     found = starts(segspark.segment(addresses, engine="local", **settings).segments)
     assert len(found) > len(addresses)
     assert starts(cluster(addresses, 3, **settings).passages) == found

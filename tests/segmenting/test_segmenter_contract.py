@@ -8,6 +8,7 @@ from planted import planted_basis, planted_counts
 from segspark.blocks.arrays import Csr
 from segspark.errors import SettingsError
 from segspark.segmenters import divisive
+from segspark.segmenters.constraints import Constraints
 from segspark.segmenters.methods import boundaries
 from segspark.segmenters.windows import WINDOW, in_windows
 from segspark.settings.groups import LSA_METHODS, METHODS, Segmenting
@@ -15,6 +16,7 @@ from segspark.settings.groups import LSA_METHODS, METHODS, Segmenting
 COUNTING = [method for method in METHODS if method not in ("all", "none")]
 READING = [method for method in COUNTING if method not in ("even", "random")]
 SIZES = [9, 12, 8, 11, 10]
+FREE = Constraints.free(300)
 
 
 def cut(method, counts, count=None, basis=None, **settings):
@@ -97,14 +99,14 @@ def test_a_document_longer_than_a_window():
 
 @pytest.mark.parametrize("sizes", [SIZES * 6, [130, 9, 75, 86]])
 def test_windows_stay_small_and_leave_no_seams(sizes):
-    def segment(part, count):
+    def segment(part, count, _):
         assert part.shape[0] <= 40
         return boundaries(part, Segmenting(), count)
 
     counts, true = planted_counts(sizes)
-    assert in_windows(segment, counts, None, 40).tolist() == true
+    assert in_windows(segment, counts, None, FREE, 40).tolist() == true
     for count in (1, 2, len(sizes), 100, 299):
-        found = in_windows(segment, counts, count, 40).tolist()
+        found = in_windows(segment, counts, count, FREE, 40).tolist()
         assert len(found) == count - 1
         assert found == sorted(set(found) & set(range(1, 300)))
         assert set(found) <= set(true) or set(true) <= set(found)
@@ -112,7 +114,7 @@ def test_windows_stay_small_and_leave_no_seams(sizes):
 
 @pytest.mark.parametrize("method", ["all", "none"])
 def test_windows_reach_the_count_however_much_a_method_cuts(method):
-    def segment(part, count):
+    def segment(part, count, _):
         return boundaries(part, Segmenting(segmenter="even" if count else method), count)
 
-    assert len(set(in_windows(segment, planted_counts([300])[0], 17, 40))) == 16
+    assert len(set(in_windows(segment, planted_counts([300])[0], 17, FREE, 40))) == 16

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from segspark.text.paragraphs import paragraph_spans
 from segspark.text.sentences import MAX_WORDS, WINDOW_WORDS, sentence_spans
+from segspark.text.splitter import FirstSplitter
 
 PARAGRAPHS = [
     "The mill stood by the river for two hundred years. Nobody now remembers who built it, or why it faces north.",
@@ -40,6 +41,11 @@ def wrapped(paragraph, **options):
         ["we saw dr. lee today.", "she was well."],
         ["It was tokenised .", "so Case does not count ."],
         ["« Il pleut. »", "Nous restons."],
+        ["Der Hafenrat tagte am 3. Oktober im Rathaus.", "Die Mole stammt aus dem 19. Jahrhundert."],
+        ["Zu seinem 80. Geburtstag kam der 1. FC Köln.", "Im 2. und 3. Stock wurde gefeiert."],
+        ["Berlin, 3. April 2020.", "Vom 1. bis 5. Mai ist zu.", "Er kam auf Platz 3.", "Danach ging er."],
+        ["Das war 1990.", "Oktober ist kalt.", "Sie nahm die 7.", "Der Bus war voll."],
+        ["I am 30.", "Nobody believes it.", "Sales rose by 3.", "April was better."],
         ["Он ушёл.", "Она осталась."],
         ["यह घर है।", "वह पेड़ है।"],
     ],
@@ -56,6 +62,18 @@ def test_unspaced_marks_need_no_space_after_them():
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\u2028"])
 def test_a_blank_line_ends_a_sentence_and_a_line_end_does_not(end):
     assert pieces(sentence_spans, f"Title{end} {end}One{end}line.") == ["Title", f"One{end}line."]
+
+
+def test_the_paragraph_separator_parts_as_a_blank_line_does():
+    for split in (paragraph_spans, sentence_spans):
+        assert pieces(split, "The mill\u2029by the\nriver \u2029 is old") == ["The mill", "by the\nriver", "is old"]
+
+
+def test_the_first_models_split_as_they_did():
+    text = "Es war am 3. Oktober\u2029und kalt."
+    splitter = FirstSplitter(text)
+    assert splitter.paragraphs() == [(0, len(text))]
+    assert [text[a:b] for a, b in splitter.sentences(0, len(text))] == ["Es war am 3.", "Oktober\u2029und kalt."]
 
 
 def test_each_line_can_be_a_sentence():

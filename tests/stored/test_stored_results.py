@@ -64,6 +64,8 @@ def test_a_stored_model_gives_the_stored_rows(out):
 @pytest.mark.parametrize("out", SEGMENTED, ids=name_of)
 def test_a_segmenter_gives_the_stored_segments(out):
     settings = {name: run_of(out)["settings"][name] for name in ("method", "segments")}
+    if settings["method"] == "auto" and settings["segments"]:  # the default now leans to even sizes, given a count
+        settings["method"] = "bayesian"
     assert_same_rows(segspark.segment(documents_of(out), engine="local", **settings).segments, out / "segments")
 
 
