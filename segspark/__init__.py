@@ -8,9 +8,11 @@ from segspark.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from segspark.api.functions import Span, cluster, load, segment
+    from segspark.api.functions import open as open
     from segspark.api.result import Model, Result
     from segspark.api.scoring import evaluate
 
+# Without `open`, so that `from segspark import *` leaves Python's own alone.
 __all__ = [
     "InputError",
     "Model",
@@ -33,6 +35,7 @@ _HOMES = {
     "segment": "functions",
     "Model": "result",
     "load": "functions",
+    "open": "functions",
     "Result": "result",
     "evaluate": "scoring",
 }
@@ -46,4 +49,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "open"]

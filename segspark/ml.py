@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from pyspark.ml import Estimator, Model, Transformer
+from pyspark.ml.functions import array_to_vector
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.param.shared import HasInputCol, HasOutputCol
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsReader, DefaultParamsWritable, DefaultParamsWriter
@@ -31,6 +32,7 @@ __all__ = ["SegmentClustering", "SegmentClusteringModel", "Segmenter"]
 
 _FIELDS = {
     "memberships": {"topic": "int", "share": "double"},
+    "shares": {"topic": "int", "share": "double"},
     "passages": {"start": "long", "end": "long", "segment_set": "int", "topic": "int", "score": "double"},
     "segments": {"start": "long", "end": "long"},
 }
@@ -73,15 +75,21 @@ class _HasSettings(Params):
     settings: Param = Param(Params._dummy(), "settings", "a dict of segspark's settings")
 
 
-class _HasPassagesCol(Params):
+class _HasTopicCols(Params):
+    vectorCol: Param = Param(
+        Params._dummy(), "vectorCol", "column for a vector of all shares, by rising id", TypeConverters.toString
+    )
     passagesCol: Param = Param(Params._dummy(), "passagesCol", "column for the passages", TypeConverters.toString)
 
 
 _TOPIC_COLUMNS = {"outputCol": "topics", "passagesCol": "passages"}
 
 
-class SegmentClustering(_Stage, _HasSettings, _HasPassagesCol, Estimator):
-    """Fits topics to `inputCol`. Parameters: inputCol, outputCol, passagesCol, k, seed, topics, labelsCol, settings."""
+class SegmentClustering(_Stage, _HasSettings, _HasTopicCols, Estimator):
+    """Fits topics to `inputCol`.
+
+    Parameters: inputCol, outputCol, passagesCol, vectorCol, k, seed, topics, labelsCol, settings.
+    """
 
     k: Param = Param(Params._dummy(), "k", "number of topics, or auto")
     seed: Param = Param(Params._dummy(), "seed", "seed of every random choice", TypeConverters.toInt)
@@ -100,8 +108,11 @@ class SegmentClustering(_Stage, _HasSettings, _HasPassagesCol, Estimator):
             return self._copyValues(SegmentClusteringModel(result.model))
 
 
-class SegmentClusteringModel(_Stage, _HasPassagesCol, Model):
-    """Adds `outputCol`, a list of (topic, share), and `passagesCol`. `model` is the `segspark.Model` inside."""
+class SegmentClusteringModel(_Stage, _HasTopicCols, Model):
+    """Adds `outputCol`, a list of (topic, share), `passagesCol`, and `vectorCol` if that is set.
+
+    `model` is the `segspark.Model` inside.
+    """
 
     def __init__(self, model: "segspark.Model | None" = None, **params: Any) -> None:
         super().__init__(_TOPIC_COLUMNS, params)
@@ -111,9 +122,20 @@ class SegmentClusteringModel(_Stage, _HasPassagesCol, Model):
         if self.model is None:
             raise SettingsError("this stage needs a model; fit SegmentClustering for it")
         names = {"memberships": self.getOutputCol(), "passages": self.getOrDefault(self.passagesCol)}
+        names |= {"shares": self.getOrDefault(self.vectorCol)} if self.isSet(self.vectorCol) else {}
         settings = self.model._data.settings
         data = replace(self.model._data, settings=settings.without_columns(settings.count_columns))
-        return self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.shown), names)
+        frame = self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.shown), names)
+        if "shares" not in names:
+            return frame
+        listed, ids = f.col(column(names["shares"])), f.array(*map(f.lit, self.model.labels))
+        shares = f.transform(
+            ids,
+            lambda topic: f.coalesce(f.get(f.filter(listed, lambda entry: entry.topic == topic), 0).share, f.lit(0.0)),
+        )
+        # Estimators take the number of features from the metadata, or else run a job for it.
+        about = {"ml_attr": {"num_attrs": len(data.shown)}}
+        return frame.withColumn(names["shares"], array_to_vector(shares)).withMetadata(names["shares"], about)
 
     def write(self) -> DefaultParamsWriter:
         return _ModelWriter(self)

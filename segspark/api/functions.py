@@ -1,14 +1,20 @@
 """The functions that start from documents, or from a stored model."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
+from segspark.api.reopen import open_run
 from segspark.api.result import Model, Result
 from segspark.api.run import PipelineRun, checked
 from segspark.engine.choice import active_engine
+from segspark.errors import InputError
 from segspark.settings.groups import Clustering, Running, Segmenting
 from segspark.settings.reading import Reading
-from segspark.store.folders import PathLike
+from segspark.store.folders import PathLike, Unreachable
+from segspark.store.layout import result_around
+from segspark.store.tables import read_table
 
 
 class _Pair(NamedTuple):
@@ -46,8 +52,7 @@ def cluster(
         finished = run.cluster(previous._data)
     else:
         finished = run.cluster(None if previous is None else run.engine.load_model(previous))
-    assert finished.made.model is not None
-    return Result(finished, Model(finished.made.model))
+    return Result(finished)
 
 
 def segment(text: Any, **settings: Any) -> Any:
@@ -68,4 +73,20 @@ def segment(text: Any, **settings: Any) -> Any:
 
 def load(path: PathLike) -> Model:
     """The model in a folder, such as `OUT/model`."""
-    return Model(active_engine().load_model(path))
+    engine = active_engine()
+
+    def topics() -> pa.Table | None:
+        with suppress(InputError, Unreachable):
+            return read_table(result_around(engine.folder(path)), "topics")
+        return None
+
+    return Model(engine.load_model(path), topics)
+
+
+def open(out: PathLike, model: Model | PathLike | None = None, **settings: Any) -> Result:
+    """The result that a run saved in the folder `out`. Takes the settings for running.
+
+    That of `assign` holds no model, so give its `model` too if you will `edit` it, or `find` text `like` another.
+    """
+    running = Running.pick(checked(settings, Running))
+    return Result(open_run(out, running, model._data if isinstance(model, Model) else model))

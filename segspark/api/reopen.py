@@ -8,7 +8,9 @@ from functools import partial, reduce
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segspark.api.run import FinishedRun, RunContext
 from segspark.blocks.documents import DOCUMENTS, REJECTED, Documents
@@ -16,7 +18,7 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, TOPICS, Tables, conformed
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_for, suited_to
-from segspark.errors import SettingsError
+from segspark.errors import InputError, SettingsError
 from segspark.pipeline.diagnosis import Diagnosis
 from segspark.pipeline.intake import RecordCounts
 from segspark.pipeline.jobs import LazyResult
@@ -26,7 +28,7 @@ from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
 from segspark.store.folders import Folder, PathLike
 from segspark.store.layout import MODEL, TABLES, batch_prefix, read_run
-from segspark.store.tables import read_table, stored_schemas
+from segspark.store.tables import read_table, stored_schemas, with_batch
 
 # The columns of today, which the tables of earlier releases gain as nulls.
 _TODAYS = {"memberships": MEMBERSHIPS, "shares": MEMBERSHIPS, "passages": PASSAGES}
@@ -34,10 +36,14 @@ _TODAYS = {"memberships": MEMBERSHIPS, "shares": MEMBERSHIPS, "passages": PASSAG
 
 @dataclass(frozen=True)
 class StoredRun(FinishedRun):
-    """`stored` has each table that is in the `folder`, with the schema of its files."""
+    """`stored` has each table that is in the `folder`, with the schema of its files.
+
+    If it holds batches, `of_batches` has the topics of all, and the record and the run's own topics are the last one's.
+    """
 
     folder: Folder
     stored: dict[str, tuple[Blocks[Tables], pa.Schema]]
+    of_batches: pa.Table | None
 
     @property
     def inputs(self) -> Blocks[Tables]:
@@ -52,11 +58,20 @@ class StoredRun(FinishedRun):
         blocks, schema = self.stored[name]
         return blocks.map(itemgetter(name)).union(self.run.engine.distribute([schema.empty_table()])), schema
 
-    def complete(self, name: str) -> Blocks[pa.Table]:
-        """A result of format 1 lacks the shares, and the passages that show memberships. Its model gives them."""
-        if "shares" in self.stored:
-            return self.table(name)[0]
-        return self.made.results.map(partial(_part, name, _TODAYS[name]))
+    def todays(self, name: str) -> tuple[Blocks[pa.Table], pa.Schema]:
+        """The first release's results lack the shares, and the passages that show memberships. A model gives them."""
+        if "shares" in self.stored or name not in _TODAYS:
+            return self.table(name)
+        batch = [field for field in self.stored["passages"][1] if field.name == "batch"]
+        schema = pa.schema([*_TODAYS[name], *batch])
+        return self.made.results.map(lambda block: conformed(_part(name, schema, block), schema)), schema
+
+    @property
+    def has_shares(self) -> bool:
+        return "shares" in self.stored or self.made.model is not None
+
+    def topics(self) -> pa.Table:
+        return super().topics() if self.of_batches is None else self.of_batches
 
 
 def open_run(
@@ -101,12 +116,17 @@ def relabelled(topics: pa.Table, model: FittedModel) -> pa.Table:
 def _opened(
     engine: BaseEngine, folder: Folder, record: dict[str, Any], model: FittedModel | None, prefix: str
 ) -> StoredRun:
-    command, topics = record["command"], None
-    names = [name for name in (*TABLES[command], "shares") if name not in ("topics", "groups")]
+    command, topics, of_batches = record["command"], None, None
+    names = [name for name in (*TABLES[command], "shares") if name != "topics"]
     stored = {
         name: (engine.read_stored(folder, name, prefix).map(partial(_conforming, schema)), schema)
         for name, schema in stored_schemas(folder, names, prefix).items()
     }
+    if missing := [name for name in names[:-1] if name not in stored]:
+        raise InputError(f"'{folder.path}' has lost its {missing[0]} table; copy it again, or run again")
+    if "batch" in record and not prefix:
+        of_batches = read_table(folder, "topics")
+        of_batches = of_batches.take(np.argsort(pc.equal(of_batches["batch"], record["batch"]), kind="stable"))
     if command != "segment":
         topics = conformed(read_table(folder, "topics", batch_prefix(record.get("batch"))), TOPICS)
         topics = topics.set_column(TOPICS.get_field_index("guided"), "guided", topics["guided"].fill_null(False))
@@ -123,7 +143,7 @@ def _opened(
         results = results.map(_memberships_as_shares) if model is None else documents.map_with(_tables_of, model)
     source = Source(folder.path, Reading.pick(record["settings"] | {"keep": kept}))
     made = LazyResult(documents, _records(record), results, {}, Diagnosis({}, []), model, topics)
-    return StoredRun(RunContext(command, source, engine), made, record, folder, stored)
+    return StoredRun(RunContext(command, source, engine), made, record, folder, stored, of_batches)
 
 
 def _records(record: Mapping[str, Any]) -> RecordCounts:
@@ -145,7 +165,10 @@ def _with_todays_columns(block: Tables) -> Tables:
 
 
 def _tables_of(documents: Documents, model: FittedModel) -> Tables:
-    return model.apply(documents).tables(model.shown)
+    """Each block comes from one file, and so from one batch."""
+    batches = documents.table["batch"][:1].to_pylist() if "batch" in documents.table.column_names else []
+    tables = model.apply(documents).tables(model.shown)
+    return {name: with_batch(table, next(iter(batches), None)) for name, table in tables.items()}
 
 
 def _memberships_as_shares(block: Tables) -> Tables:

@@ -1,6 +1,6 @@
 """What the functions return: a run's tables, and the fitted model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import pyarrow as pa
 
 from segspark import report
+from segspark.api import questions
+from segspark.api.editing import Namer, corrections_of, edited, names_by
+from segspark.api.rewriting import save_named, warned
 from segspark.api.run import FinishedRun, PipelineRun
 from segspark.api.run_record import summary
 from segspark.api.saving import output_of, save
 from segspark.blocks.protocol import Blocks
-from segspark.engine.choice import active_engine
 from segspark.errors import InputError, SegsparkError
 from segspark.pipeline.lookup import best_passages, rows_of
 from segspark.pipeline.model import FittedModel
@@ -37,15 +39,21 @@ class Result:
     It holds the caches behind them until `close`, or the end of a `with` block.
     """
 
-    def __init__(self, finished: FinishedRun, model: "Model | None" = None) -> None:
-        self._finished, self._model, self._closed = finished, model, False
+    def __init__(self, finished: FinishedRun, model: "Model | None" = None, sharing: set[int] | None = None) -> None:
+        self._finished, self._closed = finished, False
         self._engine, self._source, self._made = finished.run.engine, finished.run.source, finished.made
+        fitted, topics = self._made.model, self._made.topics
+        self._model = model or (Model(fitted, lambda: topics) if fitted else None)
+        # The open results that rest on the engine's caches: this one, and those that it was edited from or into.
+        self._sharing = set() if sharing is None else sharing
+        self._sharing.add(id(self))
         self.run: dict[str, Any] = finished.record
 
     @property
     def model(self) -> "Model":
         if self._model is None:
-            raise AttributeError("segment fits no model; use cluster")
+            self._topics()
+            raise AttributeError("a result of assign holds no model; give it to open as model=")
         return self._model
 
     @property
@@ -54,7 +62,8 @@ class Result:
 
     @cached_property
     def topics(self) -> Any:
-        return self._engine.frame(self._topics(), self._source)
+        self._topics()
+        return self._engine.frame(self._finished.topics(), self._source)
 
     @cached_property
     def memberships(self) -> Any:
@@ -82,6 +91,40 @@ class Result:
             raise InputError(f"there is no topic {topic!r}; see the topic column of result.topics")
         best = best_passages(self._blocks("passages"), self._blocks("documents"), topic, limit)
         return self._engine.frame(best, self._source)
+
+    def find(
+        self, topics: Any = None, like: str | None = None, *, min_share: float | None = None, limit: int = 20
+    ) -> Any:
+        """The best passages, with their text: of the documents that have all `topics`, or `like` a text, or both.
+
+        Topics are given by id or by name. `min_share` takes the place of the rule by which documents are members.
+        """
+        return self._engine.frame(questions.found(self._open(), topics, like, min_share, limit), self._source)
+
+    def shares(self) -> Any:
+        """A row for each document, with its `doc_id` and a column such as `topic_3` for each topic. No threshold."""
+        return self._engine.frame_of_blocks(*questions.wide_shares(self._open()), self._source)
+
+    def by(self, column: str) -> Any:
+        """Each topic's mean share in each group: the documents that have one value in a kept column."""
+        return self._engine.frame(questions.compared(self._open(), column), self._source)
+
+    def edit(
+        self,
+        *,
+        merge: Iterable[Iterable[int]] | None = None,
+        drop: Iterable[int] | None = None,
+        split: Mapping[int, int] | None = None,
+        rename: Mapping[int, str | None] | Namer | None = None,
+    ) -> "Result":
+        """A new result, with topics merged, dropped, split into so many parts, and named. This one stays as it is."""
+        finished = self._open()
+        if callable(rename):
+            if merge or drop or split:
+                with self.edit(merge=merge, drop=drop, split=split) as first:
+                    return first.edit(rename=rename)
+            rename = names_by(rename, finished.model("edit"), self._made.topics)
+        return Result(edited(finished, corrections_of(merge, drop, split, rename)), sharing=self._sharing)
 
     def show_report(self) -> Html:
         """The report, for a notebook."""
@@ -114,7 +157,9 @@ class Result:
         # Spark's frames are lazy, so those that were asked for before go too.
         for name in () if self._source.in_memory else _LAZY_TABLES:
             vars(self).pop(name, None)
-        self._engine.close()
+        self._sharing.discard(id(self))
+        if not self._sharing:
+            self._engine.close()
 
     def __enter__(self) -> "Result":
         return self
@@ -148,8 +193,12 @@ class Result:
 class Model:
     """All that assigning topics needs. Get one from `Result.model` or `segspark.load`."""
 
-    def __init__(self, data: FittedModel) -> None:
-        self._data = data
+    def __init__(self, data: FittedModel, topics: Callable[[], pa.Table | None] | None = None) -> None:
+        """`topics` gives the table of its fit, for the examples, which a model does not hold."""
+        self._data, self._topics = data, topics
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_topics": None}
 
     @property
     def labels(self) -> dict[int, str]:
@@ -165,12 +214,18 @@ class Model:
         values = layered(settings, Assigning, Reading, Running)
         return Result(PipelineRun("assign", documents, values).assign(self._data), self)
 
-    def name_topics(self, names: Mapping[int, str | None]) -> "Model":
-        """A copy in which these topics have these names. None or "" brings a topic's own label back."""
-        return Model(self._data.named(names))
+    def name_topics(self, names: Mapping[int, str | None] | Namer) -> "Model":
+        """A copy in which these topics have these names. None or "" brings a topic's own label back.
+
+        Or give a function `name(terms, examples)` of two lists of strings. It is asked about each topic that is not
+        guided, and may answer None to leave one as it is.
+        """
+        if callable(names):
+            names = names_by(names, self._data, self._topics() if self._topics else None)
+        return Model(warned(self._data.named(names)), self._topics)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        active_engine().save_model(self._data, path, overwrite)
+        save_named(self._data, path, overwrite)
 
     def __repr__(self) -> str:
         return f"<segspark.Model with {len(self._data.shown)} topics>"

@@ -77,7 +77,7 @@ class PipelineRun(RunContext):
                 strict=self.source.reading.strict,
                 max_rejected=self.running.max_rejected,
             )
-            return self._finished(made, settings)
+            return finish(self, made, settings)
 
     def assign(self, model: FittedModel) -> "FinishedRun":
         language = model.terms.language
@@ -90,14 +90,14 @@ class PipelineRun(RunContext):
             settings = replace(self._suited(model.settings), **changes)
             documents = self.documents(settings.count_columns, spread=False)
             made = jobs.assign(documents, replace(model, settings=settings), max_rejected=self.running.max_rejected)
-            return self._finished(made, settings)
+            return finish(self, made, settings)
 
     def segment(self) -> "FinishedRun":
         settings = Segmenting.pick(self.values)
         with self._closing_on_error():
             documents, corpus = self.documents(settings.count_columns), self.lsa_corpus(settings.lsa_corpus)
             made = jobs.segment(documents, settings, lsa_corpus=corpus, max_rejected=self.running.max_rejected)
-            return self._finished(made, settings)
+            return finish(self, made, settings)
 
     def documents(
         self, count_columns: tuple[str, ...] = (), spread: bool = True, labels: str | None = None
@@ -153,11 +153,12 @@ class PipelineRun(RunContext):
             yield
             stack.pop_all()
 
-    def _finished(self, made: LazyResult, method: Segmenting) -> "FinishedRun":
-        record = run_record(self.command, self.source, self.engine, made, method)
-        for warning in record["warnings"]:
-            log.warning("%s", printable(warning))
-        return FinishedRun(self, made, record)
+
+def finish(run: RunContext, made: LazyResult, method: Segmenting) -> "FinishedRun":
+    record = run_record(run.command, run.source, run.engine, made, method)
+    for warning in record["warnings"]:
+        log.warning("%s", printable(warning))
+    return FinishedRun(run, made, record)
 
 
 @dataclass(frozen=True)
@@ -187,9 +188,27 @@ class FinishedRun:
                 return blocks.map(itemgetter(name)), schemas[name]
         raise AttributeError(f"{self.run.command} makes no {name} table")
 
-    def complete(self, name: str) -> Blocks[pa.Table]:
-        """One of memberships, shares and passages, with all the columns that it has today."""
-        return self.table(name)[0]
+    def todays(self, name: str) -> tuple[Blocks[pa.Table], pa.Schema]:
+        """One table, with all the columns that it has in this release."""
+        return self.table(name)
+
+    @property
+    def has_shares(self) -> bool:
+        return True
+
+    def topics(self) -> pa.Table:
+        if self.made.topics is None:
+            raise InputError("segment finds no topics; use cluster")
+        return self.made.topics
+
+    def labels(self) -> dict[int, str]:
+        return dict(zip(*self.topics().select(["topic", "label"]).to_pydict().values(), strict=True))
+
+    def model(self, purpose: str) -> FittedModel:
+        self.topics()
+        if self.made.model is None:
+            raise SettingsError(f"a result of assign holds no model, which {purpose} needs; give it with --model")
+        return self.made.model
 
 
 def _input_tables(block: Documents) -> Tables:

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from segspark import report
+from segspark.api.exporting import export
+from segspark.api.questions import compared
 from segspark.api.run import FinishedRun, RunContext
 from segspark.api.run_record import printable
+from segspark.blocks.schemas import Tables
 from segspark.engine.base import log
-from segspark.errors import ModelError, OutputError, SettingsError
+from segspark.errors import InputError, ModelError, OutputError, SettingsError
 from segspark.pipeline.model import FittedModel
 from segspark.settings.groups import Writing
 from segspark.store.batches import check_no_worse, join_batches
@@ -18,7 +21,8 @@ from segspark.store.layout import MODEL, REPORT, TABLES
 from segspark.store.model_format import model_files
 from segspark.store.model_store import load_model
 from segspark.store.output import Output, open_output
-from segspark.store.tables import export_table, write_table
+from segspark.store.tables import write_table
+from segspark.store.workbook import require_openpyxl
 
 
 @contextmanager
@@ -30,6 +34,8 @@ def output_of(
         raise SettingsError("only assign writes batches; drop 'batch'")
     if batch is not None and "batch" in map(str.lower, run.source.reading.keep):
         raise SettingsError("a batch has a column 'batch' of its own; leave that name out of --keep")
+    if writing.export == "xlsx":
+        require_openpyxl()
     if not os.fspath(out):
         raise OutputError("the output's path is empty; give a folder")
     with open_output(run.engine.folder(out), writing.overwrite, batch) as output:
@@ -47,19 +53,24 @@ def output_of(
         yield output
 
 
-def save(finished: FinishedRun, output: Output, writing: Writing) -> None:
+def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
+    """Gives the tables that the driver holds."""
     engine, command, made, record = finished.run.engine, finished.run.command, finished.made, finished.record
     if output.batch is not None and made.records.damage:
         check_no_worse(output, made.records.documents, made.records.warnings()[-1])
+    small, warnings = _small_tables(finished)
     with writing_to(output.folder.path):
         with engine.stage("writing the tables"):
             for blocks, schemas in finished.table_groups():
                 engine.write(blocks, schemas, output)
-            if made.topics is not None:
-                write_table("topics", made.topics, output)
+            for name, table in small.items():
+                write_table(name, table, output)
             if writing.export:
-                for name in TABLES[command]:
-                    export_table(name, writing.export, output)
+                warnings += export(finished, writing.export, output, small)
+        for warning in warnings:
+            log.warning("%s", printable(warning))
+        record = {key: value for key, value in record.items() if key != "batch"}
+        record |= {"warnings": list(dict.fromkeys(record["warnings"] + warnings))}
         model = {}
         if command == "cluster" and made.model and made.topics is not None:
             with engine.stage("writing the model and the report"), output.writing(REPORT) as page:
@@ -71,6 +82,18 @@ def save(finished: FinishedRun, output: Output, writing: Writing) -> None:
     if writing.tables:
         with engine.stage("writing the catalog tables"):
             engine.publish(output.folder, writing.tables, TABLES[command], output.batch)
+    return small
+
+
+def _small_tables(finished: FinishedRun) -> tuple[Tables, list[str]]:
+    """The topics and the groups, with any warning. A column that is no good for groups must not cost the run."""
+    if finished.made.topics is None:
+        return {}, []
+    small, column = {"topics": finished.topics()}, finished.run.source.reading.group_col
+    try:
+        return small | ({} if column is None else {"groups": compared(finished, column)}), []
+    except InputError as error:
+        return small, [str(error)]
 
 
 def _joined(finished: FinishedRun, output: Output) -> list[str]:

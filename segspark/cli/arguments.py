@@ -19,6 +19,9 @@ GROUPS: dict[str, tuple[type[Settings], ...]] = {
     "segment": (Segmenting, Reading, Running, Writing),
     "assign": (Assigning, Reading, Running, Writing),
     "evaluate": (Analysis, Reading, Running),
+    "edit": (Running, Writing),
+    "find": (Running,),
+    "by": (Running,),
     "report": (Running,),
     "name": (Running,),
 }
@@ -28,6 +31,9 @@ _PURPOSES = {
     "segment": "cut documents where their subject changes",
     "assign": "give documents the topics of a saved model",
     "evaluate": "score a result, with or without true answers",
+    "edit": "merge, drop, split and name a result's topics, as a new result",
+    "find": "find a result's passages on some topics, or like a text",
+    "by": "compare a result's topics among groups of documents",
     "report": "write a result's report.html again",
     "name": "name a model's topics, or list them",
 }
@@ -61,7 +67,7 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name in ("cluster", "segment", "assign"):
         add("inputs", nargs="+", metavar="INPUT", help=_INPUT)
         add("-o", "--out", required=True, metavar="OUT", help="folder for the result")
-    if name in ("evaluate", "report"):
+    if name in ("evaluate", "report", "edit", "find", "by"):
         add("out", metavar="OUT", help="folder of a finished result")
     if name == "demo":
         add("-o", "--out", metavar="OUT", help="folder for the result (default: demo-out, which is replaced)")
@@ -77,6 +83,34 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("--labels-col", metavar="COL", help="column with each document's list of labels (default: labels)")
         add("--exclude-labelled", action="store_const", const=True, help="leave out documents labelled for the fit")
         add("--boundaries-col", metavar="COL", help="column with the lines that start a segment (default: boundaries)")
+    if name == "edit":
+        add("-o", "--out", dest="new", required=True, metavar="NEW", help="folder for the new result")
+        add(
+            "--merge",
+            action="append",
+            metavar="ID,ID",
+            help="make these topics one, with the first id; may be repeated",
+        )
+        add("--drop", action="append", metavar="ID,ID", help="leave the text of these topics without one")
+        add("--split", action="append", metavar="ID:N", help="divide a topic into N parts; may be repeated")
+        add("--rename", action="append", metavar="ID=NAME", help="name a topic; may be repeated")
+        add("--group-col", metavar="COL", help="a kept column by which to compare topics")
+    if name == "find":
+        add("--topic", action="append", metavar="ID|NAME", help="a topic; if repeated, documents must have them all")
+        add("--like", metavar="TEXT", help="rank passages by their likeness to this phrase or passage")
+        add(
+            "--min-share",
+            type=float,
+            metavar="X",
+            help="take the documents with this share of a topic, not its members",
+        )
+        add("--limit", type=int, metavar="N", help="the most rows [default: 20]")
+    if name == "by":
+        add("column", metavar="COL", help="a kept column, such as court or party")
+    if name in ("find", "by"):
+        add("-o", "--out", dest="file", metavar="FILE", help="write the rows to this .xlsx, .csv or .jsonl file")
+    if name in ("edit", "find", "by"):
+        add("--model", metavar="MODEL", help="the model that tagged OUT, if that is a result of assign")
     if name == "name":
         add("model", metavar="MODEL", help="a saved model, such as OUT/model")
         add("names", nargs="*", metavar="ID=NAME", help="a topic's id and its name; an empty name removes it")

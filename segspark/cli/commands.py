@@ -5,14 +5,22 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
+from segspark.api import questions
+from segspark.api.editing import edited
+from segspark.api.exporting import file_kind, write_file
+from segspark.api.reopen import open_run
+from segspark.api.result import Model
 from segspark.api.rewriting import rewrite_names, rewrite_report
-from segspark.api.run import FinishedRun, PipelineRun, checked
+from segspark.api.run import FinishedRun, PipelineRun, RunContext, checked
 from segspark.api.run_record import printable, summary
 from segspark.api.saving import output_of, save
 from segspark.api.scoring import evaluate
-from segspark.cli import demo
+from segspark.cli import answers, demo, notation
 from segspark.cli.arguments import GROUPS
 from segspark.engine.session import stopping_started
 from segspark.errors import OutputError, SettingsError
@@ -22,12 +30,18 @@ from segspark.settings.groups import Running, Writing
 from segspark.store.layout import REPORT
 
 _NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "names")
-_OF_EVALUATE = ("out", "truth", "labels_col", "boundaries_col", "exclude_labelled")
+# These commands have arguments with the names of other commands' settings.
+_ARGUMENTS = {
+    "evaluate": ("out", "truth", "labels_col", "boundaries_col", "exclude_labelled"),
+    "edit": ("out", "new", "model", "merge", "drop", "split", "rename", "group_col"),
+    "find": ("out", "file", "model", "topic", "like", "min_share", "limit"),
+    "by": ("out", "file", "model", "column"),
+}
 
 
 def execute(values: dict[str, Any]) -> None:
     command = values.pop("command")
-    own = _OF_EVALUATE if command == "evaluate" else _NOT_SETTINGS
+    own = _ARGUMENTS.get(command, _NOT_SETTINGS)
     arguments = {name: values.pop(name) for name in own if name in values}
     settings = checked(values, *GROUPS[command])
     with stopping_started():
@@ -40,18 +54,23 @@ def _demo(settings: dict[str, Any], out: str | None = None) -> None:
 
 def _cluster(settings: dict[str, Any], inputs: Any, out: str, previous: str | None = None) -> None:
     run = _start("cluster", inputs, settings, out, previous)
-    _save(run, lambda: run.cluster(None if previous is None else run.engine.load_model(previous)), out)
+    _save(
+        run,
+        Writing.pick(settings),
+        lambda: run.cluster(None if previous is None else run.engine.load_model(previous)),
+        out,
+    )
 
 
 def _segment(settings: dict[str, Any], inputs: list[str], out: str) -> None:
     run = _start("segment", inputs, settings, out, settings.get("lsa_corpus"))
-    _save(run, run.segment, out)
+    _save(run, Writing.pick(settings), run.segment, out)
 
 
 def _assign(settings: dict[str, Any], inputs: list[str], out: str, model: str, batch: str | None = None) -> None:
     run = _start("assign", inputs, settings, out, model)
     loaded = run.engine.load_model(model)
-    _save(run, lambda: run.assign(loaded), out, batch, loaded)
+    _save(run, Writing.pick(settings), lambda: run.assign(loaded), out, batch, loaded)
 
 
 def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **options: Any) -> None:
@@ -63,11 +82,59 @@ def _report(settings: dict[str, Any], out: str) -> None:
 
 
 def _name(settings: dict[str, Any], model: str, names: list[str] | tuple[()] = ()) -> None:
-    pairs = [pair.partition("=") for pair in names]
-    if bad := [topic for topic, sign, _ in pairs if not (sign and topic.strip().isdecimal())]:
-        raise SettingsError(f"'{bad[0]}' names no topic; write ID=NAME, such as 3=\"Stem cells\"")
-    named = rewrite_names(model, {int(topic): name.strip() for topic, _, name in pairs}, Running.pick(settings))
+    named = Model(rewrite_names(model, notation.names(names), Running.pick(settings)))
     _say("\n".join(f"{topic:5}  {printable(label)}" for topic, label in named.labels.items()))
+
+
+def _edit(
+    settings: dict[str, Any], out: str, new: str, model: str | None = None, group_col: str | None = None, **edits: Any
+) -> None:
+    corrections, writing = notation.corrections(**edits), Writing.pick(settings)
+    if not (corrections or group_col or writing.export or writing.tables):
+        raise SettingsError(
+            "there is nothing to change; give --merge, --drop, --split, --rename, --group-col or --export"
+        )
+    opened = open_run(out, Running.pick(settings), model, elsewhere=new, catalog=bool(writing.tables))
+    run = replace(opened.run, command="cluster")
+    _save(run, writing, lambda: edited(opened, corrections, group_col), new)
+
+
+def _find(
+    settings: dict[str, Any],
+    out: str,
+    topic: Any = None,
+    like: Any = None,
+    min_share: Any = None,
+    limit: int = 20,
+    **places: str,
+) -> None:
+    def ask(opened: FinishedRun) -> pa.Table:
+        return questions.found(opened, topic, like, min_share, limit)
+
+    _answer(settings, out, ask, "passages", lambda rows: answers.passages(rows, limit), **places)
+
+
+def _by(settings: dict[str, Any], out: str, column: str, **places: str) -> None:
+    _answer(settings, out, lambda opened: questions.compared(opened, column), "groups", answers.groups, **places)
+
+
+def _answer(
+    settings: dict[str, Any],
+    out: str,
+    ask: Callable[[FinishedRun], pa.Table],
+    sheet: str,
+    shown: Callable[[pa.Table], str],
+    model: str | None = None,
+    file: str | None = None,
+) -> None:
+    if file is not None:
+        file_kind(file)
+    opened = open_run(out, Running.pick(settings), model, elsewhere=file)
+    with closing(opened.run.engine) as engine:
+        rows = ask(opened)
+        if file is not None:
+            write_file(rows, sheet, file, engine)
+    _say(shown(rows) if file is None else f"wrote {len(rows):,} row{'s' * (len(rows) != 1)} to {file}")
 
 
 def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other: str | None) -> PipelineRun:
@@ -75,18 +142,19 @@ def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other:
 
 
 def _save(
-    run: PipelineRun,
+    run: RunContext,
+    writing: Writing,
     work: Callable[[], FinishedRun],
     out: str,
     batch: str | None = None,
     model: FittedModel | None = None,
 ) -> None:
-    writing = Writing.pick(run.values)
     with output_of(run, out, writing, batch, model) as output, closing(run.engine):
         run.engine.prepare(output)
-        save(finished := work(), output, writing)
+        small = save(finished := work(), output, writing)
     page = f"; open {out.rstrip('/')}/{REPORT}" if run.command == "cluster" else ""
-    _say(f"{summary(finished.record, finished.made.topics)}\nwrote {out}{page}")
+    groups = f"{answers.groups(small['groups'])}\n\n" if "groups" in small else ""
+    _say(f"{groups}{summary(finished.record, finished.made.topics)}\nwrote {out}{page}")
 
 
 def _say(text: str) -> None:
@@ -105,6 +173,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "segment": _segment,
     "assign": _assign,
     "evaluate": _evaluate,
+    "edit": _edit,
+    "find": _find,
+    "by": _by,
     "report": _report,
     "name": _name,
 }

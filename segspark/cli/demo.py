@@ -13,7 +13,7 @@ SETTINGS = {
     },
     "stop_words": "tonight,laughter,applause,audience",
     "time_col": "date",
-    "keep": "president",
+    "keep": "president,party",
 }
 
 

@@ -27,7 +27,7 @@ from segspark.settings.reading import Reading
 from segspark.store import catalog, model_store
 from segspark.store.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
 from segspark.store.layout import batch_prefix
-from segspark.store.output import Output
+from segspark.store.output import Staging
 from segspark.store.tables import table_files, whole_documents, with_batch
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ class SparkEngine(BaseEngine):
 
     # Writing
 
-    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> list[str]:
+    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Staging) -> list[str]:
         staging, stamp = output.staging, partial(with_batch, batch=output.batch)
         if self._tasks_can_write(staging):
             return super()._write_files(blocks, schemas, output)

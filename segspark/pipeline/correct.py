@@ -22,6 +22,8 @@ from segspark.pipeline.sets import SegmentSets
 from segspark.pipeline.topics import Topic
 from segspark.settings.files import name_key
 
+SAME_NAME = "have the same name"
+
 
 @dataclass(frozen=True)
 class Corrections:
@@ -76,7 +78,7 @@ def namesakes(model: FittedModel) -> Iterator[str]:
         if len(topics) > 1 and any(topic.name for topic in topics):
             ids = ",".join(str(topic.id) for topic in topics)
             yield (
-                f"topics {ids} have the same name, '{topics[0].title}', but stay apart; "
+                f"topics {ids} {SAME_NAME}, '{topics[0].title}', but stay apart; "
                 f"to make them one, merge them: edit --merge {ids}"
             )
 

@@ -12,7 +12,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
-from segspark.pipeline.lookup import texts_of
+from segspark.pipeline.lookup import with_text
 from segspark.pipeline.members import Members
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.sizes import TopicSizes
@@ -159,10 +159,9 @@ def _best(passages: pa.Table, k: int) -> pa.Table:
 
 def _with_text(best: pa.Table, documents: Blocks[Documents], k: int) -> list[list[dict]]:
     """Each topic's best passages with their text, cut short if very long, and without copies."""
-    rows = best.select(["topic", "doc_id", "start", "end"]).to_pylist()
-    for row in rows:
-        row["end"] = min(row["end"], row["start"] + _EXAMPLE_CHARACTERS)
+    ends = np.minimum(best["end"], best["start"].to_numpy() + _EXAMPLE_CHARACTERS)
+    passages = best.select(["topic", "doc_id", "start"]).append_column("end", pa.array(ends))
     by_topic: list[dict[str, dict]] = [{} for _ in range(k)]
-    for row, text in zip(rows, texts_of(rows, documents.map(attrgetter("table"))), strict=True):
-        by_topic[row.pop("topic")].setdefault(text, row | {"text": text})
+    for row in with_text(passages, documents.map(attrgetter("table"))).drop_columns("title").to_pylist():
+        by_topic[row.pop("topic")].setdefault(row["text"], row)
     return [list(by_text.values()) for by_text in by_topic]

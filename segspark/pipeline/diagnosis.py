@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass
 from operator import attrgetter
 from typing import Any
 
+import pyarrow as pa
+
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.pipeline.correct import namesakes
-from segspark.pipeline.lookup import texts_of
+from segspark.pipeline.lookup import with_text
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import SegmentsPart
 from segspark.pipeline.shortfalls import uncut, unmet
@@ -153,7 +155,7 @@ def _of_repeats(sizes: TopicSizes, documents: Blocks[Documents]) -> Iterator[str
     if max(share, sizes.counts["repeated_segments"] / sizes.counts["segments"]) > _MUCH_TEXT:
         copies, doc_id, start, end = sizes.most_copied
         passage = {"doc_id": doc_id, "start": start, "end": min(end, start + _QUOTED_CHARACTERS)}
-        (opening,) = texts_of([passage], documents.map(attrgetter("table")))
+        opening = with_text(pa.Table.from_pylist([passage]), documents.map(attrgetter("table")))["text"][0].as_py()
         yield (
             f"{share:.0%} of the text is repeated, as copies or boilerplate, and counts once in the fit: "
             f"{copies:,} documents, such as '{doc_id}', have \"{' '.join(opening.split())}…\"; "

@@ -1,11 +1,10 @@
-"""A few rows out of many, for the driver."""
+"""A few rows out of many, for the driver, and the text of passages."""
 
-from collections import defaultdict
-from operator import or_
-
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segspark.blocks.join import PLACE, narrowed, places_among
 from segspark.blocks.protocol import Blocks
 
 
@@ -13,19 +12,29 @@ def rows_of(tables: Blocks[pa.Table], doc_id: str) -> list[dict]:
     return tables.map(lambda table: table.filter(pc.equal(table["doc_id"], doc_id)).to_pylist()).total()
 
 
-def texts_of(passages: list[dict], documents: Blocks[pa.Table]) -> list[str]:
-    """The text of each of a bounded list of passages."""
-    wanted = defaultdict(list)
-    for row in passages:
-        wanted[row["doc_id"]].append((row["start"], row["end"]))
+def excerpts(rows: pa.Table, documents: pa.Table) -> list[str]:
+    """The text of rows that have a start, an end, and the PLACE of their document."""
+    used, place = np.unique(rows[PLACE].to_numpy(), return_inverse=True)
+    texts = documents["text"].take(used).to_pylist()
+    spans = zip(place.tolist(), rows["start"].to_pylist(), rows["end"].to_pylist(), strict=True)
+    return [texts[document][start:end] for document, start, end in spans]
 
-    def fetch(table: pa.Table) -> dict[tuple[str, int, int], str]:
-        ids = table["doc_id"].to_pylist()
-        texts = ((doc_id, table["text"][i].as_py()) for i, doc_id in enumerate(ids) if doc_id in wanted)
-        return {(doc_id, start, end): text[start:end] for doc_id, text in texts for start, end in wanted[doc_id]}
 
-    found = documents.map(fetch).total(or_)
-    return [found[row["doc_id"], row["start"], row["end"]] for row in passages]
+def with_text(passages: pa.Table, documents: Blocks[pa.Table]) -> pa.Table:
+    """A bounded table of passages, with the `title` of each one's document, and its own `text`."""
+
+    def fetch(table: pa.Table, wanted: pa.Table) -> dict[int, tuple[str | None, str]]:
+        place = places_among(wanted, table)
+        here = np.flatnonzero(place >= 0)
+        rows = wanted.take(here).append_column(PLACE, pa.array(place[here]))
+        found = zip(table["title"].take(rows[PLACE]).to_pylist(), excerpts(rows, table), strict=True)
+        return dict(zip(here.tolist(), found, strict=True))
+
+    found = documents.map_with(fetch, narrowed(passages, "start", "end")).total(dict.__or__)
+    titles, texts = ([found[row][column] for row in range(len(passages))] for column in (0, 1))
+    return passages.append_column("title", pa.array(titles, pa.string())).append_column(
+        "text", pa.array(texts, pa.string())
+    )
 
 
 def best_passages(passages: Blocks[pa.Table], documents: Blocks[pa.Table], topic: int, limit: int) -> pa.Table:
@@ -34,5 +43,4 @@ def best_passages(passages: Blocks[pa.Table], documents: Blocks[pa.Table], topic
         order = [("score", "descending"), ("doc_id", "ascending"), ("start", "ascending"), ("segment_set", "ascending")]
         return table.take(pc.sort_indices(table, order)[: max(limit, 0)])
 
-    table = passages.map(best).total(best)
-    return table.append_column("text", pa.array(texts_of(table.to_pylist(), documents), pa.string()))
+    return with_text(passages.map(best).total(best), documents).drop_columns("title")

@@ -273,5 +273,7 @@ class Writing(Settings):
     """What a run may do to its output."""
 
     overwrite: bool = setting(False, "replace an earlier result")
-    export: str | None = setting(None, "also write each table as one file of this format", choices=("csv", "jsonl"))
+    export: str | None = setting(
+        None, "also write each table as one file, or all as one workbook", choices=("csv", "jsonl", "xlsx")
+    )
     tables: str | None = setting(None, "also write catalog tables, named by this prefix, such as main.topics.news_")

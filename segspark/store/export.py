@@ -58,3 +58,6 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+WRITERS = {"csv": write_csv, "jsonl": write_jsonl}

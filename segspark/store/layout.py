@@ -12,6 +12,7 @@ from segspark.store.model_format import FILES
 FORMAT = 1
 RUN = "run.json"
 REPORT = "report.html"
+WORKBOOK = "result.xlsx"
 MODEL = "model"
 # In a model's folder while its files are replaced: a whole copy of the new ones.
 NEXT = ".next"
@@ -25,15 +26,15 @@ STAGING = f"{_WORK}staging-"
 UNFINISHED = f"{_WORK}unfinished-"
 
 _TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
-# What each command writes for its users. Beside memberships lie the shares, which are the same without a threshold.
+# What each command always writes, exports and publishes. Beside memberships lie the shares, and perhaps the groups.
 TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("documents", "rejected", "segments")}
 
-_TABLE = f"(?:{'|'.join(sorted({'shares'}.union(*TABLES.values())))})"
+_TABLE = f"(?:{'|'.join(sorted({'shares', 'groups'}.union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
 RESULT_FILES = (
     rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
     rf"|{_TABLE}/{re.escape(COLUMNS)}|{MODEL}/(?:{'|'.join(map(re.escape, FILES))})"
-    rf"|{re.escape(RUN)}|{re.escape(REPORT)}"
+    rf"|xlsx/({_BATCH})?{re.escape(WORKBOOK)}|{re.escape(RUN)}|{re.escape(REPORT)}"
 )
 _OURS = re.compile(RESULT_FILES)
 # What file browsers, Hadoop and our own unfinished work leave.
@@ -88,6 +89,14 @@ def check_replaceable(folder: Folder, names: list[str], overwrite: bool, prefix:
         free = not files or (torn and not any(map(prefix_of, files)))
     if not (overwrite or free):
         raise OutputError(f"'{folder.path}' already holds a result; add --overwrite, or choose another folder")
+
+
+def result_around(folder: Folder) -> Folder:
+    """The output folder whose model this is, or else the folder itself."""
+    above, _, name = folder.path.rpartition("/")
+    if name == MODEL and above and any(folder.at(above).read(sign) is not None for sign in (RUN, CLAIM)):
+        return folder.at(above)
+    return folder
 
 
 def read_run(folder: Folder) -> dict[str, Any]:

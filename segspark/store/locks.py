@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from segspark.errors import OutputError
 from segspark.store.folders import Folder, is_object_store, writing_to
-from segspark.store.layout import CLAIM, RUN
+from segspark.store.layout import CLAIM, result_around
 
 _BRIEF = b"brief "
 
@@ -64,9 +64,7 @@ def claimed(folder: Folder, kind: bytes = b"") -> Iterator[Callable[[], None]]:
 @contextmanager
 def amending(folder: Folder) -> Iterator[Callable[[], None]]:
     """Hold a result or a model for a brief change, which gives way to a run. Call what this gives before writing."""
-    above, _, name = folder.path.rpartition("/")
-    if name == "model" and above and any(folder.at(above).read(sign) is not None for sign in (RUN, CLAIM)):
-        folder = folder.at(above)
+    folder = result_around(folder)
     with writing_to(folder.path):
         if can_lock(folder.path):
             with locked(folder.path):

@@ -16,8 +16,8 @@ from segspark.store.locks import can_lock, claimed, locked
 from segspark.store.model_store import put_model
 
 
-class Output(ABC):
-    """Files wait in `staging`. `commit` puts those that are `accepted` in their places, and no others."""
+class Staging:
+    """Files for `folder` wait in `staging`. Those that are `accepted` will be put in their places, and no others."""
 
     def __init__(self, folder: Folder, staging: Folder, batch: str | None) -> None:
         self.folder, self.staging, self.batch = folder, staging, batch
@@ -31,6 +31,8 @@ class Output(ABC):
         self.accepted[name] = name
         return self.staging.writing(name)
 
+
+class Output(Staging, ABC):
     def commit(self, run: bytes, model: dict[str, bytes]) -> None:
         """With the bytes of run.json, and the model's files if there is one."""
         names = self.folder.names()
@@ -103,6 +105,18 @@ class _InPlace(Output):
         for name, data in records.items():
             folder.write(name, data)
         in_parallel(folder.delete, {mark, *(name for name in names if name.startswith(UNFINISHED))})
+
+
+@contextmanager
+def amendment(folder: Folder) -> Iterator[Staging]:
+    """For the holder of a result's lock. At the end, the files written replace those of their names, one by one."""
+    inner = STAGING + uuid.uuid4().hex
+    try:
+        yield (staged := Staging(folder, folder.child(inner), None))
+        for name, waiting in staged.accepted.items():
+            folder.move(f"{inner}/{waiting}", name)
+    finally:
+        folder.delete(inner)
 
 
 def _link(source: str, target: str) -> None:

@@ -11,10 +11,9 @@ import pyarrow.parquet as pq
 
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, OutputError
-from segspark.store.export import write_csv, write_jsonl
 from segspark.store.folders import PARTIAL, ArrowFolder, Folder, in_parallel, writing_to
 from segspark.store.layout import prefix_of
-from segspark.store.output import Output
+from segspark.store.output import Staging
 
 _TEXT_ROWS = 200
 _ROWS = 50_000
@@ -39,7 +38,7 @@ def write_partition(out: str, path: str, batch: str | None, blocks: Iterable[Tab
     yield [f"{name}/{attempt}" for name in writers]
 
 
-def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Output) -> None:
+def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Staging) -> None:
     """The files that the tasks staged and reported. A table without any gets an empty one."""
     if not set(output.staging.names()).issuperset(files):
         raise unshared(output)
@@ -50,30 +49,28 @@ def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Out
             write_table(name, schema.empty_table(), output)
 
 
-def unshared(output: Output) -> OutputError:
+def unshared(output: Staging) -> OutputError:
     return OutputError(
         f"the executors do not share '{output.folder.path}' with the driver; write to a shared file system"
     )
 
 
-def write_table(name: str, table: pa.Table, output: Output) -> None:
+def write_table(name: str, table: pa.Table, output: Staging) -> None:
     """A table that the driver holds."""
     with output.writing(_part(output, name, 0)) as file:
         pq.write_table(with_batch(table, output.batch), file)
 
 
-def _part(output: Output, name: str, number: int) -> str:
+def _part(output: Staging, name: str, number: int) -> str:
     return f"{name}/{output.prefix}part-{number:05}-{output.token}.parquet"
 
 
-def export_table(name: str, kind: str, output: Output) -> None:
-    """A table that is already staged, as one CSV or JSON Lines file, streamed through the driver."""
+def staged_table(name: str, output: Staging) -> tuple[Iterator[pa.Table], pa.Schema]:
+    """A table that is already staged, to stream through the driver."""
     staging = output.staging
     parts = [staged for final, staged in output.accepted.items() if final.startswith(f"{name}/")]
-    schema = file_schema(staging, parts[0])
     tables = (pa.table(batch) for part in parts for batch in _batches(staging, part, _TEXT_ROWS))
-    with output.writing(f"{kind}/{output.prefix}{name}.{kind}") as file:
-        (write_csv if kind == "csv" else write_jsonl)(tables, schema, file)
+    return tables, file_schema(staging, parts[0])
 
 
 def file_schema(folder: Folder, file: str) -> pa.Schema:
@@ -104,14 +101,18 @@ def stored_schemas(folder: Folder, names: Iterable[str], prefix: str = "") -> di
 def read_table(folder: Folder, name: str, prefix: str = "") -> pa.Table:
     """A table that fits the driver."""
     parts = (folder.read(file) for file in table_files(folder, name, prefix))
-    return pa.concat_tables(pq.ParquetFile(pa.BufferReader(part)).read() for part in parts)
+    return pa.concat_tables((pq.ParquetFile(pa.BufferReader(part)).read() for part in parts), promote_options="default")
 
 
 def read_partition(path: str, name: str, files: Iterable[str]) -> Iterator[Tables]:
+    rows = _TEXT_ROWS if name == "documents" else _ROWS
     for file in files:
-        yield from whole_documents(
-            name, _batches(ArrowFolder(path), file, _TEXT_ROWS if name == "documents" else _ROWS)
-        )
+        try:
+            yield from whole_documents(name, _batches(ArrowFolder(path), file, rows))
+        except FileNotFoundError:
+            raise InputError(f"the result in '{path}' has been replaced or removed; open it again") from None
+        except pa.ArrowInvalid as error:
+            raise InputError(f"'{path}/{file}' is damaged ({error}); copy it again, or run again") from None
 
 
 def _batches(folder: Folder, file: str, rows: int) -> Iterator[pa.RecordBatch]:

@@ -106,3 +106,12 @@ def set_frequencies(weighting: str, members: Csr | None, counts: Csr) -> Csr:
         segments_with = canonical(members @ counts.sign())
         return with_values(tf, tf.data * np.exp(segments_with.data / np.diff(members.indptr)[owners(tf.indptr)]))
     return tf
+
+
+def bm25_idf(df: Array, texts: int) -> Array:
+    return np.log1p((texts - df + 0.5) / (df + 0.5))
+
+
+def bm25_tf(tf: Array, relative_length: Array, k1: float = 1.2, b: float = 0.75) -> Array:
+    """1 for a term that a text of the mean length has once."""
+    return tf * (k1 + 1) / (tf + k1 * (1 - b + b * relative_length))

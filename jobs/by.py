@@ -1,0 +1,5 @@
+"""`segspark by`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("by")

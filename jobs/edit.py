@@ -1,0 +1,5 @@
+"""`segspark edit`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("edit")

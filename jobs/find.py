@@ -1,0 +1,5 @@
+"""`segspark find`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("find")

@@ -1,0 +1,89 @@
+"""A run's tables as single files: CSV or JSON Lines for each table, or one workbook for all."""
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+
+import pyarrow as pa
+
+from segspark.api.run import FinishedRun
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import Tables
+from segspark.engine.base import BaseEngine, log
+from segspark.errors import SettingsError
+from segspark.pipeline.readable import readable_tables, readable_topics, with_texts
+from segspark.store.export import WRITERS
+from segspark.store.folders import writing_to
+from segspark.store.layout import TABLES, WORKBOOK
+from segspark.store.output import Staging
+from segspark.store.tables import staged_table
+from segspark.store.workbook import require_openpyxl, write_workbook
+
+_Stream = tuple[Iterator[pa.Table], pa.Schema]
+# Before the name of a table that is staged only to be streamed through the driver.
+_PASSING = "exported-"
+
+
+def export(finished: FinishedRun, kind: str, output: Staging, small: Tables) -> list[str]:
+    """Once the tables are staged. The driver holds the `small` ones. Gives the warnings."""
+    names = TABLES[finished.run.command]
+    if kind == "xlsx":
+        with output.writing(f"xlsx/{output.prefix}{WORKBOOK}") as file:
+            return write_workbook(sheets_of(finished, output, small), file)
+    streams = {name: staged_table(name, output) for name in dict.fromkeys([*names, *small])}
+    if "segments" in streams:
+        blocks, schema = with_texts(finished.table("documents")[0], *finished.table("segments"))
+        streams |= _passed(
+            finished.run.engine, blocks.map(lambda table: {"segments": table}), {"segments": schema}, output
+        )
+    for name, stream in streams.items():
+        with output.writing(f"{kind}/{output.prefix}{name}.{kind}") as file:
+            WRITERS[kind](*stream, file)
+    return []
+
+
+def sheets_of(finished: FinishedRun, output: Staging, small: Tables) -> dict[str, _Stream]:
+    joined = [name for name in TABLES[finished.run.command] if name not in ("rejected", *small)]
+    labels = finished.labels() if "topics" in small else {}
+    blocks, schemas = readable_tables({name: finished.todays(name) for name in joined}, labels)
+    rejected, schemas["rejected"] = finished.table("rejected")
+    blocks = blocks.union(rejected.map(lambda table: {"rejected": table}))
+    held = {name: readable_topics(table) if name == "topics" else table for name, table in small.items()}
+    sheets = {name: (iter([table]), table.schema) for name, table in held.items()}
+    return sheets | _passed(finished.run.engine, blocks, schemas, output)
+
+
+def file_kind(path: str) -> str:
+    """Of a file for one table. This refuses at once what `write_file` could not write."""
+    kind = os.path.splitext(path)[1].lower().removeprefix(".")
+    if kind not in ("xlsx", *WRITERS):
+        raise SettingsError(f"the name '{path}' does not tell a format; end it in .xlsx, .csv or .jsonl")
+    if kind == "xlsx":
+        require_openpyxl()
+    return kind
+
+
+def write_file(table: pa.Table, sheet: str, path: str, engine: BaseEngine) -> None:
+    """A table that the driver holds, all or nothing."""
+    file = io.BytesIO()
+    if (kind := file_kind(path)) == "xlsx":
+        for note in write_workbook({sheet: ([table], table.schema)}, file):
+            log.warning("%s", note)
+    else:
+        WRITERS[kind]([table], table.schema, file)
+    folder, _, name = engine.qualified(path).rpartition("/")
+    with writing_to(path):
+        engine.folder(folder or "/").replace(name, file.getvalue())
+
+
+def _passed(
+    engine: BaseEngine, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Staging
+) -> dict[str, _Stream]:
+    """Tables that are no part of the result. They are staged, since only files can stream through the driver."""
+    empty = {name: schema.empty_table() for name, schema in schemas.items()}
+    renamed = blocks.map(lambda block: {_PASSING + name: table for name, table in (empty | block).items()})
+    accepted = dict(output.accepted)
+    engine.write(renamed, {_PASSING + name: schema for name, schema in schemas.items()}, output)
+    streams = {name: staged_table(_PASSING + name, output) for name in schemas}
+    output.accepted = accepted
+    return streams
