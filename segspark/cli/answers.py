@@ -13,7 +13,7 @@ _GROUPS = 20
 _TOPICS = 5
 
 
-def passages(rows: pa.Table, limit: int) -> str:
+def passages(rows: pa.Table, may_be_more: bool) -> str:
     if not len(rows):
         return "no passage matches"
     width, lines = shutil.get_terminal_size((110, 24)).columns, []
@@ -23,14 +23,14 @@ def passages(rows: pa.Table, limit: int) -> str:
         text = " ".join(printable(row["text"][: _CHARACTERS + 1]).split()) + " …" * (len(row["text"]) > _CHARACTERS + 1)
         lines += [printable(f"{row['score']:.2f}  {document}, {row['start']}-{row['end']}; {topic}")]
         lines += [*textwrap.wrap(text, width, initial_indent=" " * 6, subsequent_indent=" " * 6), ""]
-    more = "; for more, raise --limit" if len(rows) == limit else ""
+    more = "; for more, raise --limit" if may_be_more else ""
     return "\n".join(
         [*lines, f"{len(rows):,} passage{'s' * (len(rows) != 1)}{more}; for their whole text, add -o FILE.xlsx"]
     )
 
 
 def groups(rows: pa.Table) -> str:
-    """The largest groups, each with its largest topics, beside their shares of all documents."""
+    """The largest groups, each with the topics that it has most in excess of all documents."""
     by_group: dict[str | None, list[dict]] = defaultdict(list)
     for group, row in zip(rows.column(0).to_pylist(), rows.to_pylist(), strict=True):
         by_group[group].append(row)
@@ -46,6 +46,6 @@ def groups(rows: pa.Table) -> str:
         )
         lines += [
             f"  {row['share']:6.1%} (all: {overall[row['topic']]:5.1%}) {row['topic']:4}  {printable(row['label'])}"
-            for row in own[:_TOPICS]
+            for row in sorted(own, key=lambda row: overall[row["topic"]] - row["share"])[:_TOPICS]
         ]
     return "\n".join(lines + ([f"and {len(by_group) - _GROUPS:,} smaller groups"] if len(by_group) > _GROUPS else []))

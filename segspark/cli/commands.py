@@ -111,7 +111,14 @@ def _find(
     def ask(opened: FinishedRun) -> pa.Table:
         return questions.found(opened, topic, like, min_share, limit)
 
-    _answer(settings, out, ask, "passages", lambda rows: answers.passages(rows, limit), **places)
+    _answer(
+        settings,
+        out,
+        ask,
+        "passages",
+        lambda rows: answers.passages(rows, len(rows) + len(topic or [0]) > limit),
+        **places,
+    )
 
 
 def _by(settings: dict[str, Any], out: str, column: str, **places: str) -> None:

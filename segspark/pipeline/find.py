@@ -105,7 +105,10 @@ def _matched(block: Tables, query: Query) -> tuple[tuple[pa.Table | None, Matche
         rows = _candidates(block, len(query.topics)) if "members" in block else None
     if rows is not None:
         rows = _firsts(rows.sort_by([("score", "descending"), ("topic", "ascending")]), PLACE, "start")
-    matches = query.probe.matches([] if rows is None else excerpts(rows, block["documents"]))
+    if rows is None:
+        matches = query.probe.matches([], np.zeros(0, np.int64))
+    else:
+        matches = query.probe.matches(excerpts(rows, block["documents"]), rows[PLACE].to_numpy())
     return (rows, matches), matches.totals()
 
 

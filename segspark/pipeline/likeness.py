@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, owners
-from segspark.blocks.matrices import Matrix, dense, rename_columns, with_values
+from segspark.blocks.matrices import Matrix, canonical, dense, one_hot, rename_columns, with_values
 from segspark.blocks.strings import places_in
 from segspark.errors import SettingsError
 from segspark.pipeline.model import FittedModel
@@ -17,7 +17,8 @@ from segspark.text.words import tokenize
 from segspark.vectors.vocabulary import UNKNOWN, Vocabulary
 from segspark.vectors.weights import bm25_idf, bm25_tf, set_frequencies
 
-_SUBJECT_WEIGHT = 0.3
+# With more, passages on the subject crowd out the one whose words the user remembers.
+_SUBJECT_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Probe:
         vector = dense(_vectors(known, model.space))[0]
         return cls(vocabulary, model.space, known.indices, tokens.lexicon.filter(literal), times, vector)
 
-    def matches(self, texts: list[str]) -> Matches:
+    def matches(self, texts: list[str], document: Array) -> Matches:
+        """A passage's subject is half its own, and half that of all the `texts` of its `document`."""
         tokens = tokenize(texts)
         counts, ids = tokens.counts(), self.vocabulary.lookup(tokens.lexicon)
         # The two places after those of the terms are for the words that are stopped or unknown.
@@ -71,11 +73,15 @@ class Probe:
         key[self.terms] = np.arange(len(self.terms))
         literal = places_in(tokens.lexicon, self.literals)
         keys = np.where(literal >= 0, len(self.terms) + literal, key[ids])
-        vectors = _vectors(rename_columns(counts, ids, len(self.vocabulary)), self.space)
-        return Matches(rename_columns(counts, keys, len(self.times)), np.diff(tokens.bounds), vectors @ self.vector)
+        terms = rename_columns(counts, ids, len(self.vocabulary))
+        whole = canonical(one_hot(document, document.max(initial=0) + 1).T @ terms)
+        own, around = (_vectors(each, self.space) @ self.vector for each in (terms, whole))
+        return Matches(
+            rename_columns(counts, keys, len(self.times)), np.diff(tokens.bounds), (own + around[document]) / 2
+        )
 
     def likeness(self, matches: Matches, totals: Array) -> Array:
-        """A mean of the cosine and of BM25, as a part of what a passage of usual length gets for each key once."""
+        """At most 1: a weighted mean of the cosine, and of BM25 as a part of the most that it could be."""
         (passages, words), df, counts = totals[:2], totals[2:], matches.counts
         weights = bm25_idf(df, passages) * (1 + np.log(self.times)) * (df > 0)
         lengths = matches.words[owners(counts.indptr)] * passages / max(words, 1)

@@ -113,5 +113,5 @@ def bm25_idf(df: Array, texts: int) -> Array:
 
 
 def bm25_tf(tf: Array, relative_length: Array, k1: float = 1.2, b: float = 0.75) -> Array:
-    """1 for a term that a text of the mean length has once."""
-    return tf * (k1 + 1) / (tf + k1 * (1 - b + b * relative_length))
+    """Between 0 and 1."""
+    return tf / (tf + k1 * (1 - b + b * relative_length))

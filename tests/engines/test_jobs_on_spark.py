@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
+from openpyxl import load_workbook
 from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.classification import LogisticRegression
 
 import segspark
 from corpora import collection, topic_words
@@ -91,13 +93,16 @@ def test_marks_pass_through_frames_and_into_a_table_without_them(any_spark, fitt
 
 
 def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, records, tmp_path):
-    stages = [Segmenter(settings={"segments": 2}), SegmentClustering(k=4, settings={"scratch": str(tmp_path / "s")})]
+    topics = SegmentClustering(k=4, vectorCol="features", settings={"scratch": str(tmp_path / "s")})
+    stages = [Segmenter(settings={"segments": 2}), topics]
     Pipeline(stages=stages).save(str(tmp_path / "pipeline"))
     Pipeline.load(str(tmp_path / "pipeline")).fit(frame).save(str(tmp_path / "fitted"))
     more = frame.union(any_spark.createDataFrame([("none", None)], frame.schema))
     out = PipelineModel.load(str(tmp_path / "fitted")).transform(more)
-    assert out.columns == ["id", "text", "segments", "topics", "passages"]
+    assert out.columns == ["id", "text", "segments", "topics", "passages", "features"]
     found = {row["id"]: row for row in rows(out)}
+    shares = {doc_id: list(row) for doc_id, row in fitted.shares().set_index("doc_id").iterrows()}
+    assert {doc_id: list(row["features"]) for doc_id, row in found.items()} == shares | {"none": [0] * 4}
     assert found.pop("none")["topics"] == []
     assert {(i, t["topic"], t["share"]) for i, row in found.items() for t in row["topics"]} == {
         (row["doc_id"], row["topic"], row["share"]) for row in rows(fitted.memberships)
@@ -105,6 +110,40 @@ def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, 
     assert [tuple(s.values()) for s in found[records[0]["id"]]["segments"]] == segspark.segment(
         records[0]["text"], segments=2
     )
+
+
+@pytest.mark.slow
+def test_shares_are_features_for_a_classifier(spark, records, tmp_path):
+    frame = spark.createDataFrame([(r["text"], float(0 in r["labels"])) for r in records], "text string, label double")
+    stages = [SegmentClustering(k=4, vectorCol="features"), LogisticRegression(maxIter=10)]
+    Pipeline(stages=stages).fit(frame.coalesce(1)).save(str(tmp_path / "fitted"))
+    found = PipelineModel.load(str(tmp_path / "fitted")).transform(frame.coalesce(1)).collect()
+    assert [row.prediction for row in found] == [row.label for row in found]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", ["folder", "store"])
+def test_a_saved_result_is_edited_and_asked_as_in_process(any_spark, records, store, tmp_path, place):
+    if place == "store" and ".connect." in type(any_spark).__module__:
+        pytest.skip("a Connect client cannot open this file system")
+    local = cluster([record | {"desk": str(record["labels"][0])} for record in records], 4, keep="desk")
+    folder = tmp_path if place == "folder" else store / "asked"
+    path = str(folder) if place == "folder" else "viewfs://store/data/asked"
+    local.save(folder / "first")
+    edits = {"merge": [[0, 1]], "split": {2: 2}, "drop": [3]}
+    with segspark.open(f"{path}/first", partitions=2, scratch=tmp_path / "scratch") as opened:
+        edited, expected = opened.edit(**edits), local.edit(**edits)
+    with edited:  # it outlives the result that it was made from
+        assert hasattr(edited.shares(), "mapInArrow")
+        edited.save(f"{path}/second", export="xlsx")
+    run(["name", f"{path}/second/model", "0=Harbours"])
+    expected = expected.edit(rename={0: "Harbours"})
+    assert tables(folder / "second") == tables(expected)
+    assert load_workbook(folder / "second" / "xlsx" / "result.xlsx")["passages"].max_row == len(expected.passages) + 1
+    like = " ".join(topic_words(1)[:3])
+    with segspark.open(f"{path}/second", partitions=2, scratch=tmp_path / "scratch") as opened:
+        for ask in (lambda r: r.find([0, 4]), lambda r: r.find(0, like), lambda r: r.by("desk"), lambda r: r.shares()):
+            assert rows(ask(opened)) == rows(ask(expected)) != []
 
 
 def test_a_model_can_be_stored_by_spark_alone(any_spark, fitted, records, tmp_path):

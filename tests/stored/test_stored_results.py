@@ -76,6 +76,34 @@ def test_a_stored_result_can_be_reported_and_scored(out, tmp_path):
     assert (copy / "report.html").exists()
 
 
+@pytest.mark.parametrize("name", ["default", "paper", "sets-col", "shared-topics"])
+def test_a_result_of_the_first_release_can_be_asked_and_edited(name, tmp_path):
+    out = STORED / "format-1" / name
+    opened = segspark.open(out, engine="local")
+    assert_same_rows(opened.memberships, out / "memberships")
+    first, second, *others = opened.model.labels
+    assert set(opened.find(first, limit=1000)["doc_id"]) == set(opened.memberships.query(f"topic == {first}")["doc_id"])
+    best = opened.find(second)["text"][0]
+    assert opened.find(like=best)["text"][0] == best
+    assert len(opened.shares()) == len(opened.documents)
+    opened.edit(merge=[[first, second]]).save(tmp_path / "new", export="xlsx")
+    merged = segspark.open(tmp_path / "new", engine="local")
+    assert list(merged.model.labels) == [first, *others]
+    assert_same_rows(merged.passages.assign(topic=opened.passages["topic"].array), out / "passages")
+
+
+def test_what_the_first_release_assigned_can_be_asked_without_its_model():
+    out = next((STORED / "format-1" / "assigned" / "subjects").iterdir())
+    opened = segspark.open(out, engine="local")
+    topic = opened.passages["topic"].mode()[0]
+    assert opened.find(topic)["score"][0] == opened.passages[opened.passages["topic"] == topic]["score"].max()
+    assert len(opened.by("source"))
+    with pytest.raises(segspark.SettingsError, match="--model"):
+        opened.shares()
+    with_model = segspark.open(out, STORED / "format-1" / "subjects" / "model", engine="local")
+    assert len(with_model.shares()) == len(opened.documents)
+
+
 def test_there_is_a_stored_model_of_each_format(fitted, tmp_path):
     def format_of(out):
         return json.loads((out / "model" / "model.json").read_text("utf-8"))["format"]
