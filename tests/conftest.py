@@ -18,6 +18,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None)
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A process cannot go back from Spark Connect to a classic session, so the tests on Connect come last."""
+
+    def on_connect(item):
+        params = getattr(item, "callspec", None) and item.callspec.params
+        names = [*item.fixturenames, *(value for value in (params or {}).values() if isinstance(value, str))]
+        return not {"connect", "uncached"}.isdisjoint(names)
+
+    items.sort(key=on_connect)
+
+
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
     """The folder behind `viewfs://store/data`, a Hadoop file system that is not `file:`."""
@@ -72,8 +84,12 @@ def connect_url(tmp_path_factory, store):
 
 @pytest.fixture(scope="module")
 def connect(connect_url):
+    if (classic := session.active_session()) is not None:
+        classic.stop()
     with session.stopping_started():
-        yield session.session(Running(remote=connect_url))
+        started = session.session(Running(remote=connect_url))
+        assert ".connect." in type(started).__module__
+        yield started
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from segspark.kmeans import rules
 from segspark.kmeans.grow import Growth
 from segspark.kmeans.passes import FAN_OUT, best_start
 from segspark.kmeans.points import Points
-from segspark.pipeline.edits import Step
+from segspark.pipeline.edits import EditStep
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.sets import SegmentSets
 from segspark.pipeline.topics import Topic
@@ -64,8 +64,8 @@ class Corrections:
         return model.named(self.rename)
 
     def _regrouped(self, model: FittedModel) -> FittedModel:
-        steps = [Step(tuple(ids), (_merged([model.topic(each) for each in ids]),)) for ids in self.merge]
-        steps += [Step(tuple(self.drop))] if self.drop else []
+        steps = [EditStep(tuple(ids), (_merged([model.topic(each) for each in ids]),)) for ids in self.merge]
+        steps += [EditStep(tuple(self.drop))] if self.drop else []
         return replace(model, edits=replace(model.edits, steps=(*model.edits.steps, *steps)))
 
 
@@ -109,7 +109,7 @@ def _with_split(model: FittedModel, topic: int, paths: Sequence[str], centroids:
     first = model.topics.next_id
     parts = tuple(Topic(number, path, parent=topic) for number, path in enumerate(paths, first))
     topics = replace(model.topics, next_id=first + len(parts))
-    return replace(model, topics=topics, edits=model.edits.then(Step((topic,), parts, centroids)))
+    return replace(model, topics=topics, edits=model.edits.then(EditStep((topic,), parts, centroids)))
 
 
 def _passages_of(sets: SegmentSets, model: FittedModel, place: int) -> Points:

@@ -138,7 +138,7 @@ def _of_topics(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
     giant = model.shown[shares.argmax()]
     if k and found < k and not model.edits:
         yield f"asked for {k} topics, but the segment-sets differ enough for only {found}; lower -k"
-    if shares.max() > max(_GIANT_SHARE, _GIANT_FACTOR / found) and not giant.guided:
+    if shares.max() > max(_GIANT_SHARE, _GIANT_FACTOR / found) and not (giant.guided or model.edits):
         yield (
             f"one giant topic, {giant.id} ({giant.title}), holds {shares.max():.0%} of the text; "
             f"raise -k, add its commonest words to --stop-words, or run edit --split {giant.id}:2"

@@ -15,7 +15,7 @@ from segspark.pipeline.topics import Scores, Topic, TopicsPart
 
 
 @dataclass(frozen=True)
-class Step:
+class EditStep:
     """The topics `sources` become the `results`: none if they are dropped, and one if they are merged.
 
     The results of a split have `centroids`, and paths that go on from that of their source.
@@ -37,14 +37,14 @@ class Edits:
     KINDS: ClassVar = ("steps",)
     VERSION: ClassVar = 1
 
-    steps: tuple[Step, ...] = ()
+    steps: tuple[EditStep, ...] = ()
     version: int = VERSION
     kind: ClassVar = "steps"
 
     def __bool__(self) -> bool:
         return bool(self.steps)
 
-    def then(self, step: Step) -> "Edits":
+    def then(self, step: EditStep) -> "Edits":
         return replace(self, steps=(*self.steps, step))
 
     def shown(self, fitted: Sequence[Topic]) -> tuple[Topic, ...]:
@@ -83,11 +83,11 @@ class Edits:
     def without(self, empty: Collection[int]) -> "Edits":
         """Without these parts of splits, unless a split would have none left."""
 
-        def pruned(step: Step) -> Step:
+        def pruned(step: EditStep) -> EditStep:
             kept = [place for place, topic in enumerate(step.results) if topic.id not in empty]
             if step.centroids is None or not kept:
                 return step
-            return Step(step.sources, tuple(step.results[place] for place in kept), step.centroids[kept])
+            return EditStep(step.sources, tuple(step.results[place] for place in kept), step.centroids[kept])
 
         return replace(self, steps=tuple(map(pruned, self.steps)))
 
@@ -125,7 +125,7 @@ class Edits:
 
     @classmethod
     def restored(cls, form: StoredForm, version: int, space: SpacePart) -> "Edits":
-        def steps() -> Iterator[Step]:
+        def steps() -> Iterator[EditStep]:
             first = 0
             for step in form.facts["edits"]:
                 results, centroids = tuple(map(Topic.restored, step["results"])), None
@@ -134,6 +134,6 @@ class Edits:
                     if rows.shape[0] != len(results):
                         raise ValueError("it does not have a centroid for each part of a split")
                     centroids = rows if space.basis is None else rows.toarray()
-                yield Step(tuple(step["sources"]), results, centroids)
+                yield EditStep(tuple(step["sources"]), results, centroids)
 
         return cls(tuple(steps()), version)

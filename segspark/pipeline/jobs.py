@@ -26,7 +26,7 @@ from segspark.pipeline.distinct import join, join_edited
 from segspark.pipeline.intake import RecordCounts
 from segspark.pipeline.model import FittedModel
 from segspark.pipeline.segments import Segments, SegmentsPart
-from segspark.pipeline.sets import group
+from segspark.pipeline.sets import SegmentSets, group
 from segspark.pipeline.sizes import TopicSizes
 from segspark.pipeline.space import CorpusFrequencies, SpacePart
 from segspark.pipeline.steering import guidance_of, guided_topics
@@ -100,7 +100,7 @@ def cluster(
 def edit(documents: Blocks[Documents], model: FittedModel, corrections: Corrections) -> LazyResult:
     """The fit of these documents, as it would be with the corrected model."""
     with documents.engine.stage("editing topics"):
-        cache = documents.map_with(lambda block, model: (model.sets_of(block), RecordCounts.of(block)), model)
+        cache = documents.map_with(_grouped, model)
         sets, records = cache.keep_and_add()
         (records := records or RecordCounts()).check(max_rejected=1)
         with _releasing(cache):
@@ -147,6 +147,10 @@ def cut(
     terms = TermsPart.fit(corpus, settings)
     cutting = SegmentsPart.fit(corpus, terms, settings, lsa_corpus, k)
     return terms, cutting, corpus.parsed.map_with(terms.apply).map_with(cutting.apply, settings)
+
+
+def _grouped(documents: Documents, model: FittedModel) -> tuple[SegmentSets, RecordCounts]:
+    return model.sets_of(documents), RecordCounts.of(documents)
 
 
 def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, tuple[RecordCounts, TopicSizes]]:

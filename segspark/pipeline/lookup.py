@@ -22,19 +22,19 @@ def excerpts(rows: pa.Table, documents: pa.Table) -> list[str]:
 
 def with_text(passages: pa.Table, documents: Blocks[pa.Table]) -> pa.Table:
     """A bounded table of passages, with the `title` of each one's document, and its own `text`."""
-
-    def fetch(table: pa.Table, wanted: pa.Table) -> dict[int, tuple[str | None, str]]:
-        place = places_among(wanted, table)
-        here = np.flatnonzero(place >= 0)
-        rows = wanted.take(here).append_column(PLACE, pa.array(place[here]))
-        found = zip(table["title"].take(rows[PLACE]).to_pylist(), excerpts(rows, table), strict=True)
-        return dict(zip(here.tolist(), found, strict=True))
-
-    found = documents.map_with(fetch, narrowed(passages, "start", "end")).total(dict.__or__)
+    found = documents.map_with(_fetch, narrowed(passages, "start", "end")).total(dict.__or__)
     titles, texts = ([found[row][column] for row in range(len(passages))] for column in (0, 1))
     return passages.append_column("title", pa.array(titles, pa.string())).append_column(
         "text", pa.array(texts, pa.string())
     )
+
+
+def _fetch(table: pa.Table, wanted: pa.Table) -> dict[int, tuple[str | None, str]]:
+    place = places_among(wanted, table)
+    here = np.flatnonzero(place >= 0)
+    rows = wanted.take(here).append_column(PLACE, pa.array(place[here]))
+    found = zip(table["title"].take(rows[PLACE]).to_pylist(), excerpts(rows, table), strict=True)
+    return dict(zip(here.tolist(), found, strict=True))
 
 
 def best_passages(passages: Blocks[pa.Table], documents: Blocks[pa.Table], topic: int, limit: int) -> pa.Table:

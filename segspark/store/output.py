@@ -114,7 +114,9 @@ def amendment(folder: Folder) -> Iterator[Staging]:
     try:
         yield (staged := Staging(folder, folder.child(inner), None))
         for name, waiting in staged.accepted.items():
-            folder.move(f"{inner}/{waiting}", name)
+            with staged.staging.reading(waiting) as file:
+                above, _, base = name.rpartition("/")
+                (folder.child(above) if above else folder).replace(base, file.read())
     finally:
         folder.delete(inner)
 

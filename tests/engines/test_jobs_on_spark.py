@@ -122,10 +122,9 @@ def test_shares_are_features_for_a_classifier(spark, records, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["folder", "store"])
-def test_a_saved_result_is_edited_and_asked_as_in_process(any_spark, records, store, tmp_path, place):
-    if place == "store" and ".connect." in type(any_spark).__module__:
-        pytest.skip("a Connect client cannot open this file system")
+@pytest.mark.parametrize(("kind", "place"), [("spark", "store"), ("connect", "folder"), ("uncached", "folder")])
+def test_a_saved_result_is_edited_and_asked_as_in_process(request, kind, place, records, store, tmp_path):
+    request.getfixturevalue(kind)
     local = cluster([record | {"desk": str(record["labels"][0])} for record in records], 4, keep="desk")
     folder = tmp_path if place == "folder" else store / "asked"
     path = str(folder) if place == "folder" else "viewfs://store/data/asked"
@@ -140,7 +139,7 @@ def test_a_saved_result_is_edited_and_asked_as_in_process(any_spark, records, st
     expected = expected.edit(rename={0: "Harbours"})
     assert tables(folder / "second") == tables(expected)
     assert load_workbook(folder / "second" / "xlsx" / "result.xlsx")["passages"].max_row == len(expected.passages) + 1
-    like = " ".join(topic_words(1)[:3])
+    like = " ".join(word for topic in range(4) for word in topic_words(topic)[:2])
     with segspark.open(f"{path}/second", partitions=2, scratch=tmp_path / "scratch") as opened:
         for ask in (lambda r: r.find([0, 4]), lambda r: r.find(0, like), lambda r: r.by("desk"), lambda r: r.shares()):
             assert rows(ask(opened)) == rows(ask(expected)) != []

@@ -71,8 +71,9 @@ def test_opening_says_what_is_wrong(fitted, tmp_path):
 
 def test_a_topic_gives_its_best_passages_with_their_text(opened, documents):
     found, by_id = opened.find(" harbours", limit=7), {document["id"]: document for document in documents}
+    of_members = opened.passages.merge(opened.memberships[["doc_id", "topic"]])
     assert list(found.columns) == COLUMNS
-    assert list(found["score"]) == sorted(opened.passages.query("topic == 1")["score"], reverse=True)[:7]
+    assert list(found["score"]) == sorted(of_members.query("topic == 1")["score"], reverse=True)[:7]
     for row in found.itertuples():
         document = by_id[row.doc_id]
         assert (row.title, row.text, row.label) == (

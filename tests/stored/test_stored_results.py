@@ -92,8 +92,10 @@ def test_a_result_of_the_first_release_can_be_asked_and_edited(name, tmp_path):
     assert_same_rows(merged.passages.assign(topic=opened.passages["topic"].array), out / "passages")
 
 
-def test_what_the_first_release_assigned_can_be_asked_without_its_model():
-    out = next((STORED / "format-1" / "assigned" / "subjects").iterdir())
+def test_what_the_first_release_assigned_can_be_asked_without_its_model(tmp_path):
+    # The stored results of assign are without their documents, so a fit stands in.
+    out = shutil.copytree(STORED / "format-1" / "subjects", tmp_path / "out", ignore=shutil.ignore_patterns("model"))
+    (out / "run.json").write_text(json.dumps(run_of(out) | {"command": "assign"}))
     opened = segspark.open(out, engine="local")
     topic = opened.passages["topic"].mode()[0]
     assert opened.find(topic)["score"][0] == opened.passages[opened.passages["topic"] == topic]["score"].max()
