@@ -37,7 +37,9 @@ Documents = dict[str, tuple[str, Any]]
 def read(checkout: Path, paths: list[Path]) -> tuple[Documents, str]:
     """The text and headings of each file, and megabytes of files a CPU second."""
     names = json.dumps([str(path.resolve()) for path in paths])
-    done = subprocess.run([sys.executable, "-c", READER], input=names, cwd=checkout, text=True, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", READER], input=names, cwd=checkout, text=True, stdout=subprocess.PIPE, check=True
+    )
     rows, speed = json.loads(done.stdout)
     return {path.name: ("", None) for path in paths} | rows, f"{speed:.1f}"
 

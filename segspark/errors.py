@@ -1,8 +1,16 @@
 """Errors that the user can mend. Each is one line that names the cause and the fix; the exit status is 2."""
 
 
+def printable(text: str) -> str:
+    """On one line, and without anything that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 class SegsparkError(Exception):
     """Something is wrong with the input, the settings or the place of the output."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class SettingsError(SegsparkError, ValueError):

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from segspark.engine.base import BaseEngine
+from segspark.errors import printable
 from segspark.pipeline.jobs import LazyResult
 from segspark.read.sources import Source
 from segspark.settings.groups import Segmenting
@@ -58,17 +59,12 @@ def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
     lines = [*_table(topics), "", f"{read}; {made}; {len(topics)} topics, {each:.1f} a document"]
     for topic in run.get("guided", ())[:_ROWS]:
         told = [f"{what} {', '.join(topic[key])}" for key, what in _GUIDANCE.items() if topic[key]]
-        lines.append(printable(f"guided topic {topic['topic']} ({topic['name']}): {'; '.join(told) or 'absent'}"))
+        lines.append(f"guided topic {topic['topic']} ({topic['name']}): {'; '.join(told) or 'absent'}")
     if previous := run.get("previous"):
-        ended = ", ".join(f"{topic['topic']} ({printable(topic['label'])})" for topic in previous["ended"])
+        ended = ", ".join(f"{topic['topic']} ({topic['label']})" for topic in previous["ended"])
         new = ", ".join(map(str, previous["new"]))
         lines.append(f"{len(previous['continued'])} topics continue; new: {new or 'none'}; ended: {ended or 'none'}")
-    return "\n".join(lines)
-
-
-def printable(text: str) -> str:
-    """On one line, and without anything that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "\n".join(map(printable, lines))
 
 
 def _table(topics: pa.Table) -> list[str]:
@@ -77,7 +73,7 @@ def _table(topics: pa.Table) -> list[str]:
     columns = shutil.get_terminal_size((110, 24)).columns
     lines = [f"topic  share  documents  {'label':{width}}  more terms"]
     for row in rows:
-        line = f"{row['topic']:5}  {row['share']:5.1%}  {row['documents']:9,}  {printable(row['label']):{width}}  "
+        line = f"{row['topic']:5}  {row['share']:5.1%}  {row['documents']:9,}  {row['label']:{width}}  "
         more = [term for term in row["terms"] if term not in row["label"].split(", ")]
         while len(line) + len(", ".join(more)) > columns and more:
             more.pop()

@@ -1,7 +1,7 @@
 """The block that every reader yields."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -39,12 +39,20 @@ def marks_of(documents: pa.Table, name: str) -> pa.ChunkedArray:
     return pa.chunked_array([pa.nulls(len(documents), MARKS[name])])
 
 
+# A source, a line or 0, and a reason. Reasons of one kind agree up to their first colon.
+Finding = tuple[str, int, str]
+
+
 @dataclass(frozen=True)
 class Documents:
-    """About BLOCK_BYTES of valid documents (or one bigger one), and the records rejected among them."""
+    """About BLOCK_BYTES of valid documents (or one bigger one), and the records rejected among them.
+
+    `losses` tells of documents that were kept without a part, such as their time or their scanned pages.
+    """
 
     table: pa.Table
     rejected: pa.Table
+    losses: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
         return self.table.num_rows
@@ -54,8 +62,8 @@ class Documents:
 
     def cut(self, rows: Sequence[int]) -> list["Documents"]:
         """Blocks that start at 0 and at each of `rows`. Rows are copied, as a slice would pickle its whole table."""
-        parts = enumerate(np.split(np.arange(len(self)), rows))
-        return [Documents(self.table.take(own), REJECTED.empty_table() if i else self.rejected) for i, own in parts]
+        first, *rest = map(self.table.take, np.split(np.arange(len(self)), rows))
+        return [replace(self, table=first), *(Documents(table, REJECTED.empty_table()) for table in rest)]
 
     def bounded(self) -> list["Documents"]:
         """The same, in blocks of the usual size."""
@@ -70,10 +78,11 @@ class Documents:
     @classmethod
     def joined(cls, blocks: Sequence["Documents"]) -> "Documents":
         table, rejected = pa.concat_tables(b.table for b in blocks), pa.concat_tables(b.rejected for b in blocks)
-        return cls(table.combine_chunks(), rejected.combine_chunks())
+        losses = tuple(loss for block in blocks for loss in block.losses)
+        return cls(table.combine_chunks(), rejected.combine_chunks(), losses)
 
     def rejecting(self, bad: Array, reasons: list[str]) -> "Documents":
         """With the rows where `bad` is true moved to the rejected, each with its reason."""
         rows = self.table.filter(bad)
         rejected = pa.table([rows["source"], rows["line"], rows["doc_id"], reasons], schema=REJECTED)
-        return Documents(self.table.filter(~bad), pa.concat_tables([self.rejected, rejected]))
+        return Documents(self.table.filter(~bad), pa.concat_tables([self.rejected, rejected]), self.losses)

@@ -26,8 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
             commands.execute(values)
     except SegsparkError as error:
-        line = "".join(character if character.isprintable() else " " for character in str(error))
-        print(f"segspark: error: {line}", file=sys.stderr)
+        print(f"segspark: error: {error}", file=sys.stderr)
         return 2
     return 0
 

@@ -15,7 +15,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks, Engine, Shared
 from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
-from segspark.errors import ModelError, SettingsError
+from segspark.errors import ModelError, SettingsError, printable
 from segspark.pipeline.model import FittedModel
 from segspark.read import read_objects
 from segspark.read.sources import Source
@@ -27,6 +27,15 @@ from segspark.store.tables import accept_files, read_partition, table_files, wri
 
 T = TypeVar("T")
 log = logging.getLogger("segspark")
+
+
+def _made_printable(record: logging.LogRecord) -> bool:
+    """Messages quote the input, such as the names of its files and columns."""
+    record.msg, record.args = printable(record.getMessage()), None
+    return True
+
+
+log.addFilter(_made_printable)
 
 _NO_CATALOG = "catalog tables need Spark; use --engine spark, or drop --tables"
 

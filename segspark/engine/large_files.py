@@ -30,7 +30,7 @@ SourceOf = Callable[[str], str]
 # A file's path and the offset of one of its splits, with some of that split's lines.
 SplitLines = tuple[tuple[str, int], pa.Array]
 
-_NO_CODEC = (".gzip", ".xz")
+_NO_CODEC = (".gzip", ".xz", ".zst", ".zstd")
 # With fewer lines, a file may be one object around its records.
 _LEAST_LINES = 3
 

@@ -4,13 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
-from segspark.blocks.documents import REJECTED, Documents
+from segspark.blocks.documents import REJECTED, Documents, Finding
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import by_id
 from segspark.errors import InputError
@@ -21,11 +21,39 @@ UNREAD = " (about {:,} bytes are not read)"
 _UNREAD = re.compile(UNREAD.replace("(", r"\(").replace(")", r"\)$").replace("{:,}", r"([\d,]+)"))
 
 _REASONS = 50
+_NAMED_SOURCES = 20
 _BUCKET_BYTES = 64 << 20
 # Spreadsheets and data frames turn 10 into 10.0.
 _COUNT = re.compile(r"\s*0*([0-9]{1,9})(?:\.0*)?\s*")
 
-Rejection = tuple[str, int, str]
+
+@dataclass(frozen=True)
+class Losses:
+    """The documents that were kept without one kind of part: how many, the least, and the least of their sources."""
+
+    count: int
+    example: Finding
+    sources: list[str]
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding]) -> "dict[str, Losses]":
+        return cls.by_kind(cls(1, finding, [finding[0]]) for finding in findings)
+
+    @staticmethod
+    def by_kind(several: Iterable["Losses"]) -> "dict[str, Losses]":
+        kinds: dict[str, Losses] = {}
+        for losses in several:
+            kind = losses.example[2].partition(":")[0]
+            kinds[kind] = kinds[kind] + losses if kind in kinds else losses
+        return kinds
+
+    def __add__(self, other: "Losses") -> "Losses":
+        sources = sorted({*self.sources, *other.sources})[: _NAMED_SOURCES + 1]
+        return Losses(self.count + other.count, min(self.example, other.example), sources)
+
+    def warning(self) -> str:
+        named = ", ".join(self.sources[:_NAMED_SOURCES]) + " and others" * (len(self.sources) > _NAMED_SOURCES)
+        return _told(self.example) + f" ({self.count:,} such documents, in {named})" * (self.count > 1)
 
 
 @dataclass(frozen=True)
@@ -39,10 +67,11 @@ class RecordCounts:
     rejected: int = 0
     text_bytes: int = 0
     reasons: Counter = field(default_factory=Counter)
-    example: Rejection | None = None
-    damage: Rejection | None = None
-    unread: Rejection | None = None
+    example: Finding | None = None
+    damage: Finding | None = None
+    unread: Finding | None = None
     unread_bytes: int = 0
+    losses: dict[str, Losses] = field(default_factory=dict)
 
     @classmethod
     def of(cls, documents: Documents) -> "RecordCounts":
@@ -52,7 +81,9 @@ class RecordCounts:
         damage = [row for row in rejected if row[2].endswith(UNCOUNTED)]
         unread = {row: int(found[1].replace(",", "")) for row in rejected if (found := _UNREAD.search(row[2]))}
         examples = _least(rejected), _least(damage), _least(unread)
-        return cls(len(documents), len(rejected), size, kinds, *examples, sum(unread.values()))
+        return cls(
+            len(documents), len(rejected), size, kinds, *examples, sum(unread.values()), Losses.of(documents.losses)
+        )
 
     def __add__(self, other: "RecordCounts") -> "RecordCounts":
         return RecordCounts(
@@ -64,6 +95,7 @@ class RecordCounts:
             _least([self.damage, other.damage]),
             _least([self.unread, other.unread]),
             self.unread_bytes + other.unread_bytes,
+            Losses.by_kind([*self.losses.values(), *other.losses.values()]),
         )
 
     @property
@@ -94,15 +126,16 @@ class RecordCounts:
     def warnings(self) -> list[str]:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.commonest(3))
         rejected = [f"{self.rejected:,} of {self.total:,} records were rejected: {kinds}"] if self.rejected else []
-        return rejected + ([_told(self.damage)] if self.damage else [])
+        losses = [self.losses[kind].warning() for kind in sorted(self.losses)]
+        return rejected + losses + ([_told(self.damage)] if self.damage else [])
 
 
-def _least(rejections: Iterable[Rejection | None]) -> Rejection | None:
-    return min(filter(None, rejections), default=None)
+def _least(findings: Iterable[Finding | None]) -> Finding | None:
+    return min(filter(None, findings), default=None)
 
 
-def _told(rejection: Rejection) -> str:
-    source, line, reason = rejection
+def _told(finding: Finding) -> str:
+    source, line, reason = finding
     return f"{source}{f', line {line}' if line else ''}: {reason}"
 
 
@@ -114,7 +147,7 @@ def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Bloc
         for block in blocks:
             for bucket, table in by_id(block.table, buckets):
                 yield bucket, Documents(table, REJECTED.empty_table())
-            yield 0, Documents(block.table.schema.empty_table(), block.rejected)
+            yield 0, replace(block, table=block.table.schema.empty_table())
 
     return documents.pipe(scatter).exchange(buckets).pipe(_first_of_each_id)
 
@@ -127,7 +160,7 @@ def _first_of_each_id(blocks: Iterator[Documents]) -> Iterator[Documents]:
     table = whole.table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
     later = np.diff(table["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy(), prepend=-1) == 0
     reasons = ["duplicate id: an earlier record has this id"] * int(later.sum())
-    yield from Documents(table, whole.rejected).rejecting(later, reasons).bounded()
+    yield from replace(whole, table=table).rejecting(later, reasons).bounded()
 
 
 def counts_in(documents: Documents, column: str) -> Array:

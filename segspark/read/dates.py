@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import warnings
+from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,8 @@ _EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _NONE = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "unknown", "\\n"}
 _NUMBER = re.compile(r"(-?\d+)(?:[.,](\d+))?")
+# As Unix time, those of 10 digits would fall after 2033, those of 12 in 1976, and those of 17 in 1970.
+_PACKED = re.compile(r"\d{8}|\d{14}|(1\d|20)\d{4}|20\d{8}|(19|20)(\d{10}|\d{15})")
 _MONTH = re.compile(r"(\d{4})[-/.](\d\d?)|(\d\d?)[-/.](\d{4})")
 _QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])|Q([1-4])[- /]?(\d{4})", re.IGNORECASE)
 _DAY = re.compile(r"(?<![\d:])(\d{4}|\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d?)(?![\d:])\.?")
@@ -73,11 +76,12 @@ def _from_number(whole: str, fraction: str) -> datetime:
         return datetime(int(whole), 1, 1)
     if digits == 5:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
-    if digits in (6, 8, 14):
-        return datetime.strptime(whole + "01" * (digits == 6) + "000000" * (digits < 14), "%Y%m%d%H%M%S")
-    if 9 <= digits <= 19:
-        per_second = 1000 ** max(0, (digits - 9) // 3)
-        return _EPOCH + timedelta(seconds=number / per_second)
+    if _PACKED.fullmatch(whole):
+        padded = whole + "00000001000000000"[digits:]
+        with suppress(ValueError):
+            return datetime.fromisoformat("{}{}{}{}-{}{}-{}{} {}{}:{}{}:{}{}.{}{}{}".format(*padded))
+    if 9 <= digits <= 19 and digits != 14:
+        return _EPOCH + timedelta(seconds=number / 1000 ** ((digits - 8) // 3))
     raise ValueError(whole)
 
 

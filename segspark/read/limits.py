@@ -19,9 +19,9 @@ class Budget:
     """The bytes that one file on disk may expand to, with all the archives inside it."""
 
     def __init__(self, size: int) -> None:
-        self._left = WHOLE_BYTES + EXPANSION_RATIO * size
+        self.left = WHOLE_BYTES + EXPANSION_RATIO * size
 
     def spend(self, size: int) -> None:
-        if size > self._left:
-            raise Refused(f"expands too far: over {EXPANSION_RATIO} times its size; unpack it first if you trust it")
-        self._left -= size
+        if size > self.left:
+            raise Refused(f"expands too far: over {EXPANSION_RATIO} times its size; if you trust it, store it unpacked")
+        self.left -= size

@@ -2,12 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from segspark.read.records import Article, Marks
+from segspark.blocks.documents import MARKS
+from segspark.read.records import Article, Marks, Refused
+from segspark.store.export import starts_like_formula
 
 
 class Paragraph(NamedTuple):
@@ -29,7 +31,21 @@ def article_of(paragraphs: Iterable[Paragraph], title: str | None = None) -> Art
     return Article("\n\n".join(texts), title, headings or None)
 
 
-def stored_marks(cell: Any, kind: pa.DataType) -> Marks | None:
+def stored_marks(record: Mapping[str, Any], text: bytes) -> tuple[Marks | None, Marks | None]:
+    """The headings and cues in a record of our own documents table."""
+    headings, cues = (_marks_in(record.get(name), kind) for name, kind in MARKS.items())
+    if (headings or cues) and not _fit(headings or (), cues or (), len(text.decode())):
+        raise Refused("misplaced headings or cues: their offsets do not fit the text, so they are left out")
+    return headings, cues
+
+
+def unguarded(record: Mapping[str, Any], text: str) -> str:
+    """Our CSV export puts ' before a text that starts like a formula. The offsets of its marks do not count that."""
+    ours = text.startswith("'") and any(_marks_in(record.get(name), kind) for name, kind in MARKS.items())
+    return text[1:] if ours and starts_like_formula(text[1:]) else text
+
+
+def _marks_in(cell: Any, kind: pa.DataType) -> Marks | None:
     """The marks in a cell, as a list or as its JSON. None if it holds anything else, as a user's own column does."""
     if isinstance(cell, str):
         try:
@@ -56,8 +72,8 @@ def _is_number(value: Any, kind: pa.DataType) -> bool:
     return pa.types.is_floating(kind) or value == math.floor(value)
 
 
-def fit(headings: Marks | None, cues: Marks | None, text: str) -> bool:
+def _fit(headings: Marks, cues: Marks, length: int) -> bool:
     """Whether all lie within the text, and no heading within another."""
-    edges = [edge for start, end, _ in headings or () for edge in (start, end - 1)]
-    in_order = edges == sorted(edges) and all(level for *_, level in headings or ())
-    return in_order and max([0, *edges, *(start for start, _ in cues or ())]) < len(text)
+    edges = [edge for start, end, _ in headings for edge in (start, end - 1)]
+    in_order = edges == sorted(edges) and all(level for *_, level in headings)
+    return in_order and max([0, *edges, *(start for start, _ in cues)]) < length

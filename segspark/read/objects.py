@@ -10,8 +10,9 @@ import pyarrow as pa
 from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 from segspark.read.formats.parquet import records_of
+from segspark.read.packing import pack
 from segspark.read.records import Refused, Row
-from segspark.read.validator import Validator, check_columns, document_schema, pack, text_name
+from segspark.read.validator import Validator, check_columns, document_schema, text_name
 from segspark.settings.reading import Reading
 
 SOURCE = "documents"

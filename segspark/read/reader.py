@@ -11,10 +11,11 @@ from segspark.pipeline.intake import UNCOUNTED, UNREAD
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, unsupported
+from segspark.read.packing import pack
 from segspark.read.records import Damaged, NamedRows, Refused, Row, Run, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File, is_system_fault
-from segspark.read.validator import Validator, document_schema, pack
+from segspark.read.validator import Validator, document_schema
 from segspark.settings.reading import Reading
 
 

@@ -19,12 +19,14 @@ Marks = Sequence[tuple[Any, ...]]
 
 
 class Article(NamedTuple):
-    """A file that is one document, and so has no columns."""
+    """A file or a message that is one document, and so has no columns. `losses` say what of it was not read."""
 
     text: str
     title: str | None = None
     headings: Marks | None = None
     cues: Marks | None = None
+    time: datetime.datetime | str | None = None
+    losses: Sequence[str] = ()
 
 
 # A line or row number, and what was found there.

@@ -100,7 +100,7 @@ def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES
     tables = [_check_tables(group, reading) for group in groups]
     if not any(tables) and (named := reading.id_col or reading.time_col or next(iter(reading.keep), None)):
         raise InputError(
-            f"there is no column '{named}', because each of these files is one document; "
+            f"there is no column '{named}', because each of these files or messages is one document; "
             "leave out --id-col, --time-col and --keep, or give a table"
         )
     return Plan(make_splits(entries, reading, split_bytes))
@@ -153,7 +153,7 @@ def _check_table(entry: Part, reading: Reading) -> bool:
 
 
 def _check_date(record: Mapping[str, Any], source: str, line: int | None, reading: Reading) -> None:
-    """An ambiguous date is a matter of settings, and would otherwise cost a third of the rows."""
+    """An ambiguous date is a matter of settings, and would otherwise cost a third of the rows their times."""
     if column := find_columns(record, reading).time:
         with suppress(Refused):
             try:

@@ -15,11 +15,14 @@ from segspark.read.records import Damaged, Refused, brief
 
 PIECE_BYTES = 256 << 10
 HEAD_BYTES = 64 << 10
-COMPRESSED = (".gz", ".gzip", ".bz2", ".xz")
+COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 _MAGIC_BYTES = 10
 # A crash or a broken download leaves blocks of zeros. Old programs pad a file with fewer.
 _ZEROS = bytes(128)
-COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)")
+COMPRESSION = re.compile(
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"  # pzstd starts with a frame to be skipped
+)
 # What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
 _HIDDEN = re.compile(
     r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"

@@ -1,25 +1,22 @@
-"""The one way from records to blocks, whatever their format and route: find the columns, check, and pack."""
+"""The one way from records to documents, whatever their format and route: find the columns, and check."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.documents import BLOCK_BYTES, DOCUMENTS, MARKS, REJECTED, Documents
+from segspark.blocks.documents import DOCUMENTS, MARKS
 from segspark.errors import InputError
 from segspark.read import limits
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
-from segspark.read.marks import fit, stored_marks
+from segspark.read.marks import stored_marks
 from segspark.read.records import Article, Marks, Refused, Row, as_text, brief, utf8
 from segspark.settings.reading import Reading
 
-BLOCK_RECORDS = 20_000
 _GAPS = re.compile(r"[\s_\-\ufeff\u200b]+")
 
 
@@ -121,6 +118,7 @@ class Valid(NamedTuple):
     headings: Marks | None
     cues: Marks | None
     kept: tuple[str | None, ...]
+    losses: Sequence[str]
 
 
 class Rejected(NamedTuple):
@@ -146,9 +144,8 @@ class Validator:
                 if isinstance(record, Refused):
                     raise record
                 if isinstance(record, Article):
-                    doc_id, kept = source, (None,) * len(self._reading.keep)
-                    text, title = _text(record.text), _title(record.title)
-                    yield Valid(doc_id, text, title, None, source, line, record.headings, record.cues, kept)
+                    doc_id = source if line is None else f"{source}:{line}"
+                    yield self._article(record, doc_id, source, line)
                 else:
                     columns = self._columns_of(record)
                     doc_id = _cell(record, columns.id)
@@ -157,6 +154,21 @@ class Validator:
                 if self._reading.strict:
                     raise located(source, line, reason) from None
                 yield Rejected(source, line, doc_id, str(reason))
+
+    def _article(self, article: Article, doc_id: str, source: str, line: int | None) -> Valid:
+        text, title, kept = _text(article.text), _title(article.title), (None,) * len(self._reading.keep)
+        time, losses = self._time(article.time)
+        losses = (*losses, *article.losses)
+        return Valid(doc_id, text, title, time, source, line, article.headings, article.cues, kept, losses)
+
+    def _time(self, cell: Any) -> tuple[int | None, tuple[str, ...]]:
+        """With the reason, if it is lost."""
+        try:
+            return microseconds(cell, self._reading.date_order), ()
+        except Refused as reason:
+            if self._reading.strict:
+                raise
+            return None, (f"{reason}; the document is kept without a time",)
 
     def _columns_of(self, record: Mapping[str, Any]) -> Columns:
         names = tuple(record)
@@ -173,7 +185,7 @@ class Validator:
         # Ids stand in for the text of a table of labels, and may be numbers.
         text = _text(doc_id if columns.text == columns.id else record[columns.text])
         title = _title(_cell(record, columns.title))
-        time = None if columns.time is None else microseconds(record[columns.time], reading.date_order)
+        time, losses = (None, ()) if columns.time is None else self._time(record[columns.time])
         if doc_id is None:
             if reading.id_col:
                 raise Refused(f"missing id: '{reading.id_col}' is empty")
@@ -182,13 +194,13 @@ class Validator:
             else:
                 doc_id = str(line - 1) if self._positions and columns.id is None else f"{source}:{line}"
         kept = tuple([_cell(record, name) for name in columns.keep]) if columns.keep else ()
-        headings, cues = _marks(record, text) if columns.marks else (None, None)
-        return Valid(doc_id, text, title, time, source, line, headings, cues, kept)
-
-
-def _marks(record: Mapping[str, Any], text: bytes) -> tuple[Marks | None, Marks | None]:
-    headings, cues = (stored_marks(record.get(name), kind) for name, kind in MARKS.items())
-    return (headings, cues) if (headings or cues) and fit(headings, cues, text.decode()) else (None, None)
+        headings = cues = None
+        if columns.marks:
+            try:
+                headings, cues = stored_marks(record, text)
+            except Refused as reason:
+                losses += (str(reason),)
+        return Valid(doc_id, text, title, time, source, line, headings, cues, kept, losses)
 
 
 def located(source: str, line: int | None, reason: Refused) -> InputError:
@@ -227,60 +239,3 @@ def _text(value: Any) -> bytes:
     if len(text) > limits.DOCUMENT_BYTES:
         raise limits.too_large("the text", limits.DOCUMENT_BYTES)
     return text
-
-
-def pack(records: Iterable[Valid | Rejected], schema: pa.Schema) -> Iterator[Documents]:
-    valid: list[Valid] = []
-    rejected: list[Rejected] = []
-    filled = 0
-    for record in records:
-        size = _size(record) if isinstance(record, Valid) else 0
-        if (valid and filled + size > BLOCK_BYTES) or len(valid) + len(rejected) == BLOCK_RECORDS:
-            yield _block(valid, rejected, schema)
-            valid, rejected, filled = [], [], 0
-        if isinstance(record, Valid):
-            valid.append(record)
-            filled += size
-        else:
-            rejected.append(record)
-    if valid or rejected:
-        yield _block(valid, rejected, schema)
-
-
-def _block(valid: Sequence[Valid], rejected: Sequence[Rejected], schema: pa.Schema) -> Documents:
-    *own, kept = zip(*valid, strict=True) if valid else [()] * len(Valid._fields)
-    by_name = dict(zip(DOCUMENTS.names, own, strict=True))
-    columns = [by_name[field.name] for field in schema if field in DOCUMENTS]
-    return Documents(
-        _table([*columns, *zip(*kept, strict=True)], schema), _table(zip(*rejected, strict=True), REJECTED)
-    )
-
-
-def _size(record: Valid) -> int:
-    size = len(record.text) + len(record.doc_id) + len(record.title or "")
-    return size + sum(map(len, filter(None, record.kept))) if record.kept else size
-
-
-def _table(columns: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
-    arrays = [_array(values, kind) for values, kind in zip_longest(columns, schema.types, fillvalue=())]
-    return pa.Table.from_arrays(arrays, schema=schema)
-
-
-def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    """Built from its buffers, because `pyarrow.array` imports pandas, which slows a worker's start."""
-    if values.count(None) == len(values):
-        return pa.nulls(len(values), kind)
-    present = np.packbits(np.array([value is not None for value in values], bool), bitorder="little")
-    buffers: list[Any]
-    children = None
-    if kind == pa.string():
-        cells = [utf8(value) if isinstance(value, str) else value or b"" for value in values]
-        buffers = [np.cumsum([0, *map(len, cells)], dtype=np.int32), b"".join(cells)]
-    elif pa.types.is_list(kind):
-        buffers = [np.cumsum([0, *(len(marks or ()) for marks in values)], dtype=np.int32)]
-        fields = zip(*(mark for marks in values for mark in marks or ()), strict=True)
-        children = [_table(fields, pa.schema(list(kind.value_type))).to_batches()[0].to_struct_array()]
-    else:
-        number = f"{'float' if pa.types.is_floating(kind) else 'int'}{kind.bit_width}"
-        buffers = [np.array([value or 0 for value in values], number)]
-    return pa.Array.from_buffers(kind, len(values), list(map(pa.py_buffer, (present, *buffers))), children=children)

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 from segspark.settings.fields import Settings, setting
 
-FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "text", "markdown", "html", "xml", "docx", "pdf")
+FORMATS = (
+    *("jsonl", "json", "csv", "tsv", "xlsx", "parquet"),
+    *("text", "markdown", "html", "xml", "docx", "pdf", "eml", "mbox", "srt", "vtt"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,4 +25,4 @@ class Reading(Settings):
     group_col: str | None = setting(None, "column by which to compare topics, such as court or party; it is kept")
     format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
     encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
-    strict: bool = setting(False, "fail at the first record that would be rejected")
+    strict: bool = setting(False, "fail at the first record that would be rejected, or lose its time")

@@ -38,10 +38,14 @@ def _rows(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[dict[str, A
             yield from batch.to_pylist()
 
 
+def starts_like_formula(text: str) -> bool:
+    return text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         text = value.replace("\0", "\ufffd")  # Python 3.10 cannot write a NUL, nor Excel read one
-        return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS) else text
+        return f"'{text}" if starts_like_formula(text) else text
     if isinstance(value, datetime.datetime):
         return value.replace(tzinfo=None).isoformat(" ")  # Excel knows neither the T nor zones
     return _json(value) if isinstance(value, list | dict) else _finite(value)

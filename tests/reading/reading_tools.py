@@ -13,6 +13,7 @@ from segspark.settings.reading import Reading
 class Outcome:
     documents: list[dict]
     rejected: list[dict]
+    losses: list[tuple]
 
     @classmethod
     def of(cls, blocks):
@@ -22,6 +23,7 @@ class Outcome:
         return cls(
             [row for block in blocks for row in block.table.to_pylist()],
             [row for block in blocks for row in block.rejected.to_pylist()],
+            [loss for block in blocks for loss in block.losses],
         )
 
     def __getitem__(self, column):
@@ -31,11 +33,15 @@ class Outcome:
     def kinds(self):
         return [row["reason"].partition(":")[0] for row in self.rejected]
 
+    @property
+    def lost(self):
+        return [reason.partition(":")[0] for _, _, reason in self.losses]
+
     def ordered(self):
         def place(row):
             return row["source"], row["line"] or 0
 
-        return Outcome(sorted(self.documents, key=place), sorted(self.rejected, key=place))
+        return Outcome(sorted(self.documents, key=place), sorted(self.rejected, key=place), sorted(self.losses))
 
 
 def from_paths(*paths, split_bytes=1 << 24, readers=1, **settings):
@@ -46,6 +52,17 @@ def from_paths(*paths, split_bytes=1 << 24, readers=1, **settings):
 
 def from_bytes(name, data, **settings):
     return Outcome.of(read_bytes(name, data.encode() if isinstance(data, str) else data, Reading(**settings)))
+
+
+def article(name, data):
+    """The title and paragraphs of a file that is read without a fault."""
+    found = from_bytes(name, data)
+    assert found.rejected == found.losses == []
+    return found["title"][0], found["text"][0].split("\n\n")
+
+
+def outline(document):
+    return [(document["text"][each["start"] : each["end"]], each["level"]) for each in document["headings"] or ()]
 
 
 def write(folder, files):

@@ -1,17 +1,10 @@
 """Files that are one document each: paragraphs between blank lines, and a title."""
 
-import io
+from html import escape
 
 import pytest
 
-from reading_tools import from_bytes, zipped
-
-
-def article(name, data):
-    found = from_bytes(name, data)
-    assert found.rejected == []
-    return found["title"][0], found["text"][0].split("\n\n")
-
+from reading_tools import article, from_bytes, outline
 
 PROSE = [
     f"The {name} carries its sediment down to the sea, as is well known to all who live beside it and fish in it."
@@ -43,6 +36,59 @@ def test_plain_pages_keep_their_paragraphs(layout, parts):
     assert article("a.html", layout.format(*parts)) == ("Head", ["Head", *parts])
 
 
+STORY = [f"{sentence} {sentence.replace('sediment', 'silt')}" for sentence in PROSE]
+BANNER = [
+    f"We and our partners store {what} on your device, to count your visits and to choose the notices that you "
+    "see here. You may change your mind at any time."
+    for what in ("cookies", "numbers")
+]
+
+
+def page(layout):
+    story, banner = ("".join(f"<p>{text}</p>" for text in texts) for texts in (STORY, BANNER))
+    return layout.format(story=story, banner=banner)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<main>{banner}</main><main>{story}</main>",
+        "<div id=app aria-hidden=true>{story}</div><div role=dialog>{banner}</div>",
+        "<div aria-hidden=true><main>{story}</main></div><div class=consent>{banner}</div>",
+        "{banner}<div class='content sidebar right'><article>{story}</article></div>",
+        "{banner}<nav><a href=/>Home</a><article>{story}</article>",
+        "<main>{banner}<section id=social-history><h2>2. Social history</h2>{story}</section></main>",
+        "<main>{banner}<div class=metadata><details><summary>More</summary>{story}</details></div></main>",
+        "<form>{story}</form>",
+        "<div class='layout has-sidebar'>{story}</div><div>{banner}</div>",
+    ],
+)
+def test_no_wrapper_hides_an_article(layout):
+    assert [text for text in article("a.html", page(layout))[1] if text in STORY] == STORY
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("a.html", "<main>{banner}</main><aside>{story}{story}</aside>"),
+        ("a.xml", "<article><front/><body><p>See below.</p></body><back><app>{story}</app></back></article>"),
+    ],
+)
+def test_a_file_that_gives_little_of_its_text_says_so(name, layout):
+    assert from_bytes(name, page(layout)).lost == ["little text"]
+
+
+def test_a_manual_keeps_its_headings_and_short_sentences():
+    manual = page("""<div class=titlepage><div><h1><a name=top></a>Rivers</h1></div></div>{story}
+        <h2><a href=#use>Their <code>use</code></a><a href=#use>¶</a></h2>
+        <dl><dt>flows()<dd><p>Gives <a href=t.html>True</a> or <a href=f.html>False</a>
+        since <time>May</time>, if it flows.</dl>""")
+    (found,) = from_bytes("a.html", manual).documents
+    assert outline(found) == [("Rivers", 1), ("Their use", 2)]
+    assert found["text"].endswith("flows()\n\nGives True or False since May, if it flows.")
+    assert outline(from_bytes("a.html", "<h3>Short</h3>page").documents[0]) == [("Short", 3)]
+
+
 def test_a_short_page_loses_what_is_hidden():
     assert article("a.html", "<main>One<br><br>Two<span hidden>Secret</span></main>")[1] == ["One", "Two"]
 
@@ -62,8 +108,15 @@ def test_markdown_loses_its_marks():
 
 
 def test_a_tag_in_markdown_prose_takes_no_text_with_it():
-    text = "Add a <script> tag.\n\nA List<Object> comes back."
-    assert article("a.md", text)[1] == ["Add a tag.", "A List comes back."]
+    prose = ["Add a <script> tag.", "A List<Object> comes back.", "<style> sets the look.", "<title> names it."]
+    prose += ["<!-- opens a comment.", "<?php opens code."]
+    text = "\n\n".join([*prose, "Press <kbd>Q</kbd>.", "<style>\np {}\n</style>", "A wrapped\n<script> tag."])
+    assert article("a.md", text)[1] == [*prose, "Press Q.", "A wrapped <script> tag."]
+
+
+def test_prose_between_two_rules_is_no_front_matter():
+    assert article("a.md", "---\nNote: one.\n\nTwo.\n\n---\n\nThree.")[1] == ["Note: one.", "Two.", "Three."]
+    assert article("a.md", "---\ntags:\n- a\n\n# why\nlast update: [\n  b\n]\n---\nText.")[1] == ["Text."]
 
 
 def test_jats_gives_its_abstract_and_body():
@@ -73,6 +126,35 @@ def test_jats_gives_its_abstract_and_body():
         <title>Methods</title><p>H<sub>2</sub>O<fig><caption><p>Legend</p></caption></fig> flows.</p></sec></body>
         <back><ref-list>References</ref-list></back></article>"""
     assert article("a.xml", text) == ("On mice", ["Summary—short.", "Methods", "H2O flows."])
+
+
+def test_jats_keeps_headings_and_parts_citations_from_words():
+    one, two = (f'<xref ref-type="bibr">{n}</xref>' for n in (1, 2))
+    text = f"""<article><front/><body><sec><title>Results</title><sec><title>Mice</title><p>Cells<sup>{one},{two}</sup>
+        grow.<xref><sup>3</sup></xref><sup>,</sup><xref><sup>4</sup></xref>
+        In 1 m<sup>2</sup> mice{one} die [{two}].</p>
+        <list><title>No section</title></list></sec></sec></body></article>"""
+    (found,) = from_bytes("a.xml", text).documents
+    assert found["text"].split("\n\n")[2] == "Cells grow. In 1 m2 mice 1 die [2]."
+    assert outline(found) == [("Results", 1), ("Mice", 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("a.rss", "<rss><channel><item><description>{escaped}</description></item></channel></rss>"),
+        ("a.xml", "<rss><item><content:encoded><![CDATA[{raw}]]></content:encoded></item></rss>"),
+        ("a.atom", '<feed><entry><content type="html">{escaped}</content></entry></feed>'),
+        ("a.xml", "<posts><body>{escaped}</body></posts>"),
+    ],
+)
+def test_html_inside_xml_loses_its_tags(name, layout):
+    raw = '<p class="a">It&#8217;s <b>one</b>.</p><img src="x.png">Two'
+    assert article(name, layout.format(raw=raw, escaped=escape(raw)))[1] == ["It’s one.", "Two"]
+
+
+def test_a_listing_of_html_stays():
+    assert article("a.xml", "<book><programlisting>&lt;p>a&lt;/p></programlisting></book>")[1] == ["<p>a</p>"]
 
 
 def test_other_xml_gives_all_its_text():
@@ -93,56 +175,3 @@ def test_xml_entities_are_bounded_and_never_fetched(tmp_path):
 
 def test_xml_may_use_the_entities_of_html_and_undeclared_prefixes():
     assert article("a.xml", "<d><x:p>caf&eacute; &LT; th&#233; &amp;amp;</x:p></d>")[1] == ["café < thé &amp;"]
-
-
-def test_docx_reads_as_if_its_changes_were_accepted():
-    body = """<w:document xmlns:w="w"><w:body>
-        <w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr><w:r><w:t>Plan</w:t></w:r></w:p>
-        <w:p><w:r><w:t>Sp</w:t></w:r> <w:r><w:t>lit</w:t><w:tab/><w:instrText>PAGE</w:instrText></w:r>
-        <w:moveFrom><w:r><w:t>old</w:t></w:r></w:moveFrom><w:ins><w:r><w:t>new</w:t></w:r></w:ins></w:p>
-        <w:tbl><w:tr><w:tc><w:p><w:r><w:t>Cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl></w:body></w:document>"""
-    assert article("a.docx", zipped({"word/document.xml": body})) == ("Plan", ["Plan", "Split new", "Cell"])
-    assert from_bytes("a.docx", b"\xd0\xcf\x11\xe0" + bytes(99)).kinds == ["encrypted or old Office file"]
-    assert from_bytes("a.docx", zipped({"a": "b"})).kinds == ["damaged docx file"]
-
-
-def pdf(pages, **options):
-    """Each page is its lines from the top; an empty line is a gap."""
-    pytest.importorskip("pypdfium2")
-    canvas = pytest.importorskip("reportlab.pdfgen.canvas").Canvas(buffer := io.BytesIO(), **options)
-    canvas.setTitle("Rivers")
-    for number, lines in enumerate(pages, 1):
-        canvas.drawString(72, 800, f"Water Review, page {number}")
-        for row, line in enumerate(lines):
-            canvas.drawString(72 + 20 * line.startswith("\t"), 740 - 14 * row, line.strip())
-        canvas.drawString(290, 30, str(number))
-        canvas.showPage()
-    canvas.save()
-    return buffer.getvalue()
-
-
-def test_pdf_is_reflowed_without_headers_and_hyphens():
-    first = [
-        "A well-known river carries its sedi-",
-        "ment to the sea, as is very well-",
-        "known to all who live there.",
-    ]
-    first += ["", "The second paragraph runs on and", "on until it reaches the end of the"]
-    second = ["page, and goes on to the next one.", "\tAn indented line starts a third."]
-    assert article("a.pdf", pdf([first, second])) == (
-        "Rivers",
-        [
-            "A well-known river carries its sediment to the sea, as is very well-known to all who live there.",
-            "The second paragraph runs on and on until it reaches the end of the page, and goes on to the next one.",
-            "An indented line starts a third.",
-        ],
-    )
-
-
-def test_pdfs_without_readable_text_say_why():
-    files = [pdf([[], []]), pdf([["Words"]], encrypt="password"), b"%PDF-1.4 and no more"]
-    assert [from_bytes("a.pdf", data).kinds for data in files] == [
-        ["scanned PDF"],
-        ["encrypted PDF"],
-        ["damaged PDF file"],
-    ]

@@ -7,6 +7,7 @@ import io
 import json
 import os
 
+import pyarrow as pa
 import pytest
 
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, write, zipped
@@ -15,6 +16,7 @@ from segspark.pipeline.intake import RecordCounts
 from segspark.read import plan, read, read_bytes, splits
 from segspark.settings.reading import Reading
 from test_read_collections import RECORDS, parquet
+from tools import cluster, command
 
 LINES = jsonl(RECORDS)
 PACKED = gzip.compress(LINES)
@@ -69,6 +71,7 @@ def test_a_failing_disk_is_not_taken_for_a_bad_file(tmp_path, monkeypatch, name,
 DAMAGED = {
     "cut.jsonl.gz": PACKED[:-200],
     "empty.jsonl.gz": b"",
+    "cut.jsonl.zst": pa.compress(LINES, "zstd", asbytes=True)[:-20],
     "stub.csv.bz2": b"BZ",
     "zeros.jsonl.xz": bytes(60),
     "holed.jsonl": zeroed(LINES),
@@ -93,10 +96,40 @@ def test_a_damaged_table_passes_no_limit_on_rejections(name):
         from_bytes(name, DAMAGED[name], strict=True)
 
 
+def test_zstandard_is_read_in_several_frames():
+    frames = b"\x50\x2a\x4d\x18\x01\0\0\0?" + 2 * pa.compress(LINES, "zstd", asbytes=True)
+    assert from_bytes("a.jsonl.zst", frames)["text"] == 2 * [record["text"] for record in RECORDS]
+
+
 def test_a_damaged_document_is_one_record_and_an_empty_archive_of_lines_is_none():
     found = counts({"good.jsonl": LINES, "a.txt.gz": PACKED[:-200], "none.jsonl.bz2": bz2.compress(b"")})
     found.check(max_rejected=0.01)
     assert found.rejected == 1
+
+
+def test_what_documents_lost_is_told_by_file_whatever_the_partitions(records, tmp_path):
+    dated = [record | {"day": "soon" if n % 2 else "2024"} for n, record in enumerate(records[:44])]
+    files = {f"{n:02}.jsonl": jsonl([record]) for n, record in enumerate(dated)} | {"twice.jsonl": jsonl(dated[:1])}
+    results = [cluster(write(tmp_path, files), 2, time_col="day", partitions=count) for count in (1, 5)]
+    warnings = [[each for each in result.run["warnings"] if "invalid date" in each] for result in results]
+    named = ", ".join(f"{n:02}.jsonl" for n in range(1, 40, 2))
+    told = "01.jsonl, line 1: invalid date: 'soon'; write it like 2024-03-31; the document is kept without a time"
+    assert warnings == [[f"{told} (22 such documents, in {named} and others)"]] * 2
+    assert results[0].documents["time"].isna().sum() == 22
+
+
+def test_control_characters_of_the_input_never_reach_the_terminal(records, tmp_path, capsys):
+    code = "\x1b]0;x\x07\x9b2J"
+    write(tmp_path, {f"in/{code}.jsonl": jsonl(record | {"day": code} for record in records)})
+    write(tmp_path, {"columns.jsonl": jsonl([{code: 1}])})
+    assert command("segment", tmp_path / "in", "-o", tmp_path / "a", "--time-col", "day") == 0
+    assert command("segment", tmp_path / "in", "-o", tmp_path / "b", "--time-col", "day", "--strict") == 2
+    assert command("segment", tmp_path / "columns.jsonl", "-o", tmp_path / "c") == 2
+    with pytest.raises(InputError) as error:
+        cluster(tmp_path / "columns.jsonl")
+    topics = {f"Named {code}": [code + "word"]}
+    shown = "\n".join([*capsys.readouterr(), str(error.value), repr(cluster(records, 3, topics=topics))])
+    assert shown.count("]0;x") >= 5 and shown.replace("\n", "").isprintable()
 
 
 def test_a_rejected_table_weighs_its_bytes():

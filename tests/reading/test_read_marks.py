@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import segspark
-from reading_tools import Outcome, from_bytes, from_paths, jsonl, write
+from reading_tools import Outcome, from_bytes, from_paths, jsonl, outline, write
 from segspark.blocks.documents import MARKS, marks_of
 from segspark.read import read_objects
 from segspark.settings.reading import Reading
@@ -15,10 +15,6 @@ MANUAL = "# Pumps 😀\n\nA pump moves water.\n\nSeals\n-----\nA seal keeps it i
 OUTLINE = [("Pumps 😀", 1), ("Seals", 2)]
 
 
-def outline(document):
-    return [(document["text"][each["start"] : each["end"]], each["level"]) for each in document["headings"] or ()]
-
-
 def test_markdown_keeps_its_headings():
     assert outline(from_bytes("a.md", MANUAL).documents[0]) == OUTLINE
     assert from_bytes("a.md", "No heading.")["headings"] == [None]
@@ -26,9 +22,9 @@ def test_markdown_keeps_its_headings():
 
 @pytest.mark.parametrize("route", ["documents", "csv/documents.csv", "jsonl/documents.jsonl", "pandas", "arrow"])
 def test_marks_are_read_back(route, tmp_path):
-    cues = [{"start": 0, "seconds": 0.0}, {"start": 6, "seconds": 61.25}]
-    talk = jsonl([{"text": "Hello there.", "cues": cues}])
-    write(tmp_path, {"in/a.md": MANUAL, "in/b.jsonl": talk, "in/c.txt": "Plain."})
+    cues = [{"start": 0, "seconds": 0.0}, {"start": 8, "seconds": 61.25}]
+    talk = "1\n00:00:00,000 --> 00:00:01,000\n- Hello\n\n2\n00:01:01,250 --> 00:01:02,000\nthere.\n"
+    write(tmp_path, {"in/a.md": MANUAL, "in/b.srt": talk, "in/c.txt": "Plain."})
     export = ["--export", route.partition("/")[0]] if "/" in route else []
     assert command("segment", tmp_path / "in", "-o", tmp_path / "out", *export) == 0
     if route in ("pandas", "arrow"):
@@ -37,6 +33,7 @@ def test_marks_are_read_back(route, tmp_path):
     else:
         again = from_paths(tmp_path / "out" / route)
     found = sorted(again.documents, key=lambda row: row["text"])
+    assert found[0]["text"] == "- Hello\nthere."  # without the mark that keeps a spreadsheet from running it
     assert [(outline(row), row["cues"]) for row in found] == [([], cues), ([], None), (OUTLINE, None)]
 
 
@@ -48,6 +45,22 @@ def test_a_column_that_only_shares_the_name_is_ignored_or_kept_as_text(value):
     kept = from_bytes("a.jsonl", jsonl([{"text": "Some text.", "other": value}]), keep=("other",))["other"]
     assert from_bytes("a.jsonl", data, keep=("headings",))["headings"] == kept
     assert from_bytes("a.jsonl", data, keep=("Cues",))["Cues"] == kept
+
+
+@pytest.mark.parametrize("spans", [[(0, 11)], [(0, 4), (2, 6)], [(3, 3)]])
+def test_marks_that_do_not_fit_their_text_are_left_out_with_a_warning(spans):
+    headings = [{"start": start, "end": end, "level": 1} for start, end in spans]
+    found = from_bytes("a.jsonl", jsonl([{"text": "Some text.", "headings": headings}]))
+    assert (found["headings"], found.lost) == ([None], ["misplaced headings or cues"])
+
+
+def test_batches_cannot_hold_marks_and_a_kept_column_under_one_name(fitted, records, tmp_path):
+    given = [records[0] | {"headings": "mine"}]
+    for batch in "12":
+        fitted.model.assign(given, keep="headings", engine="local").save(tmp_path, batch=batch)
+    assert [row["headings"] for row in rows(tmp_path / "documents")] == ["mine", "mine"]
+    with pytest.raises(segspark.OutputError, match="the same --keep"):
+        fitted.model.assign(given, engine="local").save(tmp_path, batch="3")
 
 
 def test_marks_are_null_where_a_table_has_none():
@@ -64,8 +77,3 @@ def test_a_batch_with_marks_joins_one_without(fitted, records, tmp_path, caplog)
     fitted.model.assign(manual, engine="local").save(out, batch="2")
     assert sorted(map(outline, rows(out / "documents"))) == [[], OUTLINE]
     assert "only some batches" not in caplog.text
-    assert outline(segspark.segment(manual, engine="local").documents.iloc[0].map(_listed)) == OUTLINE
-
-
-def _listed(cell):
-    return cell.tolist() if hasattr(cell, "tolist") else cell

@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from reading_tools import from_bytes, jsonl
+from segspark.errors import InputError
 from segspark.read.encodings import JUDGED_BYTES
 
 FRENCH = "Le garçon a déjà mangé à l’hôtel près de la forêt, où il était très heureux."
@@ -18,6 +19,7 @@ RUSSIAN = "Вчера я читал книгу о реках и городах �
         ("cp1252", "It’s “fine” – the café is open…"),
         ("cp1252", "Não há razão para a população ter preocupações com o país."),
         ("cp1250", "Wczoraj poszedłem do księgarni, żeby kupić książkę o źródłach rzek."),
+        ("iso-8859-2", "Wczoraj poszedłem do księgarni, żeby kupić książkę o źródłach rzek i śląskich miastach."),
         ("cp1251", RUSSIAN),
         ("cp866", RUSSIAN),
         ("utf-16-le", RUSSIAN),
@@ -99,6 +101,10 @@ DAY += ["Thu, 14 Mar 2024 19:00:00 EST", "Fri Mar 15 2024 02:00:00 GMT+0200 (Eas
         *[(value, datetime(1790, 1, 1)) for value in (1790, "1790", 1790.0)],
         *[(value, datetime(2024, 4, 1)) for value in ("2024-04", "4/2024", "April 2024", "2024Q2", "1.4.2024")],
         ("15/03/2024 2:30 PM", datetime(2024, 3, 15, 14, 30)),
+        *[(value, datetime(2024, 3, 15, 10, 30)) for value in (202403151030, "20240315103000", 20240315103000000)],
+        (2024031510, datetime(2024, 3, 15, 10)),
+        (946684800000, datetime(2000, 1, 1)),
+        (31536000000, datetime(1971, 1, 1)),
         *[(value, None) for value in (None, "", "N/A")],
     ],
 )
@@ -106,12 +112,17 @@ def test_dates(value, expected):
     assert read_time(value)["time"] == [expected]
 
 
-@pytest.mark.parametrize("value", ["soon", "2024-02-30", "15 March", "01 02 2024", 12, True, "2024-03-15 10:00 XYZ"])
-def test_what_is_no_date_is_rejected(value):
-    assert read_time(value).kinds == ["invalid date"]
+@pytest.mark.parametrize(
+    "value", ["soon", "2024-02-30", "15 March", "01 02 2024", 12, True, 240112, "2024-03-15 10:00 XYZ"]
+)
+def test_what_is_no_date_costs_only_the_time(value):
+    found = read_time(value)
+    assert (found["text"], found["time"], found.lost) == (["x"], [None], ["invalid date"])
+    with pytest.raises(InputError, match="line 1: invalid date"):
+        read_time(value, strict=True)
 
 
 def test_ambiguous_dates_need_their_order():
-    assert read_time("01/02/2024").kinds == read_time("24-03-15").kinds == ["ambiguous date"]
+    assert read_time("01/02/2024").lost == read_time("24-03-15").lost == ["ambiguous date"]
     times = [read_time("01/02/03", date_order=order)["time"][0] for order in ("dmy", "mdy", "ymd")]
     assert times == [datetime(2003, 2, 1), datetime(2003, 1, 2), datetime(2001, 2, 3)]

@@ -103,6 +103,29 @@ def test_csv_with_stray_quotes_and_separators_loses_no_row():
     assert from_bytes("a.csv", "text,text\na,b").kinds == ["repeated column"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        r'a,"Say ""one"" in C:\new\"' + "\n" + r"b,\\host\temp",
+        r'a,"Say \"one\" in C:\\new\\"' + "\n" + r"b,\\host\temp",
+        r'a,"Say \"one\" in C:\new\\"' + "\n" + r"b,\\host\temp",
+    ],
+)
+def test_a_path_keeps_its_backslashes_however_quotes_are_escaped(rows):
+    assert from_bytes("a.csv", f"id,text\n{rows}")["text"] == ['Say "one" in C:\\new\\', r"\\host\temp"]
+
+
+def test_notes_beside_a_table_are_no_part_of_it():
+    book = pytest.importorskip("openpyxl").Workbook()
+    rows = [[None, "id", "text"], ["check", "a", "one"], [None, "b", "two", None, "a note"], [*[None] * 4, "total"]]
+    for row in rows:
+        book.active.append(row)
+    book.save(buffer := io.BytesIO())
+    saved = ",id,text,,\ncheck,a,one,,\n,b,two,,a note\n,,,,total"
+    for found in (from_bytes("a.xlsx", buffer.getvalue()), from_bytes("a.csv", saved)):
+        assert (found["text"], found.rejected) == (["one", "two"], [])
+
+
 def test_every_sheet_of_a_workbook_is_accounted_for():
     book = pytest.importorskip("openpyxl").Workbook()
     book.active.append(["Notes"])

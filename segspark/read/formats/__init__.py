@@ -1,6 +1,7 @@
 """The formats that the settings name: how each is recognised, and what it needs.
 
-A format's parser is the function `read_NAME` in one of these modules. A table's gives Sheets, and any other an Article.
+A format's parser is the function `read_NAME` in one of these modules. One for a table or a mailbox gives
+Sheets, and any other an Article.
 """
 
 import importlib.util
@@ -9,7 +10,18 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from segspark.errors import InputError
-from segspark.read.formats import docx, jsonl, markup, parquet, pdf, spreadsheets
+from segspark.read.formats import (
+    docx,
+    jsonl,
+    markup,
+    messages,
+    parquet,
+    pdf,
+    spreadsheets,
+    subtitles,
+    web,
+    xml_documents,
+)
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
 from segspark.settings.reading import FORMATS as NAMES
@@ -21,9 +33,9 @@ class Format(NamedTuple):
     table: bool
 
 
-_TABLES, _DOCUMENTS = (jsonl, spreadsheets, parquet), (markup, docx, pdf)
+_TABLES, _DOCUMENTS = (jsonl, spreadsheets, parquet), (markup, web, xml_documents, docx, pdf, messages, subtitles)
 FORMATS = {
-    name: Format(getattr(family, f"read_{name}"), family in _TABLES)
+    name: Format(getattr(family, f"read_{name}"), family in _TABLES or name == "mbox")
     for name in NAMES
     for family in (*_TABLES, *_DOCUMENTS)
     if hasattr(family, f"read_{name}")
@@ -32,8 +44,10 @@ _BY_SUFFIX = {name: name for name in NAMES}
 _BY_SUFFIX |= {"ndjson": "jsonl", "jsonlines": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
 _BY_SUFFIX |= {"": "text", "txt": "text", "rst": "text", "md": "markdown", "htm": "html", "xhtml": "html"}
 _BY_SUFFIX |= {"parq": "parquet", "pq": "parquet", "nxml": "xml", "docm": "docx"}
+_BY_SUFFIX |= {"rss": "xml", "atom": "xml", "mbx": "mbox"}
 _LIBRARY_AND_EXTRA = {"xlsx": ("openpyxl", "office"), "pdf": ("pypdfium2", "pdf")}
 _SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx", "tar": "zip", "tgz": "zip"}
+_SAVE_AS |= {"msg": "eml", "pst": "mbox", "ass": "srt", "sbv": "srt"}
 
 
 def format_of(name: str, reading: Reading) -> str | None:
@@ -45,7 +59,7 @@ def format_of(name: str, reading: Reading) -> str | None:
 
 
 def holds_many(name: str, reading: Reading) -> bool:
-    """Whether a file is a table or an archive, and not one document."""
+    """Whether a file is a table, a mailbox or an archive, and not one document."""
     kind = format_of(name, reading)
     return kind == "zip" or (kind is not None and FORMATS[kind].table)
 

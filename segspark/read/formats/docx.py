@@ -1,13 +1,24 @@
-"""Word documents: the body, with its tables and text boxes, as it reads with every tracked change accepted."""
+"""Word documents: the body, with its tables, text boxes and embedded documents, as it reads with changes accepted."""
 
+import io
+import posixpath
+import re
 import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from urllib.parse import unquote
 
 from lxml import etree
 
+from segspark.read import limits
 from segspark.read.encodings import decode
 from segspark.read.formats import archive
 from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_xml
-from segspark.read.records import Article, Refused
+from segspark.read.formats.messages import page_in
+from segspark.read.formats.web import html_paragraphs
+from segspark.read.marks import Paragraph, article_of
+from segspark.read.records import Article, Refused, brief
 from segspark.read.streams import PIECE_BYTES, File, join
 from segspark.settings.reading import Reading
 
@@ -16,41 +27,145 @@ _ROLES = {
     **dict.fromkeys(["tab", "ptab"], Display.SPACED),
     **dict.fromkeys(["br", "cr"], Display.BREAK),
     # A text box is stored twice, once as a fallback for old programs.
-    **dict.fromkeys(["del", "moveFrom", "Fallback", "rt"], Display.SKIPPED),
+    **dict.fromkeys(["del", "moveFrom", "Fallback", "rt", "pPr", "rPr"], Display.SKIPPED),
 }
+_HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
+_OFF = ("0", "false", "off")
+_WORD = (".docx", ".docm", ".dotx", ".dotm")
 
 
 def read_docx(file: File, reading: Reading) -> Article:
+    losses: list[str] = []
+    found, title = _document(file, losses)
+    return article_of(found, title)._replace(losses=losses[:1])
+
+
+def _document(file: File, losses: list[str], depth: int = 0) -> tuple[list[Paragraph], str | None]:
     package = archive.open_zip(file, "docx")
-    links = _part(package, "_rels/.rels")
-    targets = {link.get("Type", "").rpartition("/")[2]: link.get("Target", "") for link in links}
-    document = _part(package, targets.get("officeDocument", "word/document.xml"))
+    parts = _links(package, "")
+    path = parts.get("officeDocument", "word/document.xml")
+    document, links = _part(package, path), _links(package, path)
     if document.find("body") is None:
         raise Refused("damaged docx file: it has no body, or is of another format")
     for element in document.iter():
         element.tail = None
         if element.tag != "t":  # field codes and the positions of drawings are stored as text too
             element.text = "-" if element.tag == "noBreakHyphen" else None
-    stated = _part(package, targets.get("core-properties", "")).find("title")
-    return Article(_text(document), _styled_title(document) or one_line(stated))
+    _join_drop_caps(document)
+    styles, embedded = Styles(_part(package, links.get("styles", "word/styles.xml"))), {}
+    for element in document.iter("altChunk", "OLEObject"):
+        name = links.get(_attribute(element, "id") or "", "")
+        if element.tag == "altChunk" or name.lower().endswith(_WORD):  # other objects are formulas, sheets and such
+            try:
+                embedded[element] = _embedded(file, name, _bytes(package, name), losses, depth)
+            except Refused as reason:
+                losses.append(f"embedded part not read: {brief(name)} ({reason}); save the file again in Word")
+
+    def role(element: Element) -> Display | None:
+        return Display.SKIPPED if element.tag == "r" and styles.hide(element) else _ROLES.get(element.tag)
+
+    # The title among the properties is often left over from a template.
+    styled = paragraphs(filter(styles.is_title, document.iter("p")), role)
+    title = styled[0].text if styled else one_line(_part(package, parts.get("core-properties", "")).find("title"))
+    return paragraphs([document], role, styles.level, embedded), title
 
 
-def _part(package: zipfile.ZipFile, name: str) -> Element:
+def _embedded(file: File, name: str, data: bytes, losses: list[str], depth: int) -> list[Paragraph]:
+    suffix = posixpath.splitext(name)[1].lower()
+    if data.startswith(b"PK"):
+        if depth == limits.ARCHIVE_DEPTH:
+            raise Refused("nested too deeply")
+        return _document(replace(file, stream=io.BytesIO(data)), losses, depth + 1)[0]
+    if suffix in (".mht", ".mhtml"):
+        return html_paragraphs(page_in(data))
+    text = decode(data, "auto")
+    if suffix == ".txt" and text:
+        return [Paragraph(" ".join(line.split())) for line in text.splitlines()]
+    if suffix == ".xml" or not text or text.startswith("{\\rtf"):
+        raise Refused("it is not HTML, text or docx" if text else "it is missing")
+    return html_paragraphs(text)
+
+
+class Styles:
+    """What paragraphs and runs say of themselves, or else take from their styles and those styles' bases."""
+
+    def __init__(self, part: Element) -> None:
+        self._styles = {_attribute(style, "styleId"): style for style in part.iter("style")}
+        self._inherited = cache(self._inherited)  # type: ignore[method-assign]
+        self._names = cache(self._names)  # type: ignore[method-assign]
+
+    def hide(self, run: Element) -> bool:
+        if (own := _value(run, "rPr/vanish")) is None:
+            own = self._inherited(_value(run, "rPr/rStyle"), "rPr/vanish")
+        if own is None and (paragraph := next(run.iterancestors("p"), None)) is not None:
+            own = self._inherited(_value(paragraph, "pPr/pStyle"), "rPr/vanish")
+        return own is not None and own not in _OFF
+
+    def level(self, paragraph: Element) -> int:
+        style = _value(paragraph, "pPr/pStyle")
+        outline = _value(paragraph, "pPr/outlineLvl") or self._inherited(style, "pPr/outlineLvl")
+        if outline:
+            return int(outline) + 1 if outline in set("012345678") else 0
+        return next((int(found[1]) for found in map(_HEADING.fullmatch, self._names(style)) if found), 0)
+
+    def is_title(self, paragraph: Element) -> bool:
+        return "title" in self._names(_value(paragraph, "pPr/pStyle"))
+
+    def _names(self, style: str | None) -> tuple[str, ...]:
+        """The id is in the user's language, and the name in English."""
+        return tuple(name.lower() for name in (style, self._inherited(style, "name")) if name)
+
+    def _inherited(self, style: str | None, path: str) -> str | None:
+        return next((value for each in self._bases(style) if (value := _value(each, path)) is not None), None)
+
+    def _bases(self, style: str | None) -> Iterator[Element]:
+        seen = {None}
+        while style in self._styles and style not in seen:
+            seen.add(style)  # type: ignore[arg-type]
+            yield self._styles[style]
+            style = _value(self._styles[style], "basedOn")
+
+
+def _join_drop_caps(document: Element) -> None:
+    """A large first letter is stored as a paragraph of its own."""
+    for frame in document.findall(".//p/pPr/framePr"):
+        letter = frame.getparent().getparent()
+        rest = next(letter.itersiblings("p"), None)
+        if _attribute(frame, "dropCap") in ("drop", "margin") and rest is not None:
+            rest[:0] = [child for child in letter if child.tag != "pPr"]
+
+
+def _value(element: Element, path: str) -> str | None:
+    """None if there is no such property, and empty if it has no value."""
+    for tag in path.split("/"):
+        if (element := next(element.iterchildren(tag), None)) is None:
+            return None
+    return _attribute(element, "val") or ""
+
+
+def _attribute(element: Element, name: str) -> str | None:
+    return next((value for key, value in element.items() if key.endswith((f"}}{name}", f":{name}"))), None)
+
+
+def _links(package: zipfile.ZipFile, path: str) -> dict[str, str]:
+    """The paths of the parts that a part refers to, by their ids and by their types."""
+    folder, name = posixpath.split(path)
+    return {
+        key: posixpath.normpath(posixpath.join(folder, unquote(link.get("Target", "")))).lstrip("/")
+        for link in _part(package, posixpath.join(folder, "_rels", f"{name}.rels"))
+        for key in (link.get("Id", ""), link.get("Type", "").rpartition("/")[2])
+    }
+
+
+def _part(package: zipfile.ZipFile, path: str) -> Element:
     """An empty element for a part that is not there."""
-    if name.lstrip("/") not in package.namelist():
-        return etree.Element("missing")
-    with package.open(name.lstrip("/")) as stream:
-        return parse_xml(decode(join(iter(lambda: stream.read(PIECE_BYTES), b"")), "auto"))
+    data = _bytes(package, path)
+    return parse_xml(decode(data, "auto")) if data else etree.Element("missing")
 
 
-def _text(element: Element) -> str:
-    return paragraphs([element], lambda child: _ROLES.get(child.tag))
-
-
-def _styled_title(document: Element) -> str | None:
-    """Preferred to the title among the properties, which is often left over from a template."""
-    for paragraph in document.iter("p"):
-        style = paragraph.find("pPr/pStyle")
-        if style is not None and "Title" in style.attrib.values():
-            return _text(paragraph)
-    return None
+def _bytes(package: zipfile.ZipFile, path: str) -> bytes:
+    try:
+        with package.open(path) as stream:
+            return join(iter(lambda: stream.read(PIECE_BYTES), b""))
+    except KeyError:
+        return b""

@@ -1,7 +1,7 @@
 """XML and HTML parsed safely, and any tree of elements as paragraphs."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from html import escape
@@ -10,10 +10,12 @@ from html.entities import html5
 from lxml import etree, html
 from lxml.etree import _Element as Element
 
-from segspark.read.records import Refused, brief
+from segspark.read.marks import Paragraph
+from segspark.read.records import Article, Refused, brief
 
 _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w+;)")
 _PAGE_END = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
+_LITTLE_TEXT = 1000
 _OPTIONS = {"encoding": "utf-8", "no_network": True, "recover": True, "remove_comments": True, "remove_pis": True}
 
 
@@ -59,9 +61,14 @@ def _parse(markup: str, parser: etree.XMLParser, kind: str) -> Element:
     return html.Element("html") if root is None else root
 
 
-def paragraphs(elements: Iterable[Element], role_of: Callable[[Element], Display | None]) -> str:
-    """The text, with single blanks inside paragraphs and a blank line between them. No role means inline."""
-    found: list[str] = []
+def paragraphs(
+    elements: Iterable[Element],
+    role_of: Callable[[Element], Display | None],
+    level_of: Callable[[Element], int] = lambda _: 0,
+    embedded: Mapping[Element, list[Paragraph]] | None = None,
+) -> list[Paragraph]:
+    """No role means inline. A block with a level is a heading. An `embedded` element stands for its paragraphs."""
+    found: list[Paragraph] = []
     pieces: list[str] = []
     after_break = False
 
@@ -71,32 +78,50 @@ def paragraphs(elements: Iterable[Element], role_of: Callable[[Element], Display
             pieces.append(text)
             after_break = after_break and text.isspace()
 
-    def close() -> None:
-        found.append(" ".join("".join(pieces).replace("\xad", "").split()))
-        pieces.clear()
+    def close(level: int) -> None:
+        if pieces:
+            found.append(Paragraph(" ".join("".join(pieces).replace("\xad", "").split()), level))
+            pieces.clear()
 
-    def visit(element: Element) -> None:
+    def visit(element: Element, level: int) -> None:
         nonlocal after_break
         role = role_of(element)
-        if role is Display.BREAK:
-            close() if after_break else add(" ")
+        if embedded and element in embedded:
+            close(level)
+            found.extend(embedded[element])
+        elif role is Display.BREAK:
+            close(level) if after_break else add(" ")
             after_break = True
         elif role is Display.PREFORMATTED:
-            close()
-            found.append("".join(element.itertext()).strip())
+            close(level)
+            found.append(Paragraph("".join(element.itertext()).strip()))
         elif role is not Display.SKIPPED:
             edge = " " if role is Display.SPACED else None
-            close() if role is Display.BLOCK else add(edge)
+            close(level) if role is Display.BLOCK else add(edge)
+            level = level_of(element) if role is Display.BLOCK else level
             add(element.text)
             for child in element:
-                visit(child)
+                visit(child, level)
                 add(child.tail)
-            close() if role is Display.BLOCK else add(edge)
+            close(level) if role is Display.BLOCK else add(edge)
 
     for element in elements:
-        visit(element)
-        close()
-    return "\n\n".join(filter(None, found))
+        visit(element, 0)
+        close(0)
+    return [paragraph for paragraph in found if paragraph.text]
+
+
+def with_little_text(article: Article, root: Element, apart: Iterable[str], advice: str) -> Article:
+    """With a loss, if its text is short and its file has far more outside the tags set `apart`, which this removes."""
+    if (kept := len(article.text)) >= _LITTLE_TEXT:
+        return article
+    etree.strip_elements(root, *apart, with_tail=False)
+    if (present := len(one_line(root) or "")) < 2 * kept + _LITTLE_TEXT // 5:
+        return article
+    loss = f"little text: {kept:,} of about {present:,} characters were found; {advice}"
+    if not kept:
+        raise Refused(loss)
+    return article._replace(losses=[loss])
 
 
 def one_line(element: Element | None) -> str | None:

@@ -1,7 +1,6 @@
 """CSV files and Excel workbooks: a header somewhere near the top, and rows of cells under it."""
 
 import csv
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,8 +8,10 @@ from itertools import chain, islice
 from typing import Any
 
 from segspark.read import limits
-from segspark.read.encodings import as_utf8, wrong_encoding
+from segspark.read.encodings import as_utf8
 from segspark.read.formats import archive
+from segspark.read.formats.quoting import Cells, csv_cells
+from segspark.read.marks import unguarded
 from segspark.read.records import Refused, Row, Sheets, as_text
 from segspark.read.streams import File, lines, peek, unzeroed
 from segspark.read.validator import MissingColumn, fold, require_columns, text_name
@@ -20,20 +21,14 @@ _HEADER_ROWS = 50
 _INVISIBLE = "\ufeff\u200b"
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
-_UNDECODED = re.compile("[\udc80-\udcff]")
-
-Dialect = dict[str, Any]
-
-Cells = tuple[int, Sequence[Any] | Refused]
 
 
 def read_csv(file: File, reading: Reading) -> Sheets:
     """The separator is the one under which a header with the text column appears."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     head, pieces = peek(as_utf8(file.pieces(), reading.encoding))
-    dialect = _dialect([line.decode(errors="replace") for line in head.splitlines(keepends=True)], reading)
-    text = (unzeroed(line).decode(errors="surrogateescape") for line in lines(pieces))
-    yield file.source, ([row] for row in _records(_csv_cells(text, dialect), reading))
+    separator, header = _separator([line.decode(errors="replace") for line in head.splitlines()], reading)
+    cells = csv_cells(head, map(unzeroed, lines(pieces)), separator, padded=f"{separator} " in header)
+    yield file.source, ([row] for row in _records(cells, reading))
 
 
 read_tsv = read_csv
@@ -47,32 +42,24 @@ def read_xlsx(file: File, reading: Reading) -> Sheets:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of styles and extensions that do not matter here
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-    main = next((sheet for sheet in book.worksheets if _has_header(sheet, reading)), book.worksheets[0])
+    main = next((sheet for sheet in book.worksheets if _has_header(sheet, file.budget, reading)), book.worksheets[0])
     for sheet in sorted(book.worksheets, key=lambda sheet: sheet is not main):
         source = file.source if sheet is main else f"{file.source}/{sheet.title}"
-        yield source, ([row] for row in _records(_sheet_cells(sheet), reading))
+        yield source, ([row] for row in _records(_sheet_cells(sheet, file.budget), reading, ruled=True))
 
 
-def _has_header(sheet: Any, reading: Reading) -> bool:
-    return any(_is_header(cells, reading) for _, cells in islice(_sheet_cells(sheet), _HEADER_ROWS + 1))
+def _has_header(sheet: Any, budget: limits.Budget, reading: Reading) -> bool:
+    return any(_is_header(cells, reading) for _, cells in islice(_sheet_cells(sheet, budget), _HEADER_ROWS + 1))
 
 
-def _sheet_cells(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+def _sheet_cells(sheet: Any, budget: limits.Budget) -> Iterator[tuple[int, list[Any]]]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # many programs state a wrong extent, which would cut the rows short
     for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
         if any(cell is not None for cell in cells):
+            budget.spend(sum(len(cell) for cell in cells if isinstance(cell, str)))  # a string is stored only once
             yield number, [unescape(cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _dialect(head: list[str], reading: Reading) -> Dialect:
-    separator, header = _separator(head, reading)
-    plain = {"delimiter": separator, "skipinitialspace": f"{separator} " in header, "strict": True}
-    if '\\"' not in "".join(head):
-        return plain
-    # Spark and MySQL put a backslash before a quote, where the standard doubles the quote.
-    return min(plain, plain | {"escapechar": "\\"}, key=lambda dialect: _errors(head, dialect))
 
 
 def _separator(head: list[str], reading: Reading) -> tuple[str, str]:
@@ -88,62 +75,11 @@ def _separator(head: list[str], reading: Reading) -> tuple[str, str]:
     return max(_SEPARATORS, key=first.count), first
 
 
-def _errors(head: list[str], dialect: Dialect) -> int:
-    """Misplaced quotes. The head may well end inside a cell, so that does not count."""
-    reader, errors = csv.reader(head, **dialect), 0
-    for _ in head:
-        try:
-            next(reader, None)
-        except csv.Error as error:
-            errors += "end of data" not in str(error)
-    return errors
+def _records(rows: Iterable[Cells], reading: Reading, ruled: bool = False) -> Iterator[Row]:
+    """Titles above the header, empty rows, repeats of the header and notes beside the table are no records.
 
-
-def _csv_cells(text: Iterable[str], dialect: Dialect) -> Iterator[Cells]:
-    """Each row with the line on which it starts."""
-    taken: list[str] = []
-
-    def remembered() -> Iterator[str]:
-        for line in text:
-            taken.append(line)
-            yield line
-
-    reader = csv.reader(remembered(), **dialect)
-    width = 0
-    while True:
-        number = reader.line_num + 1
-        taken.clear()
-        try:
-            cells = next(reader)
-            width = len(cells) or width
-            yield number, _checked(cells, taken)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            yield from _salvage(taken, number, width, dialect["delimiter"], error)
-
-
-def _salvage(taken: list[str], first: int, width: int, separator: str, error: csv.Error) -> Iterator[Cells]:
-    """Lines whose quotes make no sense. Many programs quote nothing, and then each line is a row as it stands."""
-    split = [line.rstrip("\r\n").split(separator) for line in taken]
-    if "field limit" in str(error):
-        yield first, limits.too_large("a cell", limits.DOCUMENT_BYTES)
-    elif all(len(cells) == width or cells == [""] for cells in split):
-        for number, cells in enumerate(split, first):
-            yield number, _checked(cells, cells)
-    else:
-        extent = f" (the row runs to line {first + len(taken) - 1})" if len(taken) > 1 else ""
-        yield first, Refused(f"invalid CSV: a quote is unclosed or misplaced{extent}; double the quotes inside a cell")
-
-
-def _checked(cells: list[str], taken: list[str]) -> list[str] | Refused:
-    if any(not line.isascii() and _UNDECODED.search(line) for line in taken):
-        return wrong_encoding()
-    return cells
-
-
-def _records(rows: Iterable[Cells], reading: Reading) -> Iterator[Row]:
-    """Titles above the header, empty rows and repeats of the header are no records."""
+    Only in a `ruled` sheet is a cell past the header surely a note, and not the rest of a text with a comma in it.
+    """
     filled = (line for line in rows if isinstance(line[1], Refused) or not all(map(_blank, line[1])))
     top = list(islice(filled, 1))
     if not top:
@@ -151,16 +87,22 @@ def _records(rows: Iterable[Cells], reading: Reading) -> Iterator[Row]:
     names = _header(top[0], filled, reading)
     columns = require_columns(names, reading)
     places = {name: names.index(name) for name in columns.needed()}
+    named = [place for place, name in enumerate(names) if name]
     for number, cells in filled:
         if isinstance(cells, Refused):
             yield number, cells
-        elif not all(map(_blank, cells[len(names) :])):
+        elif not ruled and not all(map(_blank, cells[len(names) :])):
             yield number, Refused(f"too many cells: {len(cells)} under a header of {len(names)}; quote the text")
-        else:
-            record = {name: cells[place] if place < len(cells) else None for name, place in places.items()}
+        elif not all(_blank(cells[place]) for place in named if place < len(cells)):
+            record: dict[str, Any] = {
+                name: cells[place] if place < len(cells) else None for name, place in places.items()
+            }
             if all(isinstance(cell, str) and _trim(cell) == name for name, cell in record.items()):
                 continue
-            yield number, {name: _cell(cell, name == columns.text) for name, cell in record.items()}
+            record = {name: _cell(cell, name == columns.text) for name, cell in record.items()}
+            if columns.marks and columns.text and record[columns.text]:
+                record[columns.text] = unguarded(record, record[columns.text])
+            yield number, record
 
 
 def _is_header(cells: Sequence[Any], reading: Reading) -> bool:
