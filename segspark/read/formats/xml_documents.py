@@ -61,9 +61,10 @@ def _jats(root: Element) -> Article:
 def _raised_citations(root: Element) -> Iterator[Element]:
     """Marks such as ¹² and ³⁻⁵. A power, as in m², refers to nothing."""
     for raised in root.iter("sup"):
+        between = getattr(raised.getprevious(), "tag", "") == "xref" and (raised.text or "").strip() in (",", "-", "–")
         if raised.getparent().tag == "xref" and not (raised.getparent().text or "").strip():
             yield raised.getparent()
-        elif raised.find(".//xref") is not None or (getattr(raised.getprevious(), "tag", "") == "xref" and (raised.text or "").strip() in (",", "-", "–")):
+        elif raised.find(".//xref") is not None or between:
             yield raised
 
 
