@@ -18,9 +18,9 @@ from segspark.blocks.strings import by_id, places_in
 PLACE = "place of document"
 
 
-def cogrouped(blocks: Blocks[Tables]) -> Blocks[Tables]:
+def cogrouped(blocks: Blocks[Tables], buckets: int = 0) -> Blocks[Tables]:
     """One block for each bucket of ids, with all their rows. A table that has no row there is left out."""
-    buckets = blocks.engine.partitions
+    buckets = buckets or blocks.engine.partitions
 
     def scatter(parts: Iterator[Tables]) -> Iterator[tuple[int, Tables]]:
         for name, table in (item for block in parts for item in block.items()):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
+from segspark.report import MOST_DOCUMENTS
 from segspark.settings.fields import Settings, kinds
 from segspark.settings.groups import Analysis, Assigning, Clustering, Running, Segmenting, Writing
 from segspark.settings.layers import PRESETS
@@ -34,7 +35,7 @@ _PURPOSES = {
     "edit": "merge, drop, split and name a result's topics, as a new result",
     "find": "find a result's passages on some topics, or like a text",
     "by": "compare a result's topics among groups of documents",
-    "report": "write a result's report.html again",
+    "report": "write a result's report.html again, or a full report with every document",
     "name": "name a model's topics, or list them",
 }
 _INPUT = "a file, folder or glob, local or on any Spark file system, or table:NAME"
@@ -69,6 +70,9 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("-o", "--out", required=True, metavar="OUT", help="folder for the result")
     if name in ("evaluate", "report", "edit", "find", "by"):
         add("out", metavar="OUT", help="folder of a finished result")
+    if name == "report":
+        add("--full", action="store_const", const=True, help=f"every document, up to {MOST_DOCUMENTS:,}, in a folder")
+        add("-o", "--out", dest="folder", metavar="FOLDER", help="folder for the full report")
     if name == "demo":
         add("-o", "--out", metavar="OUT", help="folder for the result (default: demo-out, which is replaced)")
     if name in ("demo", "cluster"):

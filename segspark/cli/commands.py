@@ -13,6 +13,7 @@ import pyarrow as pa
 from segspark.api import questions
 from segspark.api.editing import edited
 from segspark.api.exporting import file_kind, write_file
+from segspark.api.full_report import save_full_report
 from segspark.api.reopen import open_run
 from segspark.api.result import Model
 from segspark.api.rewriting import rewrite_names, rewrite_report
@@ -36,6 +37,7 @@ _ARGUMENTS = {
     "edit": ("out", "new", "model", "merge", "drop", "split", "rename", "group_col"),
     "find": ("out", "file", "model", "topic", "like", "min_share", "limit"),
     "by": ("out", "file", "model", "column"),
+    "report": ("out", "full", "folder"),
 }
 
 
@@ -77,8 +79,11 @@ def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None
     _say(json.dumps(evaluate(out, truth and Paths(truth), **options, **settings), indent=1))
 
 
-def _report(settings: dict[str, Any], out: str) -> None:
-    _say(f"wrote {rewrite_report(out, Running.pick(settings))}")
+def _report(settings: dict[str, Any], out: str, full: bool = False, folder: str | None = None) -> None:
+    if full != (folder is not None):
+        raise SettingsError("--full and -o go together, as in: segspark report OUT --full -o FOLDER")
+    running = Running.pick(settings)
+    _say(f"wrote {rewrite_report(out, running) if folder is None else save_full_report(out, folder, running)}")
 
 
 def _name(settings: dict[str, Any], model: str, names: list[str] | tuple[()] = ()) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from segspark.blocks.arrays import Array
+
 # All are light enough to carry a dark number, and bright enough for a dark page.
 _PALETTE = (
     *("#6aa5e8", "#f2a35e", "#62bf9c", "#e8808a", "#ab94e0", "#e9cf5f", "#63c5da", "#e59bd0", "#a3c65f", "#bd9a7c"),
@@ -15,10 +17,11 @@ _PALETTE = (
 _GOLDEN_TURN = 0.381966
 _EXAMPLES = 5
 _ALL_EXAMPLES = 4000
-_EXAMPLE_CHARACTERS = 900
-_ALL_EXAMPLE_CHARACTERS = 800_000
+_EXAMPLE_CHARACTERS = 2000
+_ALL_EXAMPLE_CHARACTERS = 1_000_000
 _TERMS = 15
 _VALUE_CHARACTERS = 1000
+_FIELD_CHARACTERS = 300
 _LIST_ITEMS = 2000
 
 
@@ -44,6 +47,15 @@ def _colour(rank: int) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit].rstrip() + "…"
+
+
+def short(value: object) -> str | None:
+    """A title, a source or the value of a kept column."""
+    return None if value is None else clip(str(value), _FIELD_CHARACTERS)
+
+
+def ten_thousandths(shares: Array) -> list:
+    return np.rint(shares * 10_000).astype(int).tolist()
 
 
 def bounded_json(value: Any) -> Any:

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from segspark.blocks.schemas import PASSAGES
 from segspark.report.display import topic_rows
-from segspark.report.excerpts import LONGEST
-from segspark.report.overview import best_of_each_span
+from segspark.report.rows import best_of_each_span
+from segspark.report.shortlist import LONGEST
 
 _TERMS = 8
 _BOX = "max-height:640px;overflow:auto"

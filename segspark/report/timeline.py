@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segspark.blocks.arrays import Array
+from segspark.report.display import ten_thousandths
 
 Step = tuple[int, str]
 
@@ -36,14 +37,14 @@ class Timeline:
     sums: Array
 
     @classmethod
-    def of(cls, times: Array, document: Array, topic: Array, share: Array, k: int) -> "Timeline":
-        """From each document's time, which may be NaT, and each membership's document, topic and share."""
+    def of(cls, documents: Array, times: Array, topic: Array, share: Array, k: int) -> "Timeline":
+        """From the times of `documents`, and the time, topic and size of some shares. A time may be NaT."""
+        times, column = np.append(times, documents), np.append(topic, np.full(len(documents), k))
+        amounts = np.append(np.rint(share * _SHARE_UNITS), np.ones(len(documents)))
         dated = ~np.isnat(times)
         rung, starts = _climb(0, np.unique(times[dated]))
-        row = np.where(dated, np.searchsorted(starts, times, "right") - 1, len(starts)) * (k + 1)
-        cells = np.append(row[document] + topic, row + k)
-        amounts = np.append(np.ceil(share * _SHARE_UNITS), np.ones(len(times)))
-        return cls(rung, starts, np.bincount(cells, amounts, (len(starts) + 1) * (k + 1)).reshape(-1, k + 1)[:-1])
+        cells = (np.searchsorted(starts, times[dated], "right") - 1) * (k + 1) + column[dated]
+        return cls(rung, starts, np.bincount(cells, amounts[dated], len(starts) * (k + 1)).reshape(-1, k + 1))
 
     def __add__(self, other: "Timeline") -> "Timeline":
         times = np.append(self.starts, other.starts)
@@ -65,7 +66,7 @@ class Timeline:
             "step": step,
             "starts": np.datetime_as_string(starts, "s").tolist(),
             "documents": sums[:, -1].astype(int).tolist(),
-            "shares": np.rint(shares.T * 10_000).astype(int).tolist(),
+            "shares": ten_thousandths(shares.T),
             "strays": int(self.sums[~usual, -1].sum()),
         }
 

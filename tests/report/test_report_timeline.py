@@ -11,8 +11,8 @@ from segspark.report.timeline import Timeline
 
 def timeline(times):
     """Of documents that are all about one topic."""
-    n = len(times)
-    return Timeline.of(np.array(times, "datetime64[us]"), np.arange(n), np.zeros(n, int), np.ones(n), 1)
+    times = np.array(times, "datetime64[us]")
+    return Timeline.of(times, times, np.zeros(len(times), int), np.ones(len(times)), 1)
 
 
 def spread(first, last, n=1000):

@@ -1,61 +1,141 @@
 // Above the strips: the chosen topic in detail, or else all topics over time.
 
-function topicCard() {
+import { go } from "./address.js";
+import { action, button } from "./controls.js";
+import { contentOf, formerTopics, groupName, LISTS, library, nameOf, outline, topicOf } from "./data.js";
+import { all, dotted, each, fill, h, note } from "./dom.js";
+import { percent, plural } from "./format.js";
+import { codePoints } from "./matching.js";
+import { showDocuments, topicLink, topicName, topicText } from "./names.js";
+import { state, watch } from "./store.js";
+import { heldText } from "./text.js";
+import { stackCaption, stackedChart, trendChart } from "./time.js";
+import { correctionForm, EDITABLE } from "./tray.js";
+
+const NEIGHBOURS = 3;
+// Characters of a passage that are shown before "Show all".
+const QUOTED = 420;
+
+export function topicCard() {
   const card = h("section.panel.card");
+  const { timeline } = outline;
   watch(["topic"], () => {
-    card.hidden = !state.topic && !data.timeline;
+    card.hidden = !state.topic && !timeline;
     if (state.topic) fill(card, topicDetails(state.topic));
-    else fill(card, data.timeline && [h("div.heading", h("h2", "Over time"), note(stackCaption())), stackedChart()]);
+    else if (timeline)
+      fill(card, h("div.heading", h("h2", "Over time"), stackCaption(timeline)), stackedChart(timeline));
+  });
+  addEventListener("keydown", ({ key, target }) => {
+    const clearsField = target instanceof HTMLInputElement && target.type === "search" && target.value;
+    if (key === "Escape" && state.topic && card.isConnected && !state.doc && !clearsField) closeCard(card);
   });
   return card;
 }
 
-function clearTopic() {
-  const row = document.querySelector('.topic[aria-pressed="true"]');
-  go({ topic: undefined });
-  row?.focus();
+/** @param {HTMLElement} card */
+function closeCard(card) {
+  const [row] = all('.topic[aria-pressed="true"]');
+  const leaving = card.contains(document.activeElement);
+  go({ topic: undefined, second: undefined });
+  if (leaving || document.activeElement === document.body) (row ?? all(".topics input")[0]).focus();
 }
 
+/** @param {Topic} topic */
 function topicDetails(topic) {
+  const parent = formerTopics.get(topic.parent ?? -1);
   const size = [
     `${percent(topic.share)} of the text`,
     plural(topic.documents, "document"),
     plural(topic.passages, "passage"),
+    parent && `split from ${topicText(parent)}`,
   ];
-  const partner = ([id, both]) =>
-    topicLink(data.topic.get(id), h("span.note", `in ${percent(both / topic.documents)}`));
+  const form = h("div", { hidden: "" });
+  const correct = button("Correct", () => {
+    form.hidden = !form.hidden;
+    correct.setAttribute("aria-expanded", `${!form.hidden}`);
+    fill(form, correctionForm(topic));
+  });
+  correct.setAttribute("aria-expanded", "false");
+  const buttons = [EDITABLE && correct, button("All topics", () => closeCard(all(".card")[0]))];
   const context = [
-    topic.trend && [h("h3", "Over time"), trendChart(topic)],
-    topic.partners.length > 0 && [
-      h("h3", "Also in its documents"),
-      h("div.partners", topic.partners.slice(0, 3).map(partner)),
-    ],
+    outline.timeline && [h("h3", "Over time"), trendChart(outline.timeline, topic)],
+    partners(topic),
+    leadingGroups(topic),
   ];
   return [
-    h("div.heading", h("h2", { tabindex: -1 }, topicName(topic)), button("All topics", clearTopic)),
+    h("div.heading", h("h2", { tabindex: -1, "data-key": "card" }, topicName(topic)), h("div.controls", buttons)),
     note(dotted(size)),
+    form,
     h("ul.terms", { "aria-label": "Distinctive words" }, each("li", topic.terms)),
     h("div.facets", topic.examples.length > 0 && bestPassages(topic), h("div", context)),
   ];
 }
 
+/** @param {Topic} topic */
+function partners(topic) {
+  const rows = topic.partners.slice(0, NEIGHBOURS).map(([id, both]) => {
+    const together = action(`in ${percent(both / topic.documents)}`, () =>
+      showDocuments({ topic, second: topicOf(id) }),
+    );
+    together.title = `Show the ${plural(both, "document")} about both`;
+    return [topicLink(topicOf(id)), together];
+  });
+  return rows.length > 0 && [h("h3", "Also in its documents"), h("ul.neighbours.partners", each("li", rows))];
+}
+
+/** @param {Topic} topic */
+function leadingGroups(topic) {
+  const ranked = [...topic.byGroup.entries()].filter(([, share]) => share).sort((a, b) => b[1] - a[1]);
+  const rows = ranked
+    .slice(0, NEIGHBOURS)
+    .map(([group, share]) => [
+      h("bdi.label", groupName(group)),
+      action(percent(share), () => showDocuments({ topic, group })),
+    ]);
+  return rows.length > 0 && [h("h3", `Highest by ${outline.groups?.column}`), h("ul.neighbours", each("li", rows))];
+}
+
+/** An example may be the opening of its passage; the document has the rest. @param {Topic["examples"][0]} example */
+async function wholePassage({ doc_id, start, end, text }) {
+  const doc = library.byId.get(doc_id);
+  const content = doc && (await contentOf(doc).catch(() => undefined));
+  const last = content?.ends[content.starts.indexOf(start)] ?? end;
+  const held = content ? heldText(content, start, last) : "";
+  const best = held.length >= text.length ? held : text;
+  return [best, codePoints(best) < last - start && note("The rest of this passage was left out of this file.")];
+}
+
+/** @param {Topic} topic */
 function bestPassages(topic) {
   const quote = h("div", { "aria-live": "polite" });
   const pages = topic.examples.map((_, i) =>
     h("button.plain", { "aria-label": `Passage ${i + 1}`, onclick: () => show(i) }, i + 1),
   );
+  /** @param {number} page */
   function show(page) {
-    const { doc_id, start, text } = topic.examples[page];
-    const doc = data.document.get(doc_id);
-    pages.forEach((button, i) => button.setAttribute("aria-pressed", i === page));
-    fill(
-      quote,
-      h("blockquote", { dir: "auto", tabindex: 0, style: { "--c": topic.colour } }, text),
-      doc && holds(doc, start)
-        ? h("button.source", { onclick: () => go({ doc, at: start }) }, "Read in ", h("bdi", doc.name))
-        : note("From ", h("bdi", doc?.name ?? doc_id)),
-    );
+    const example = topic.examples[page];
+    const cut = example.text.length > QUOTED;
+    const opening = cut
+      ? `${example.text.slice(0, QUOTED).replace(/\s+\S{0,20}$|[\ud800-\udbff]$/, "")}… `
+      : example.text;
+    const more = action("Show all", async () => fill(text, await wholePassage(example)).focus({ preventScroll: true }));
+    const text = h("blockquote", { dir: "auto", tabindex: -1, style: { "--c": topic.colour } }, opening, cut && more);
+    for (const [i, tab] of pages.entries()) tab.setAttribute("aria-pressed", `${i === page}`);
+    fill(quote, text, sourceOf(example));
   }
   show(0);
   return h("div", h("div.heading", h("h3", "Best passages"), h("div.pages", pages)), quote);
+}
+
+/** @param {Topic["examples"][0]} example */
+function sourceOf({ doc_id, start }) {
+  const source = h("div");
+  const listing = () => {
+    const doc = library.byId.get(doc_id);
+    if (!doc) return note("From ", h("bdi", doc_id), state.listed < LISTS ? "" : ", which was left out of this file.");
+    const onclick = () => go({ doc, at: start });
+    return h("button.source", { onclick, "data-key": "source" }, "Read in ", h("bdi", nameOf(doc)));
+  };
+  if (state.listed < LISTS) watch(["listed"], () => fill(source, listing()));
+  return fill(source, listing());
 }

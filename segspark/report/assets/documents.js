@@ -1,78 +1,166 @@
-// The documents, each as a strip.
+// The documents, each as a strip: those of the chosen topics and group that match the search.
 
-const shareOf = (doc) => doc.shares.get(state.topic?.topic) ?? 0;
-const byTime = (a, b) => (a.time ?? "").localeCompare(b.time ?? "");
+import { amend, go } from "./address.js";
+import { action, arrowKeys, menu, paged, searchBox, settled } from "./controls.js";
+import { coverageNote, searchNote } from "./coverage.js";
+import { groupName, library, nameOf, outline, shareOf, topicsById } from "./data.js";
+import { fill, h } from "./dom.js";
+import { byName, count, moment, percent, plural, shareText } from "./format.js";
+import { badge, topicText } from "./names.js";
+import { chosenTopics, state, watch } from "./store.js";
+import { strip } from "./strip.js";
 
-function documentOrders() {
-  const dated = data.documents.some((doc) => doc.time);
-  return {
-    "Default order": (a, b) => shareOf(b) - shareOf(a) || a.order - b.order,
-    ...(dated && { "Oldest first": byTime, "Newest first": (a, b) => byTime(b, a) }),
-    "By title": (a, b) => a.name.localeCompare(b.name, "en", { numeric: true }),
-    "Most topics": (a, b) => b.shares.size - a.shares.size,
-    "Longest first": (a, b) => b.length - a.length,
-  };
+const PAGE = 40;
+const TYPING_MILLISECONDS = 250;
+
+/** Of two topics, the smaller share. @param {Doc} doc */
+const chosenShare = (doc) =>
+  state.topic ? Math.min(shareOf(doc, state.topic), shareOf(doc, state.second ?? state.topic)) : 0;
+
+/** @param {Doc} a @param {Doc} b */
+function byRelevance(a, b) {
+  const [x, y] = [state.search?.hits.get(a), state.search?.hits.get(b)];
+  return (x && y && (y.inTitle - x.inTitle || y.matches - x.matches)) || chosenShare(b) - chosenShare(a);
 }
 
+/** Undated documents come last. @param {number} sign @returns {(a: Doc, b: Doc) => number} */
+const byTime = (sign) => (a, b) =>
+  a.time && b.time ? sign * (Number(a.time > b.time) - Number(a.time < b.time)) : Number(!a.time) - Number(!b.time);
+
+/** @type {[key: string, name: string, compare: (a: Doc, b: Doc) => number][]} */
+const DOCUMENT_ORDERS = [
+  ["", "Default order", byRelevance],
+  ["oldest", "Oldest first", byTime(1)],
+  ["newest", "Newest first", byTime(-1)],
+  ["title", "By title", (a, b) => byName(nameOf(a), nameOf(b))],
+  ["topics", "Most topics", (a, b) => b.memberships.length - a.memberships.length],
+  ["longest", "Longest first", (a, b) => b.length - a.length],
+];
+
+/** @param {Doc} doc @param {Hit} [hit] */
+function aside(doc, hit) {
+  const shares = chosenTopics().map((topic) => shareText(shareOf(doc, topic)));
+  const matches = hit && (hit.matches ? plural(hit.matches, "match", "matches") : "in the title");
+  const dated = !hit && !shares.length && doc.time && !doc.title?.includes(doc.time.slice(0, 4));
+  const when = dated && moment(doc.time ?? "", library.timeUnit === "Y" ? "Y" : "D");
+  return [shares.join(" and "), matches, when, doc.held < doc.length && "cut short"].filter(Boolean).join(" · ");
+}
+
+/** @param {Doc} doc */
 function documentRow(doc) {
-  const about = [...doc.shares].map(([id, share]) => `${topicText(data.topic.get(id))}, ${percent(share)}`);
-  const when = doc.time && moment(doc.time, data.timeUnit === "Y" ? "Y" : "D");
-  const titleSaysWhen = doc.title?.includes(doc.time?.slice(0, 4));
-  const aside = state.topic ? shareText(shareOf(doc)) : !titleSaysWhen && when;
+  const hit = state.search?.hits.get(doc);
+  const about = doc.memberships.map(([id, share]) => `${topicText(topicsById.get(id))}, ${percent(share)}`);
   return h(
     "button.document",
-    { "aria-label": [doc.name, ...about].join("; "), onclick: () => go({ doc, at: undefined }) },
-    h("span.name", { title: doc.name, dir: "auto" }, doc.name),
-    h("span.aside", { title: state.topic && "The topic’s share of this document" }, aside),
-    strip(doc, (at) => go({ doc, at })),
+    { "aria-label": [nameOf(doc), ...about].join("; "), "data-key": `document ${doc.id}`, onclick: () => go({ doc }) },
+    h("span.name", { title: nameOf(doc), dir: "auto" }, nameOf(doc)),
+    h("span.aside", aside(doc, hit)),
+    strip(doc, chosenTopics(), hit?.spots ?? [], (at) => go({ doc, at })),
   );
 }
 
-function sampleNote() {
-  const shown = data.documents.length;
-  if (shown >= data.total) return null;
-  const random = data.documents.filter((doc) => doc.sampled).length;
-  const parts = [
-    random && `${count(random)} drawn at random`,
-    shown > random && `${count(shown - random)} picked to show each topic`,
+/** The documents that match the search, and those of them that the topics and the group leave. */
+function selection() {
+  const { search, group } = state;
+  const topics = chosenTopics();
+  const matching = search ? library.docs.filter((doc) => search.hits.has(doc)) : library.docs;
+  const shown = matching.filter(
+    (doc) =>
+      (group === undefined || doc.group === outline.groups?.names[group]) &&
+      topics.every((topic) => shareOf(doc, topic) || doc.topics.includes(topic.topic)),
+  );
+  const [, , compare] = DOCUMENT_ORDERS.find(([key]) => key === state.order) ?? DOCUMENT_ORDERS[0];
+  return { shown: shown.sort(compare), hidden: search ? matching.length - shown.length : 0 };
+}
+
+/** @param {Doc[]} shown */
+function listCaption(shown) {
+  if (state.search) return `${shown.length ? plural(shown.length, "document") : "No document"} found.`;
+  if (!shown.length) return "No document in this report has that.";
+  if (state.group !== undefined && !state.topic) return `${plural(shown.length, "document")}.`;
+  if (!state.topic) return "Each strip is a document from start to end, coloured by topic. Open one to read it.";
+  const [members, it] = [shown.filter(chosenShare).length, state.second ? "both" : "it"];
+  const others = members < shown.length ? `, and in ${count(shown.length - members)} more that touch on ${it}` : "";
+  return `${state.second ? "Their" : "Its"} passages are lit in ${plural(members, "document")} about ${it}${others}.`;
+}
+
+/** @param {number} hidden */
+function hiddenMatches(hidden) {
+  const by = [state.topic && (state.second ? "topics" : "topic"), state.group !== undefined && "group"].filter(Boolean);
+  const showAll = () => go({ topic: undefined, second: undefined, group: undefined });
+  const text = ` The chosen ${by.join(" and ")} hide${by.length > 1 || state.second ? "" : "s"} ${count(hidden)} more. `;
+  return hidden > 0 && [text, action("Show all matches", showAll)];
+}
+
+/** What narrows the list, each with the way to undo it. */
+function filters() {
+  const { topic, second, group } = state;
+  const others = outline.topics.filter((other) => other !== topic).sort((a, b) => a.topic - b.topic);
+  /** @type {[number | string, string][]} */
+  const options = [["", second ? "No second topic" : "Add a second topic…"]];
+  for (const other of others) options.push([other.topic, topicText(other)]);
+  const choose = (/** @type {string} */ id) => go({ second: id ? topicsById.get(Number(id)) : undefined });
+  const everyGroup = { onclick: () => go({ group: undefined }), title: "Show every group" };
+  return [
+    topic && second && [badge(topic), "and", badge(second)],
+    topic && others.length > 0 && menu("Second topic", options, choose, second?.topic),
+    group !== undefined &&
+      h("button.plain", everyGroup, h("bdi", `${outline.groups?.column}: ${groupName(group)}`), " ✕"),
   ];
-  return h(
-    "p.note.sample",
-    h("b", `A sample of ${count(shown)} of the ${count(data.total)} documents`),
-    shown > 0 && `: ${parts.filter(Boolean).join(" and ")}`,
-    ". The topics’ figures count all documents.",
+}
+
+function defaultOrder() {
+  if (state.search) return "Best match";
+  return state.topic ? `Most on ${state.second ? "both" : "this topic"}` : "Default order";
+}
+
+export function documentList() {
+  const title = h("h2", { tabindex: -1 });
+  const [narrowing, caption, rows] = [h("div.filters"), h("p.note.caption", { role: "status" }), h("div")];
+  const search = searchBox(
+    "Search titles and text",
+    settled(TYPING_MILLISECONDS, () => amend({ query: search.value })),
   );
-}
+  search.title = 'Whole words, "a phrase", or an opening such as immigra*';
+  const offered = DOCUMENT_ORDERS.filter(([key]) => outline.timeline || !["oldest", "newest"].includes(key));
+  const order = menu(
+    "Order of the documents",
+    offered.map(([key, name]) => [key, name]),
+    (key) => amend({ order: key }),
+  );
+  const [coverage, progress] = [h("div"), h("div")];
+  /** How far each list was unfolded, and what the rows on the page were drawn from. @type {Map<string, {shown: number}>} */
+  const extents = new Map();
+  let drawn = "";
 
-function listCaption(found) {
-  if (!found.length) return "No document in this report matches.";
-  const matching = state.sought.length ? `${plural(found.length, "document")} found. ` : "";
-  if (!state.topic)
-    return `${matching}Each strip is a document from start to end, coloured by topic. Open one to read it.`;
-  const members = found.filter(shareOf).length;
-  const others = members < found.length ? `, and in ${count(found.length - members)} more that touch on it` : "";
-  return `Its passages are lit in ${plural(members, "document")} about it${others}.`;
-}
-
-function documentList() {
-  const orders = documentOrders();
-  const [title, caption, rows] = [h("h2"), h("p.note", { role: "status" }), h("div")];
-  const search = searchBox("Search titles and text", () => apply({ sought: patterns(search.value) }));
-  const order = menu("Order of the documents", Object.keys(orders), draw);
   function draw() {
-    const { topic, sought } = state;
-    const found = data.documents
-      .filter((doc) => !topic || doc.shares.has(topic.topic) || doc.topics.includes(topic.topic))
-      .filter((doc) => holdAll([doc.name, doc.id, ...doc.pieces.map(([, text]) => text)], sought))
-      .sort(orders[order.value]);
-    order.options[0].label = topic ? "Most on this topic" : "Shuffled";
-    fill(title, topic ? "Where it is" : "Documents");
-    fill(caption, listCaption(found));
-    const list = arrowKeys(h("div.document-list", { role: "group", "aria-label": "Documents" }));
-    fill(rows, paged(list, found, 40, documentRow));
+    const { shown, hidden } = selection();
+    const key = JSON.stringify([chosenTopics().map(({ topic }) => topic), state.group, state.query, state.order]);
+    const extent = extents.get(key) ?? { shown: PAGE };
+    extents.set(key, extent);
+    order.options[0].label = defaultOrder();
+    fill(title, state.topic ? (state.second ? "Where they are" : "Where it is") : "Documents");
+    fill(caption, listCaption(shown), hiddenMatches(hidden));
+    fill(progress, searchNote());
+    fill(coverage, coverageNote());
+    const look =
+      key + shown.length + shown.slice(0, extent.shown).map((doc) => doc.id + state.search?.hits.get(doc)?.matches);
+    if (look === drawn) return;
+    drawn = look;
+    const list = h("div.document-list", { role: "group", "aria-label": "Documents" });
+    list.style.setProperty("--strip", shown.slice(0, PAGE).some((doc) => nameOf(doc).length > 30) ? "52%" : "68%");
+    fill(rows, paged(list, shown, PAGE, documentRow, extent));
+    arrowKeys(list);
   }
-  watch(["topic", "sought"], draw);
-  const heading = h("div.heading", title, h("div.controls", search, order));
-  const style = { "--strip": data.documents.some((doc) => doc.name.length > 30) ? "60%" : "72%" };
-  return h("section.panel.documents", { style }, heading, caption, sampleNote(), rows);
+  watch(["topic", "second", "group"], () => fill(narrowing, filters()));
+  watch(["query", "order"], () => {
+    if (search.value !== state.query) search.value = state.query;
+    order.selectedIndex = Math.max(
+      0,
+      offered.findIndex(([key]) => key === state.order),
+    );
+  });
+  watch(["topic", "second", "group", "search", "order", "listed"], draw);
+  const heading = h("div.heading", title, narrowing, h("div.controls", search, order));
+  return h("section.panel.documents", heading, caption, progress, coverage, rows);
 }

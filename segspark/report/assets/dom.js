@@ -1,83 +1,78 @@
 // Building elements. Strings only ever become text nodes, so no document or label can turn into markup.
 
-function build(element, content) {
+/** @template {HTMLElement | SVGElement} E @param {E} element @param {(Attributes | Child)[]} content */
+export function build(element, ...content) {
   const [attributes, ...children] = content[0]?.constructor === Object ? content : [{}, ...content];
-  for (const [name, value] of Object.entries(attributes)) {
+  for (const [name, value] of Object.entries(/** @type {Record<string, any>} */ (attributes))) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
+    else if (name === "style") for (const key in value) element.style.setProperty(key, value[key]);
     else if (value != null) element.setAttribute(name, value);
   }
-  return fill(element, children);
+  return fill(element, /** @type {Child[]} */ (children));
 }
 
-function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+/** @param {Child} child @returns {(Node | string)[]} */
+function nodesOf(child) {
+  if (Array.isArray(child)) return child.flatMap(nodesOf);
+  if (child == null || child === false) return [];
+  return [typeof child === "number" ? `${child}` : child];
+}
+
+/**
+ * Replaces the children. If one had the focus, it goes to the new one with the same `data-key`.
+ * @template {Element} E @param {E} element @param {Child[]} children
+ */
+export function fill(element, ...children) {
+  const focused = element.isConnected && element.contains(document.activeElement) ? document.activeElement : null;
+  const fragment = new DocumentFragment();
+  for (const node of nodesOf(children)) fragment.append(node);
+  element.replaceChildren(fragment);
+  refocus(focused);
   return element;
 }
 
-// h("p.note.wide", {title: "…"}, child, …), where the attributes are optional.
-function h(selector, ...content) {
+/** Focuses an element, or the one that was drawn in its stead. @param {Element | null} element */
+export function refocus(element) {
+  if (!(element instanceof HTMLElement)) return;
+  const { key } = element.dataset;
+  const heir = element.isConnected ? element : key && all(`[data-key="${CSS.escape(key)}"]`)[0];
+  if (heir) heir.focus({ preventScroll: true });
+}
+
+/**
+ * h("p.note.wide", {title: "…"}, child, …), where the attributes are optional.
+ * @param {string} selector @param {(Attributes | Child)[]} content
+ */
+export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
-  const element = build(document.createElement(tag), content);
+  const element = build(document.createElement(tag), ...content);
   if (classes.length) element.classList.add(...classes);
   return element;
 }
 
-function svg(tag, ...content) {
-  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), content);
-}
+/** @param {string} tag @param {(Attributes | Child)[]} content */
+export const svg = (tag, ...content) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), ...content);
 
-const note = (...children) => h("p.note", children);
-const button = (text, onclick) => h("button.plain", { onclick }, text);
-const panel = (title, ...children) => h("section.panel", h("h2", title), children);
-const bar = (part, colour) => h("span.bar", { style: { "--part": part, "--c": colour ?? "var(--accent)" } });
+/** @param {string} selector @param {ParentNode} within @returns {HTMLElement[]} */
+export const all = (selector, within = document) => Array.from(within.querySelectorAll(selector));
 
-const each = (selector, contents) => contents.map((content) => h(selector, content));
-const dotted = (facts) => facts.filter(Boolean).map((fact, i) => [i > 0 && " · ", h("bdi.fact", fact)]);
+/** @param {Child[]} children */
+export const note = (...children) => h("p.note", children);
 
-function table(head, rows) {
+/** @param {string} title @param {Child[]} children */
+export const panel = (title, ...children) => h("section.panel", h("h2", title), children);
+
+/** @param {number} part @param {string} colour */
+export const bar = (part, colour = "var(--accent)") => h("span.bar", { style: { "--part": part, "--c": colour } });
+
+/** @param {string} selector @param {Child[]} contents */
+export const each = (selector, contents) => contents.map((content) => h(selector, content));
+
+/** @param {Child[]} facts */
+export const dotted = (facts) => facts.filter(Boolean).map((fact, i) => [i > 0 && " · ", h("bdi.fact", fact)]);
+
+/** @param {Child[] | null} head @param {Child[][]} rows */
+export function table(head, rows) {
   const body = rows.map((row) => h("tr", each("td", row)));
   return h("table", head && h("thead", h("tr", each("th", head))), h("tbody", body));
-}
-
-function searchBox(label, oninput) {
-  return h("input", { type: "search", placeholder: label, "aria-label": label, oninput });
-}
-
-function menu(label, names, onchange) {
-  return h("select", { "aria-label": label, onchange }, each("option", names));
-}
-
-// A long list, a page at a time.
-function paged(list, items, size, draw) {
-  const more = h("button.more", { onclick: () => extend().querySelector("button")?.focus() });
-  function extend() {
-    const added = items.slice(list.children.length, list.children.length + size).map(draw);
-    list.append(...added);
-    const left = items.length - list.children.length;
-    more.hidden = !left;
-    more.textContent = `Show more (${count(left)} left)`;
-    return added[0];
-  }
-  extend();
-  return [list, more];
-}
-
-// A list of buttons is one stop for the Tab key; the arrow keys move within it.
-function arrowKeys(list) {
-  const buttons = () => [...list.querySelectorAll("button")];
-  const stopAt = (stop) => buttons().forEach((button) => (button.tabIndex = button === stop ? 0 : -1));
-  new MutationObserver(() =>
-    stopAt(buttons().find((button) => button === document.activeElement) ?? buttons()[0]),
-  ).observe(list, { childList: true });
-  stopAt(buttons()[0]);
-  list.addEventListener("focusin", (event) => stopAt(event.target));
-  list.addEventListener("keydown", (event) => {
-    const all = buttons();
-    const at = all.indexOf(event.target);
-    const next = all[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: all.length - 1 }[event.key]];
-    if (next) event.preventDefault();
-    next?.focus();
-  });
-  return list;
 }

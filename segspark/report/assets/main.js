@@ -1,57 +1,105 @@
-// The frame of the page: its heading and its views.
+// The frame of the page: its heading, its title and its views.
 
-function topicsView() {
-  return h("div.explore", topicList(), h("div.stack", topicCard(), documentList()));
+import { followAddress, go, readAddress } from "./address.js";
+import { topicCard } from "./card.js";
+import { restoreCorrections } from "./corrections.js";
+import { counts, LISTS, loadList, nameOf, outline } from "./data.js";
+import { documentList } from "./documents.js";
+import { dotted, fill, h, note } from "./dom.js";
+import { compact, count, moment, plural } from "./format.js";
+import { groupsView } from "./groups.js";
+import { topicText } from "./names.js";
+import { FOLDER } from "./packs.js";
+import { pairsPanel } from "./pairs.js";
+import { reader } from "./reader.js";
+import { runView } from "./run.js";
+import { followQuery } from "./search.js";
+import { apply, chosenTopics, state, watch } from "./store.js";
+import { timeView } from "./time.js";
+import { topicList } from "./topics.js";
+import { correctionTray } from "./tray.js";
+import { treePanel } from "./tree.js";
+
+const HEADLINE = `${plural(outline.topics.length, "topic")} in ${plural(counts.documents ?? 0, "document")}`;
+
+function offeredViews() {
+  const { timeline, groups } = outline;
+  /** @type {Map<string, {name: string, draw: () => HTMLElement, element?: HTMLElement}>} */
+  const views = new Map();
+  const explore = () => h("div.explore", topicList(), h("div.stack", topicCard(), documentList()));
+  views.set("topics", { name: "Topics", draw: explore });
+  if (timeline) views.set("time", { name: "Over time", draw: () => timeView(timeline) });
+  if (groups) views.set("groups", { name: "Groups", draw: () => groupsView(groups) });
+  views.set("related", { name: "Relations", draw: () => h("div.halves", treePanel(), pairsPanel()) });
+  views.set("run", { name: "Run", draw: runView });
+  return views;
 }
 
 function summary() {
-  const { inputs = [], created } = data.run;
-  const { words, segments, memberships } = data.counts;
-  const names = inputs
-    .slice(0, 2)
-    .map((name) => name.split(/[\\/]/).findLast(Boolean))
-    .join(", ");
-  const facts = [
+  const { inputs, created } = outline.run;
+  const { words, segments, memberships, documents } = counts;
+  const names = inputs.slice(0, 2).join(", ");
+  return dotted([
     inputs.length > 2 ? `${names} and ${count(inputs.length - 2)} more` : names,
     words && `${compact(words)} words`,
     segments && plural(segments, "passage"),
-    memberships && `${(memberships / data.total).toFixed(1)} topics a document`,
+    memberships && `${(memberships / documents).toFixed(1)} topics a document`,
     created && `segspark, ${moment(created, "D")}`,
-  ];
-  return dotted(facts);
+  ]);
 }
 
 function notice() {
-  const [warnings, rejected] = [data.run.warnings?.length, data.counts.rejected];
-  const parts = [warnings && plural(warnings, "warning"), rejected && plural(rejected, "rejected record")].filter(
-    Boolean,
-  );
-  return parts.length > 0 && h("button.notice", { onclick: () => go({ view: "run" }) }, parts.join(", "));
+  const [warnings, rejected] = [outline.run.warnings?.length, counts.rejected];
+  const parts = [warnings && plural(warnings, "warning"), rejected && plural(rejected, "rejected record")];
+  const text = parts.filter(Boolean).join(", ");
+  return text && h("button.notice", { onclick: () => go({ view: "run" }) }, text);
 }
 
-function start() {
-  const views = {
-    topics: ["Topics", topicsView],
-    ...(data.timeline && { time: ["Over time", timeView] }),
-    related: ["Relations", relatedView],
-    run: ["Run", runView],
-  };
-  const tabs = Object.entries(views).map(([view, [name]]) =>
-    h("button", { value: view, onclick: () => go({ view }) }, name),
+/** @param {ReturnType<typeof offeredViews>} views */
+function drawFrame(views) {
+  const tabs = [...views].map(([view, { name }]) =>
+    h("button", { "data-view": view, onclick: () => go({ view }) }, name),
   );
-  const title = h("h1", `${plural(data.topics.length, "topic")} in ${plural(data.total, "document")}`);
-  const main = h("main");
-  const dialog = reader();
-  fill(document.body, h("header.top", h("div", title, note(summary(), notice())), h("nav", tabs)), main, dialog);
-
-  const built = {};
+  const [main, trouble] = [h("main"), h("p.trouble", { role: "alert" })];
+  const header = h("header.top", h("div", h("h1", HEADLINE), note(summary(), notice())), h("nav", tabs));
+  document.getElementById("plain")?.replaceWith(header, trouble, main, correctionTray());
+  watch(["trouble", "lost"], () =>
+    fill(trouble, state.lost && `Some documents are missing: ${state.lost} `, state.trouble),
+  );
   watch(["view"], () => {
-    const view = Object.hasOwn(views, state.view) ? state.view : "topics";
-    tabs.forEach((tab) => tab.setAttribute("aria-current", tab.value === view));
-    fill(main, (built[view] ??= views[view][1]()));
+    const view = views.get(state.view);
+    for (const tab of tabs) tab.setAttribute("aria-current", `${tab.dataset.view === state.view}`);
+    if (view) view.element ??= view.draw();
+    fill(main, view?.element);
   });
-  readAddress();
-  addEventListener("popstate", readAddress);
+  watch(["view", "topic", "second", "query", "doc"], () => {
+    const query = state.query.trim();
+    const listed = [query && `Search: ${query}`, chosenTopics().map(topicText).join(" and ")];
+    const open = state.doc ? [nameOf(state.doc)] : state.view === "topics" ? listed : [views.get(state.view)?.name];
+    document.title = [...open, HEADLINE, "segspark report"].filter(Boolean).join(" · ");
+  });
+  document.body.append(reader());
 }
 
-load().then(start);
+/** A document that the address names may be in any of the lists. @param {string[]} views */
+async function loadLists(views) {
+  for (let number = state.listed; number < LISTS; number++) {
+    const failure = await loadList(number).catch((error) => error);
+    apply({ listed: number + 1 });
+    if (failure) apply({ lost: failure.message });
+    if (state.trouble) readAddress(views);
+  }
+}
+
+async function start() {
+  const views = offeredViews();
+  // The single file has its lists at hand. The full report shows its topics without waiting for them.
+  if (!FOLDER) await loadLists([]);
+  restoreCorrections();
+  followQuery();
+  drawFrame(views);
+  followAddress([...views.keys()]);
+  await loadLists([...views.keys()]);
+}
+
+await start();

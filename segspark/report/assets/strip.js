@@ -1,41 +1,52 @@
-// How a topic looks everywhere: a colour and a number. And a document as a strip of them.
+// A document as a strip of topics, with the chosen ones lit and the matches of a search marked.
 
-const badge = (topic) => h("span.badge", { style: { "--c": topic.colour } }, topic.topic);
-const guidedMark = (topic) => (topic.guided ? [h("span.guided", { title: "You asked for this topic" }, "guided")] : []);
-const topicName = (topic) => [badge(topic), h("bdi.label", { title: topic.label }, topic.label, guidedMark(topic))];
-const topicText = (topic) => (topic ? `${topic.topic}: ${topic.label}` : "No topic");
+import { membership, topicsById } from "./data.js";
+import { h } from "./dom.js";
+import { topicText } from "./names.js";
 
-function topicLink(topic, ...more) {
-  return h("button.link", { onclick: () => showTopic(topic) }, topicName(topic), more);
+/** Neighbouring passages of one topic, joined. @param {{starts: number[], topics: number[]}} passages @param {number} length */
+export function runsOf({ starts, topics }, length) {
+  const changes = starts.map((_, i) => i).filter((i) => topics[i] !== topics[i - 1]);
+  return changes.map((i, n) => ({
+    topic: topicsById.get(topics[i]),
+    start: starts[i],
+    end: starts[changes[n + 1]] ?? length,
+  }));
 }
 
-function showTopic(topic) {
-  go({ view: "topics", topic });
-  document.querySelector(".card h2").focus();
+/** If no passage has the topic of a membership, the one that shows it best. @param {Doc} doc @param {Topic} topic @returns {Place[]} */
+export function standIn(doc, topic) {
+  const [, , start, end] = membership(doc, topic) ?? [];
+  return start == null || end == null || doc.topics.includes(topic.topic) ? [] : [{ topic, start, end, standIn: true }];
 }
 
-// Neighbouring passages of one topic, joined.
-function runs(doc) {
-  const found = [];
-  doc.topics.forEach((id, i) => {
-    if (found.at(-1)?.id !== id) found.push({ id, topic: data.topic.get(id), start: doc.starts[i] });
-    found.at(-1).end = doc.starts[i + 1] ?? doc.length;
-  });
-  return found;
-}
-
-// `onpick` gets the offset of the run that was clicked.
-function strip(doc, onpick) {
-  const parts = runs(doc).map(({ topic, start, end }) => {
-    const kind = state.topic ? (topic === state.topic ? ".lit" : ".dim") : topic ? "" : ".none";
-    const style = { "flex-grow": end - start, "--c": topic?.colour ?? "var(--line)" };
-    const onclick = (event) => {
+/** `onpick` gets the offset that was clicked. @param {Doc} doc @param {Topic[]} lit @param {number[]} spots @param {(at: number) => void} onpick */
+export function strip(doc, lit, spots, onpick) {
+  /** @param {Span & {topic?: Topic}} span @param {string} kind */
+  function part({ topic, start, end }, kind) {
+    /** @param {MouseEvent} event */
+    function onclick(event) {
       event.stopPropagation();
-      onpick(start);
-    };
+      const { left, width } = element.getBoundingClientRect();
+      const along = Math.min(Math.max((event.clientX - left) / width, 0), 1) || 0;
+      onpick(Math.min(start + Math.floor(along * (end - start)), end - 1));
+    }
+    const style = { "--from": start / doc.length, "--to": end / doc.length, "--c": topic?.colour ?? "var(--line)" };
     const named = topic && kind !== ".dim" && end - start > doc.length / 60;
     const name = named && h("span.within", h("b", topic.topic), h("bdi", topic.label));
-    return h(`span.run${kind}`, { style, title: topicText(topic), onclick }, name);
-  });
-  return h("span.strip", { "aria-hidden": true }, parts);
+    const element = h(`span.run${kind}`, { style, title: topicText(topic), onclick }, name);
+    return element;
+  }
+  /** @param {Topic | undefined} topic */
+  function kindOf(topic) {
+    if (lit.length) return topic && lit.includes(topic) ? ".lit" : ".dim";
+    return topic ? "" : ".none";
+  }
+  return h(
+    "span.strip",
+    { "aria-hidden": true },
+    runsOf(doc, doc.length).map((run) => part(run, kindOf(run.topic))),
+    lit.flatMap((topic) => standIn(doc, topic)).map((place) => part(place, ".lit")),
+    spots.map((spot) => h("span.spot", { style: { "--from": spot } })),
+  );
 }

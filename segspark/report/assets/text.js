@@ -1,58 +1,118 @@
-// A document's text, cut into passages and labelled.
+// A document's text, cut into passages and labelled, with its headings, and with gaps where text was left out.
 
-const holds = (doc, at) => doc.pieces.some(([from, text]) => from <= at && at < from + Array.from(text).length);
+import { topicsById } from "./data.js";
+import { fill, h } from "./dom.js";
+import { plural } from "./format.js";
+import { codePoints } from "./matching.js";
+import { topicName } from "./names.js";
 
-// The text that the report holds, in order: {text, start, passage} with the index of a passage if it is in one,
-// and {skipped} for a number of characters left out.
-function stretches(doc) {
-  const found = [];
-  let reached = 0;
-  for (const [from, text] of doc.pieces) {
-    // Offsets count code points, but a JavaScript string counts an emoji as two.
-    const points = Array.from(text);
-    const to = from + points.length;
-    const take = (end, passage) => {
-      if (end <= reached) return;
-      found.push({ text: points.slice(reached - from, end - from).join(""), start: reached, passage });
-      reached = end;
+// So few characters between two pieces are the break between paragraphs.
+const BREAK = 4;
+
+/** @param {Content["pieces"][0]} piece */
+function slicer([from, text]) {
+  const points = codePoints(text) === text.length ? undefined : Array.from(text);
+  /** @param {number} start @param {number} end */
+  const slice = (start, end) =>
+    points?.slice(start - from, end - from).join("") ?? text.slice(start - from, end - from);
+  return { from, to: from + (points ?? text).length, slice };
+}
+
+/** As much as the report holds from `start` on. @param {Content} content @param {number} start @param {number} end */
+export function heldText({ pieces }, start, end) {
+  const piece = pieces.findLast(([from]) => from <= start);
+  return piece ? slicer(piece).slice(start, end) : "";
+}
+
+/** The first of some spans, which are in order, that ends after an offset. @param {Span[]} spans @param {number} at */
+export const firstAfter = (spans, at) => firstWhere(spans, ({ end }) => end > at);
+
+/** By bisection. @template T @param {T[]} items @param {(item: T) => boolean} reached */
+export function firstWhere(items, reached) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (reached(items[middle])) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** Cuts a span where some of `spans` lie in it. @template {Span} S @param {Span} whole @param {S[]} spans */
+function cutAt({ start, end }, spans) {
+  /** @type {(Span & {span?: S})[]} */
+  const parts = [];
+  let reached = start;
+  for (let i = firstAfter(spans, start); i < spans.length && spans[i].start < end; i++) {
+    const [from, to] = [Math.max(spans[i].start, reached), Math.min(spans[i].end, end)];
+    parts.push({ start: reached, end: from }, { start: from, end: to, span: spans[i] });
+    reached = Math.max(reached, to);
+  }
+  return [...parts, { start: reached, end }].filter((part) => part.start < part.end);
+}
+
+/** @param {Span} span @param {(Span & {level: number})[]} headings @param {Span[]} matches @param {(start: number, end: number) => string} slice */
+function written(span, headings, matches, slice) {
+  return cutAt(span, headings).map(({ start, end, span: heading }) => {
+    const text = slice(start, end);
+    const trimmed = {
+      start: start + text.length - text.trimStart().length,
+      end: end - text.length + text.trimEnd().length,
     };
-    found.push({ skipped: from - reached });
-    reached = from;
-    doc.starts.forEach((start, i) => {
-      take(Math.min(start, to));
-      take(Math.min(doc.ends[i], to), i);
+    const marked = cutAt(trimmed, matches).map((part) => {
+      const words = slice(part.start, part.end);
+      return part.span ? h("mark", { "data-start": part.start }, words) : words;
     });
-    take(to);
-  }
-  found.push({ skipped: doc.length - reached });
-  // So few characters between two pieces are the break between paragraphs.
-  return found.filter(({ text, skipped }) => skipped > 4 || text?.trim());
+    // The document's title is the h2.
+    return marked.length > 0 && h(heading ? `h${Math.min(heading.level + 2, 6)}` : "p", { dir: "auto" }, marked);
+  });
 }
 
-function withMatches(text) {
-  if (!state.sought.length) return text;
-  const any = new RegExp(`(${state.sought.map((pattern) => pattern.source).join("|")})`, "iu");
-  return text.split(any).map((part, i) => (i % 2 ? h("mark", part) : part));
+/** @param {Span} span @returns {Block[]} */
+function gap({ start, end }) {
+  const element = h("p.skipped", `${plural(end - start, "character")} left out of this file`);
+  return end - start > BREAK ? [{ start, end, element }] : [];
 }
 
-// Neighbouring passages of one topic form a place, which has one label.
-function places(doc) {
-  const found = [];
-  for (const { text, start, passage, skipped } of stretches(doc)) {
-    if (skipped) {
-      found.push(h("p.skipped", `${plural(skipped, "character")} left out`));
-      continue;
+/** The text as blocks in order, and as the sections that hold them, one for each run of a topic. @param {Doc} doc @param {Content} content */
+export function layOut(doc, content) {
+  const passages = content.starts.map((start, i) => ({ start, end: content.ends[i], i }));
+  const headings = content.headings.map(([start, end, level]) => ({ start, end, level }));
+  /** @type {Block[]} */
+  const blocks = [];
+  /** @type {HTMLElement[]} */
+  const sections = [];
+  let reached = 0;
+  /** @param {number} end */
+  function skipTo(end) {
+    for (const block of gap({ start: reached, end })) {
+      blocks.push(block);
+      sections.push(block.element);
     }
-    const topic = data.topic.get(doc.topics[passage]);
-    const id = `${topic?.topic ?? "none"}`;
-    if (found.at(-1)?.dataset.topic !== id) {
-      const label = h("div.margin", topic ? topicName(topic) : "No topic");
-      const style = { "--c": topic?.colour ?? "var(--line)" };
-      found.push(h("section.place", { "data-topic": id, style }, label, h("div")));
-    }
-    const score = topic && `score ${(doc.scores[passage] / 100).toFixed(2)}`;
-    const paragraph = h("p.passage", { dir: "auto", "data-start": start, "data-score": score }, withMatches(text));
-    found.at(-1).lastChild.append(paragraph);
   }
-  return found;
+  for (const { from, to, slice } of content.pieces.map(slicer)) {
+    skipTo(from);
+    for (const { start, end, span } of cutAt({ start: from, end: to }, passages)) {
+      if (!slice(start, end).trim()) continue;
+      const topic = span && topicsById.get(content.topics[span.i]);
+      const id = `${topic?.topic ?? "none"}`;
+      if (sections.at(-1)?.dataset.topic !== id) {
+        const label = h("div.margin", topic ? topicName(topic) : "No topic");
+        const style = { "--c": topic?.colour ?? "var(--line)" };
+        sections.push(h("section.place", { "data-topic": id, style }, label, h("div")));
+      }
+      const score = topic && `score ${(content.scores[span.i] / 100).toFixed(2)}`;
+      const element = h("div.passage", { "data-start": start, title: score, style: { "--length": end - start } });
+      sections.at(-1)?.lastElementChild?.append(element);
+      blocks.push({
+        start,
+        end,
+        element,
+        write: (matches) => fill(element, written({ start, end }, headings, matches, slice)),
+      });
+    }
+    reached = to;
+  }
+  skipTo(doc.length);
+  return { blocks, sections };
 }

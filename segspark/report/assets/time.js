@@ -1,102 +1,118 @@
 // Shares over time: all topics stacked, and each by itself.
 
-const MOST_STACKED = 20;
+import { menu, paged } from "./controls.js";
+import { byPath, outline } from "./data.js";
+import { each, fill, h, note, panel, svg } from "./dom.js";
+import { moment, percent, plural, sum } from "./format.js";
+import { showTopic, topicLink, topicText } from "./names.js";
+
+export const MOST_STACKED = 20;
 const ROUND_YEARS = [1, 2, 5, 10, 20, 50, 100, 200, 1000, 5000];
+/** @type {Record<string, string>} */
 const UNIT_NAMES = { s: "second", m: "minute", h: "hour", D: "day", M: "month", Y: "year" };
 
-function stepName() {
-  const [size, unit] = data.timeline.step;
+/** @param {Timeline} timeline */
+function stepName({ step: [size, unit] }) {
   const named = { "7D": "week", "3M": "quarter", "10Y": "decade" }[size + unit];
   return named ?? (size > 1 ? `${size}-${UNIT_NAMES[unit]} period` : UNIT_NAMES[unit]);
 }
 
-const periodStart = (i) => moment(data.timeline.starts[i], data.timeline.step[1]);
+/** @param {Timeline} timeline @param {number} i */
+const periodStart = ({ starts, step }, i) => moment(starts[i], step[1]);
 
-function periodName(i) {
-  const [size, unit] = data.timeline.step;
-  if (size === 1) return periodStart(i);
-  return unit === "Y"
-    ? `${periodStart(i)}–${Number(periodStart(i)) + size - 1}`
-    : `the ${stepName()} from ${periodStart(i)}`;
+/** @param {Timeline} timeline @param {number} i */
+function periodName(timeline, i) {
+  const [[size, unit], start] = [timeline.step, periodStart(timeline, i)];
+  if (size === 1) return start;
+  return unit === "Y" ? `${start}–${Number(start) + size - 1}` : `the ${stepName(timeline)} from ${start}`;
 }
 
-const endsAxis = () => h("div.axis.ends", each("span", [0, data.timeline.starts.length - 1].map(periodStart)));
-
-// Years fall on round numbers. Other labels are longer, and fewer of them fit.
-function timeAxis() {
-  const { starts, step } = data.timeline;
-  const [size, unit] = step;
-  const years = ROUND_YEARS.find((n) => n % size === 0 && starts.length * size <= n * 7);
-  const every = Math.ceil(starts.length / 3);
-  const marked = (i) => (unit === "Y" ? periodStart(i) % years === 0 : i % every === Math.floor((every - 1) / 2));
-  const labels = starts.map((_, i) => marked(i) && h("i", periodStart(i)));
+/** Years fall on round numbers. Other labels are longer, and fewer of them fit. @param {Timeline} timeline */
+function timeAxis(timeline, mostYears = 7) {
+  const [{ starts }, [size, unit]] = [timeline, timeline.step];
+  const years = ROUND_YEARS.find((n) => n % size === 0 && starts.length * size <= n * mostYears) ?? size;
+  const every = Math.ceil(starts.length / (unit === "M" || unit === "D" ? 3 : 2));
+  const labels = starts.map((_, i) => {
+    const start = periodStart(timeline, i);
+    const marked = unit === "Y" ? Number(start) % years === 0 : i % every === Math.floor((every - 1) / 2);
+    return marked && h("i", start);
+  });
   return h("div.axis", each("span", labels));
 }
 
-// `tops` has, for each period, the share that fills the chart's height.
-function columns(topics, tops, onpick) {
-  const { documents } = data.timeline;
-  const blocks = documents.map((n, i) => {
+/** `top` is the share that fills the chart's height. @param {Timeline} timeline @param {Topic[]} topics @param {number} top @param {(topic: Topic) => void} [onpick] */
+function columns(timeline, topics, top, onpick) {
+  const blocks = timeline.documents.map((n, i) => {
+    const period = `${periodName(timeline, i)} (${plural(n, "document")})`;
+    const slot = { x: i + 0.04, width: 0.92 };
     let reached = 0;
-    const period = `${periodName(i)} (${plural(n, "document")})`;
-    return topics
+    const bands = topics
       .filter(({ trend }) => trend[i])
       .map((topic) => {
-        const height = topic.trend[i] / tops[i];
+        const height = topic.trend[i] / top;
         reached += height;
-        const box = {
-          x: i + 0.04,
-          width: 0.92,
-          y: 1 - reached,
-          height,
-          fill: topic.colour,
-          onclick: () => onpick?.(topic),
-        };
+        const box = { ...slot, y: 1 - reached, height, fill: topic.colour, onclick: () => onpick?.(topic) };
         return svg("rect", box, svg("title", `${topicText(topic)}\n${percent(topic.trend[i])} in ${period}`));
       });
+    return [onpick && n > 0 && svg("rect", { ...slot, class: "rest", y: 0, height: 1 }), bands];
   });
-  const chart = { viewBox: `0 0 ${documents.length} 1`, preserveAspectRatio: "none", "aria-hidden": true };
+  const chart = { viewBox: `0 0 ${timeline.documents.length} 1`, preserveAspectRatio: "none", "aria-hidden": true };
   return svg("svg", { class: "columns", ...chart }, blocks);
 }
 
-function stackedChart() {
-  const topics = data.topics.slice(0, MOST_STACKED).sort(byPath);
-  const totals = data.timeline.starts.map((_, i) => sum(topics.map(({ trend }) => trend[i])));
-  const tops = topics.length === data.topics.length ? totals : totals.map(() => Math.max(...totals));
-  return [h("div.plot", columns(topics, tops, showTopic), stackLabels(topics, tops)), timeAxis()];
-}
+/** @param {Topic} topic */
+const peakOf = (topic) => topic.trend.indexOf(Math.max(...topic.trend));
 
-// Each topic's number, where its band is thickest.
-function stackLabels(topics, tops) {
-  return topics.map((topic, level) => {
+/** The height of a column is 100%, or more where guided topics overlap. @param {Timeline} timeline */
+export function stackedChart(timeline) {
+  const topics = outline.topics.slice(0, MOST_STACKED).sort(byPath);
+  const totals = timeline.starts.map((_, i) => sum(topics.map(({ trend }) => trend[i])));
+  const top = Math.max(1, ...totals);
+  // Each topic's number stands where its band is thickest.
+  const labels = topics.map((topic, level) => {
     const peak = peakOf(topic);
-    const top = tops[peak];
     const middle = sum(topics.slice(0, level).map(({ trend }) => trend[peak])) + topic.trend[peak] / 2;
     const style = { left: `${(100 * (peak + 0.5)) / topic.trend.length}%`, top: `${100 - (100 * middle) / top}%` };
     return topic.trend[peak] / top > 0.08 && h("i", { style, "aria-hidden": true }, topic.topic);
   });
+  const scale = [0, 0.5, 1].map((share) =>
+    h("span", { style: { top: `${100 - (100 * share) / top}%` } }, percent(share)),
+  );
+  const plot = h("div.plot", columns(timeline, topics, top, showTopic), labels, h("div.scale", scale));
+  return h("div.stacked", plot, timeAxis(timeline));
 }
 
-function stackCaption() {
-  const which = data.topics.length > MOST_STACKED ? `The ${MOST_STACKED} largest topics` : "The mix of topics";
-  const { strays } = data.timeline;
-  const left = strays ? ` Left out: ${plural(strays, "document")} dated far from the rest.` : "";
-  return `${which}, by ${stepName()}.${left}`;
+/** @param {Timeline} timeline */
+export function stackCaption(timeline) {
+  const others = outline.topics.length > MOST_STACKED ? ` Grey is all but the ${MOST_STACKED} largest topics.` : "";
+  const left = timeline.strays ? ` Left out: ${plural(timeline.strays, "document")} dated far from the rest.` : "";
+  return note(`Mean share of a document, by ${stepName(timeline)}.${others}${left}`);
 }
 
-const peakOf = (topic) => topic.trend.indexOf(Math.max(...topic.trend));
-
-function trendChart(topic) {
+/** Its caption gives the peak, or the period that is touched or pointed at. @param {Timeline} timeline @param {Topic} topic */
+export function trendChart(timeline, topic) {
+  const { trend } = topic;
   const peak = peakOf(topic);
-  const caption = topic.trend[peak]
-    ? `Peak: ${percent(topic.trend[peak])} in ${periodName(peak)}`
-    : "In no dated document";
-  const tops = topic.trend.map(() => topic.trend[peak]);
-  return h("div.trend", note(caption), columns([topic], tops), endsAxis());
+  /** @param {number} i */
+  const reading = (i) => `${percent(trend[i])} in ${periodName(timeline, i)}`;
+  const usual = trend[peak] ? `Peak: ${reading(peak)}` : "In no dated document";
+  const [caption, chart] = [note(usual), columns(timeline, [topic], trend[peak])];
+  /** @param {PointerEvent} event */
+  function point({ clientX }) {
+    const { left, width } = chart.getBoundingClientRect();
+    const i = Math.min(Math.max(Math.floor((trend.length * (clientX - left)) / width), 0), trend.length - 1);
+    fill(caption, timeline.documents[i] ? reading(i) : `No document in ${periodName(timeline, i)}`);
+  }
+  for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) chart.addEventListener(type, point);
+  chart.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && fill(caption, usual));
+  return h("div.trend", caption, chart, timeAxis(timeline, 5));
 }
 
-function timeView() {
+/** @param {Timeline} timeline */
+export function timeView(timeline) {
+  /** @param {Topic} topic */
   const centre = ({ trend }) => sum(trend.map((share, i) => share * i)) / (sum(trend) || 1);
+  /** @type {Record<string, (a: Topic, b: Topic) => number>} */
   const orders = {
     "Earliest first": (a, b) => centre(a) - centre(b),
     "Latest first": (a, b) => centre(b) - centre(a),
@@ -105,19 +121,17 @@ function timeView() {
   const tiles = h("div");
   const order = menu("Order of the charts", Object.keys(orders), draw);
   function draw() {
-    const sorted = [...data.topics].sort(orders[order.value]);
-    const tile = (topic) => h("li", topicLink(topic), trendChart(topic));
-    fill(tiles, paged(h("ul.tiles"), sorted, 48, tile));
+    const sorted = [...outline.topics].sort(orders[order.value]);
+    fill(
+      tiles,
+      paged(h("ul.tiles"), sorted, 48, (topic) => h("li", topicLink(topic), trendChart(timeline, topic))),
+    );
   }
   draw();
-  const heading = h(
-    "div.heading",
-    h("div", h("h2", "Topic by topic"), note("Mean share of a document. Each chart has its own scale.")),
-    order,
-  );
+  const heading = h("div.heading", h("div", h("h2", "Topic by topic"), note("Each chart has its own scale.")), order);
   return h(
     "div.stack",
-    panel("Topics over time", note(stackCaption()), stackedChart()),
+    panel("Topics over time", stackCaption(timeline), stackedChart(timeline)),
     h("section.panel", heading, tiles),
   );
 }

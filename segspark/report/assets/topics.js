@@ -1,50 +1,76 @@
-// The list of topics: search it, sort it, choose one.
+// The list of topics: search it, sort it, choose one or two.
 
+import { amend, go } from "./address.js";
+import { arrowKeys, menu, revealRow, searchBox } from "./controls.js";
+import { correctionText } from "./corrections.js";
+import { byPath, outline } from "./data.js";
+import { all, bar, fill, h } from "./dom.js";
+import { byName, percent, plural } from "./format.js";
+import { findTopics, foundText } from "./lookup.js";
+import { topicName } from "./names.js";
+import { chosenTopics, state, watch } from "./store.js";
+
+/** The topics come by share, or by how well they match. @type {Record<string, (a: Topic, b: Topic) => number>} */
 const TOPIC_ORDERS = {
-  "By share": (a, b) => b.share - a.share,
+  "By share": () => 0,
   "By documents": (a, b) => b.documents - a.documents,
-  "By name": (a, b) => a.label.localeCompare(b.label),
+  "By name": (a, b) => byName(a.label, b.label),
   "By number": (a, b) => a.topic - b.topic,
   "By likeness": byPath,
 };
 
-function topicRow(topic) {
-  const onclick = () => {
-    go({ topic: topic === state.topic ? undefined : topic });
-    document.querySelector(".card").scrollIntoView({ block: "nearest" });
-  };
+/** With Shift, Ctrl or ⌘, it is the second topic. @param {Topic} topic @param {MouseEvent} event */
+function chooseTopic(topic, event) {
+  if (topic === state.topic) go({ topic: state.second, second: undefined });
+  else if (topic === state.second) go({ second: undefined });
+  else if (state.topic && (event.shiftKey || event.ctrlKey || event.metaKey)) go({ second: topic });
+  else go({ topic, second: undefined });
+  all(".card")[0].scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Topic} topic @param {string} [why] */
+function topicRow(topic, why) {
+  const correction = correctionText(topic.topic);
   return h(
     "button.topic",
-    { onclick },
+    { onclick: chooseTopic.bind(null, topic), "data-key": `topic ${topic.topic}`, "data-topic": topic.topic },
     topicName(topic),
     h("span.share", { title: "Share of the text" }, percent(topic.share)),
-    bar(topic.share / (data.topics[0].share || 1), topic.colour),
+    bar(topic.share / (outline.topics[0].share || 1), topic.colour),
     h("span.size", plural(topic.documents, "doc")),
+    why && h("span.why", "Matches ", h("bdi", why)),
+    correction && h("span.marked", correction),
   );
 }
 
-function topicList() {
-  const rows = new Map(data.topics.map((topic) => [topic, topicRow(topic)]));
-  const list = arrowKeys(h("div.topic-list", { role: "group", "aria-label": "Topics" }));
-  const search = searchBox("Search topics", draw);
+export function topicList() {
+  const list = arrowKeys(h("div.topic-list.scrolls", { role: "group", "aria-label": "Topics" }));
+  const status = h("p.note", { role: "status" });
+  const search = searchBox("Search topics", (find) => {
+    amend({ find });
+    list.scrollTop = 0;
+  });
   const order = menu("Order of the topics", Object.keys(TOPIC_ORDERS), draw);
+  function press() {
+    const chosen = chosenTopics().map(({ topic }) => `${topic}`);
+    for (const row of all(".topic", list))
+      row.setAttribute("aria-pressed", `${chosen.includes(row.dataset.topic ?? "")}`);
+  }
   function draw() {
-    const sought = patterns(search.value);
-    const found = data.topics.filter(
-      ({ topic, label, terms }) => search.value === `${topic}` || holdAll([label, ...terms], sought),
-    );
+    const found = findTopics(state.find);
+    const topics = [...(found?.keys() ?? outline.topics)].sort(TOPIC_ORDERS[order.value]);
+    if (search.value !== state.find) search.value = state.find;
+    order.options[0].label = found ? "Best match" : "By share";
+    fill(status, found && foundText(found));
     fill(
       list,
-      found.sort(TOPIC_ORDERS[order.value]).map((topic) => rows.get(topic)),
-      !found.length && note("No topic matches."),
+      topics.map((topic) => topicRow(topic, found?.get(topic))),
     );
+    press();
   }
-  draw();
-  watch(["topic"], () => {
-    rows.forEach((row, topic) => row.setAttribute("aria-pressed", topic === state.topic));
-    const row = rows.get(state.topic);
-    const hidden = row && (row.offsetTop < list.scrollTop || row.offsetTop > list.scrollTop + list.clientHeight);
-    if (hidden) list.scrollTop = row.offsetTop - list.clientHeight / 2;
-  });
-  return h("section.panel.topics", h("h2", "Topics"), h("div.controls", search, order), list);
+  watch(["find", "corrections"], draw);
+  watch(["topic", "second"], press);
+  const reveal = () => revealRow(list, all(`[data-topic="${state.topic?.topic}"]`, list)[0]);
+  watch(["topic", "view"], () => (list.isConnected ? reveal() : queueMicrotask(reveal)));
+  return h("section.panel.topics", h("h2", "Topics"), h("div.controls", search, order), status, list);
 }

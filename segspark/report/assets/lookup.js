@@ -1,0 +1,77 @@
+// The search of the topics. It takes any form of a word, and any of the words, and ranks what it finds.
+
+import { outline } from "./data.js";
+import { plural, sum } from "./format.js";
+import { folded } from "./matching.js";
+
+// How much a word counts for where it stands. A term counts less the later it comes.
+const IN_LABEL = 1;
+const IN_TERMS = 0.8;
+const IN_PASSAGES = 0.15;
+
+/** @param {string} text */
+const wordsOf = (text) => folded(text).match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+
+/** Without the commonest English endings. Other languages rely on shared openings. @param {string} word */
+const stemOf = (word) => word.replace(/(?<=..)ies$/, "y").replace(/(?<=...)(?:es|ed|ing|e|(?<![su])s)$/, "");
+
+/** @param {string} a @param {string} b */
+function sharedOpening(a, b) {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+/** From 1 for a form of the same word, down to 0. @param {string} typed @param {string} stem @param {string} word */
+function likeness(typed, stem, word) {
+  if (word === typed || stemOf(word) === stem) return 1;
+  const shared = sharedOpening(typed, word);
+  if (shared === typed.length || (stem.length > 2 && word.startsWith(stem))) return 0.6;
+  if (shared >= Math.max(5, Math.min(typed.length, word.length) - 2) && !/\d/.test(typed)) return 0.5;
+  // As in "retrovirus", or in a script without spaces.
+  return (stem.length > 3 || /[^\p{sc=Latin}\d]/u.test(stem)) && word.includes(stem) ? 0.4 : 0;
+}
+
+/** @type {Map<Topic, Set<string>>} */
+const passageStems = new Map();
+
+/** @param {Topic} topic @param {string} typed */
+function bestMatch(topic, typed) {
+  const stem = stemOf(typed);
+  const phrases = [...topic.label.split(", "), ...topic.terms];
+  const labelled = phrases.length - topic.terms.length;
+  const scored = phrases.map((phrase, i) => {
+    const weight = i < labelled ? IN_LABEL : IN_TERMS - 0.02 * (i - labelled);
+    return { phrase, score: weight * Math.max(0, ...wordsOf(phrase).map((word) => likeness(typed, stem, word))) };
+  });
+  const [best] = scored.sort((a, b) => b.score - a.score);
+  if (best.score) return best;
+  const stems = passageStems.get(topic) ?? new Set(topic.examples.flatMap(({ text }) => wordsOf(text).map(stemOf)));
+  passageStems.set(topic, stems);
+  return { phrase: `“${typed}” in a best passage`, score: stems.has(stem) && !/^\d+$/.test(stem) ? IN_PASSAGES : 0 };
+}
+
+/** The topics that match, best first, each with what matched. Undefined if nothing is asked. @param {string} query */
+export function findTopics(query) {
+  if (!query.trim()) return undefined;
+  const byWord = [...new Set(wordsOf(query))].map((typed) => {
+    const matches = outline.topics.map((topic) => bestMatch(topic, typed));
+    // Of "prison cells", the word that fewer topics have says more.
+    const rarity = Math.log(1 + matches.length / (1 + matches.filter(({ score }) => score > IN_PASSAGES).length));
+    return matches.map(({ phrase, score }) => ({ phrase, score: score * rarity }));
+  });
+  const ranked = outline.topics.map((topic, i) => {
+    if (query.trim() === `${topic.topic}`) return { topic, score: Number.MAX_VALUE, why: "its number" };
+    const found = byWord.map((matches) => matches[i]).filter(({ score }) => score);
+    const why = [...new Set(found.map(({ phrase }) => phrase))].join(", ");
+    return { topic, score: sum(found.map(({ score }) => score)), why };
+  });
+  const best = ranked.filter(({ score }) => score).sort((a, b) => b.score - a.score);
+  return new Map(best.map(({ topic, why }) => [topic, why]));
+}
+
+/** @param {Map<Topic, string>} found */
+export function foundText({ size }) {
+  if (!size) return "No topic matches.";
+  return `${size} of ${plural(outline.topics.length, "topic")} ${size === 1 ? "matches" : "match"}.`;
+}

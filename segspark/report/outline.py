@@ -1,0 +1,73 @@
+"""What the page knows of the whole collection: its topics, their shares by time and by group, and the run."""
+
+from operator import itemgetter
+from pathlib import PureWindowsPath
+
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.arrays import Array
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import Tables
+from segspark.errors import InputError
+from segspark.pipeline import compare
+from segspark.report.display import bounded_json, short, ten_thousandths
+from segspark.report.overview import Overview, overview_of
+
+_MOST_GROUPS = 500
+_GROUP_CELLS = 200_000
+
+
+def outline_of(
+    inputs: Blocks[Tables], results: Blocks[Tables], topics: list[dict], run: dict, a_topic: int = 0
+) -> tuple[dict, Overview]:
+    """With the overview that it comes from, which has the `a_topic` largest members of each topic."""
+    ids = np.array([topic["topic"] for topic in topics], np.int64)
+    overview = overview_of(inputs.union(results), ids, a_topic)
+    column = run.get("settings", {}).get("group_col")
+    outline = {
+        "run": bounded_json(_without_folders(run)),
+        "topics": [topic | {"partners": each} for topic, each in zip(topics, overview.partners(ids), strict=True)],
+        "timeline": overview.timeline.chart(),
+        "groups": _groups(inputs, results, ids, column) if column else None,
+        "rejected": bounded_json(overview.rejected.to_pylist()),
+    }
+    return outline, overview
+
+
+def _without_folders(run: dict) -> dict:
+    """The page is passed on, and where its inputs lay is nobody else's business."""
+
+    def name(path: str) -> str:
+        return PureWindowsPath(path).name  # which ends a folder at either kind of slash
+
+    settings = run.get("settings", {})
+    corpus = {"lsa_corpus": name(settings["lsa_corpus"])} if settings.get("lsa_corpus") else {}
+    return run | {"inputs": list(map(name, run.get("inputs", ()))), "settings": settings | corpus}
+
+
+def _groups(inputs: Blocks[Tables], results: Blocks[Tables], ids: Array, column: str) -> dict:
+    """The largest groups, with `shares` as (topics, groups). Too many groups must not cost a fit its result."""
+    try:
+        table = compare.by(_only(inputs, "documents"), _only(results, "shares"), column)
+    except InputError as error:
+        return {"column": column, "refused": str(error), "count": 0, "names": [], "documents": [], "shares": []}
+    sizes = dict(zip(table["group"].to_pylist(), table["documents"].to_pylist(), strict=True))
+    most = min(_MOST_GROUPS, _GROUP_CELLS // max(len(ids), 1))
+    names = sorted(sizes, key=lambda group: (-sizes[group], group is None, str(group)))[:most]
+    row, place = {topic: i for i, topic in enumerate(ids.tolist())}, {name: j for j, name in enumerate(names)}
+    shares = np.zeros((len(ids), len(names)))
+    for group, topic, share in zip(*table.select(["group", "topic", "share"]).to_pydict().values(), strict=True):
+        if group in place and topic in row:
+            shares[row[topic], place[group]] = share
+    return {
+        "column": column,
+        "count": len(sizes),
+        "names": list(map(short, names)),
+        "documents": [sizes[name] for name in names],
+        "shares": ten_thousandths(shares),
+    }
+
+
+def _only(tables: Blocks[Tables], name: str) -> Blocks[pa.Table]:
+    return tables.pipe(lambda blocks: (block for block in blocks if name in block)).map(itemgetter(name))

@@ -1,0 +1,1 @@
+from report_browser import browser, notes, shelf, show  # noqa: F401

@@ -1,0 +1,207 @@
+"""In a browser: the views of topics, time, groups, relations and the run, and that their figures are true."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from report_browser import EMOJI, RUN, press, shows, tab, texts
+from report_tools import HOSTILE, Collection
+from segspark.report import framed
+from tools import command, run_of, write_jsonl
+
+pytestmark = pytest.mark.slow
+
+
+def test_topics_and_documents_can_be_sorted(show, notes):
+    page = show(notes)
+    assert texts(page, "h1") == ["3 topics in 3 documents"]
+    assert texts(page, ".topic .label") == ["bees", "ships", "clocks"]
+    page.get_by_label("Order of the topics").select_option("By name")
+    assert texts(page, ".topic .label") == ["bees", "clocks", "ships"]
+    page.get_by_label("Order of the documents").select_option("Newest first")
+    assert texts(page, ".document .name") == ["Apiary", "Port", "Emoji"]
+    assert not page.locator(".sample").count()
+
+
+def test_choosing_a_topic_lights_its_passages_at_the_right_offsets(show, notes):
+    page = show(notes)
+    page.locator(".topic", has_text="bees").click()
+    assert texts(page, ".document .name") == ["Apiary", "Emoji"]
+    assert (page.locator(".run.lit").count(), page.locator(".run.dim").count()) == (3, 1)
+    page.locator(".document", has_text="Emoji").locator(".run").last.click()
+    shows(page, ".passage", *EMOJI)
+    assert texts(page, ".margin .label") == ["bees", "ships", "bees"]
+    assert texts(page, ".passage.lit") == EMOJI[::2]
+    assert texts(page, ".steps .note") == ["Topic 5: place 2 of 2"]
+    press(page, "Next place")
+    assert texts(page, ".steps .note") == ["Topic 5: place 1 of 2"]
+    page.locator(".chip", has_text="ships").click()
+    assert texts(page, ".passage.lit") == [EMOJI[1]]
+    press(page, "Topic 2")
+    assert texts(page, "h2:focus .label") == ["ships"]
+
+
+def test_a_member_without_a_passage_of_the_topic_shows_that_of_its_membership(show):
+    collection = Collection()
+    collection.add("own", (1, "Its own."))
+    collection.add("faint", (0, "Elsewhere."), (0, "Nearly."))
+    collection.memberships.append({"doc_id": "faint", "topic": 1, "share": 0.2, "start": 12, "end": 19})
+    page = show(collection.page(), "topic=1")
+    row = page.locator(".document", has_text="faint")
+    lit, strip = (row.locator(part).bounding_box() for part in (".run.lit", ".strip"))
+    assert (lit["x"] - strip["x"]) / strip["width"] == pytest.approx(12 / 19, abs=0.01)
+    row.locator(".name").click()
+    shows(page, ".passage.lit", "Nearly.")
+    assert "shows it best is lit" in page.inner_text(".why-unlit")
+
+
+def test_headings_are_shown_as_headings(show):
+    headings = [{"start": 0, "end": 6, "level": 1}, {"start": 14, "end": 19, "level": 2}]
+    collection = Collection()
+    collection.add("a", (0, "🐝 Bees\n\nHum.\n\nHives\n\nWax."), headings=headings)
+    page = show(collection.page(), "document=a&search=hives", ".passage")
+    parts = page.locator(".passage > *").evaluate_all("parts => parts.map(part => [part.tagName, part.textContent])")
+    assert parts == [["H3", "🐝 Bees"], ["P", "Hum."], ["H4", "Hives"], ["P", "Wax."]]
+    assert texts(page, "h4 mark") == ["Hives"]
+
+
+def test_partners_are_in_the_order_of_their_figures(show):
+    collection = Collection()
+    for i in range(20):
+        collection.add(f"d{i}", (1, "Everywhere."), *[(0, "Ours.")] * (i < 4), *[(2, "Close.")] * (i < 3))
+    page = show(collection.page(), "topic=0")
+    assert texts(page, ".partners li") == ["1subject 1in 100%", "2subject 2in 75%"]
+
+
+def test_a_band_is_as_high_as_its_tip_says(show):
+    collection = Collection()
+    collection.add("a", (0, "One."), time=datetime(2020, 1, 1))
+    collection.add("b", (1, "Two."), time=datetime(2021, 1, 1))
+    collection.memberships[0]["share"] = 0.31
+    collection.faint.append({"doc_id": "a", "topic": 1, "share": 0.06, "time": datetime(2020, 1, 1)})
+    page = show(collection.page(), "view=time")
+    height = page.locator(".plot").bounding_box()["height"]
+    bands = page.locator(".plot rect:has(title)").all()
+    assert [
+        (band.text_content().split("\n")[1], round(band.bounding_box()["height"] / height, 2)) for band in bands
+    ] == [
+        ("31% in 2020 (1 document)", 0.31),
+        ("6.0% in 2020 (1 document)", 0.06),
+        ("100% in 2021 (1 document)", 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("step", "period", "peak", "fact"),
+    [
+        (timedelta(days=10), "month", "Peak: 100% in Jan 2024", "1 Jan 2024"),
+        (timedelta(hours=6), "day", "Peak: 100% in 1 Jan 2024", "1 Jan 2024, 00:00"),
+        (timedelta(minutes=10), "hour", "Peak: 100% in 1 Jan 2024, 00:00", "1 Jan 2024, 00:00"),
+    ],
+)
+def test_dates_finer_than_years(show, step, period, peak, fact):
+    collection = Collection()
+    for i in range(61):
+        collection.add(f"d{i}", (int(i > 9), "Text."), time=datetime(2024, 1, 1) + i * step + step * (i > 30) / 2)
+        collection.add(f"e{i}", (int(i > 9), "Text."), time=datetime(2024, 1, 1) + i * step)
+    page = show(collection.page(), "view=time")
+    assert f"by {period}." in page.inner_text("main")
+    assert texts(page, ".trend .note")[0] == peak
+    assert texts(show(collection.page(), "document=d0", ".passage"), ".reader .fact")[0] == fact
+
+
+def test_time_and_the_tree_lead_to_topics(show, notes):
+    page = show(notes)
+    tab(page, "Over time")
+    assert texts(page, ".tiles .label") == ["ships", "clocks", "bees"]
+    assert texts(page, ".tiles .note")[-1] == "Peak: 100% in 2000–2049"
+    tab(page, "Relations")
+    assert texts(page, ".tree .label") == ["ships", "bees", "clocks"]
+    assert texts(page, ".pair .overlap") == ["50% · 1 doc", "33% · 1 doc"]
+    page.locator(".tree .link").last.click()
+    assert texts(page, "h2:focus .label") == ["clocks"]
+
+
+def test_groups_are_compared_and_lead_to_their_documents(show):
+    collection = Collection(labels={0: "tax", 1: "visas", 2: "costs"}, run={"settings": {"group_col": "court"}})
+    for i, (court, topic) in enumerate([("High", 0), ("High", 0), ("High", 1), ("Appeal", 1), (None, 1)]):
+        collection.add(f"d{i}", (topic, "Reasons."), (2, "Orders."), court=court)
+    page = show(collection.page(), "view=groups")
+    assert texts(page, ".group .name") == ["High", "Appeal", "(none)"]
+    assert texts(page, ".contrast li")[2] == "2costs50%50%"
+    page.get_by_label("Group to compare it with").select_option("Appeal")
+    assert sorted(texts(page, ".contrast li")[:2]) == ["0tax33%0%", "1visas17%50%"]
+    page.get_by_label("Topics to show").select_option("1: visas")
+    assert texts(page, ".group .aside") == ["50% · 1 doc", "50% · 1 doc", "17% · 3 docs"]
+    page.locator(".group").last.click()
+    page.reload()
+    shows(page, ".document .name", "d2")
+    press(page, "court: High ✕")
+    assert sorted(texts(page, ".document .name")) == ["d2", "d3", "d4"]
+
+
+def test_the_run_is_described(show, notes):
+    page = show(notes)
+    press(page, "1 warning, 1 rejected record")
+    shown = page.inner_text("main")
+    for fact in "one giant topic", "the text is empty", "1.25 s", "the, of", "-0.125", "chose k = 3 itself":
+        assert fact in shown
+    assert "data/" not in shown
+
+
+def test_a_real_fit_with_rejected_records_and_its_refit(show, records, tmp_path):
+    first = write_jsonl(tmp_path / "first.jsonl", [*records, {"id": "blank", "text": " "}])
+    assert command("cluster", first, "-k", 3, "-o", tmp_path / "a") == 0
+    page = show(tmp_path / "a" / "report.html", "view=run")
+    assert texts(page, ".chosen-k") == ["The run was given k = 3."]
+    assert texts(page, ".scroller td")[:3] == ["first.jsonl", "61", "blank"]
+    assert tmp_path.name not in page.inner_text("body")
+
+    second = write_jsonl(tmp_path / "second.jsonl", records)
+    assert command("cluster", second, "-k", 4, "--previous", tmp_path / "a" / "model", "-o", tmp_path / "b") == 0
+    page, changes = show(tmp_path / "b" / "report.html", "view=run"), run_of(tmp_path / "b")["previous"]
+    counted = f"{len(changes['continued'])} continued, {len(changes['new'])} new, {len(changes['ended'])} ended."
+    for fact in counted, "None: the run gave no warnings.", "None: every record was read.":
+        assert fact in page.inner_text("main")
+    page.locator("main .link").first.click()
+    assert int(page.inner_text(".card h2 .badge")) in changes["new"]
+
+
+def test_hostile_strings_stay_text(show):
+    run = RUN | {"warnings": [HOSTILE], "settings": {HOSTILE: HOSTILE, "group_col": "author"}}
+    collection = Collection(labels={0: HOSTILE}, run=run)
+    collection.add(HOSTILE, (0, HOSTILE), title=HOSTILE, author=HOSTILE)
+    collection.rejected = [{"source": HOSTILE, "doc_id": HOSTILE, "reason": HOSTILE}]
+    page = show(collection.page())
+    for view in "Run", "Relations", "Groups", "Topics":
+        tab(page, view)
+        assert HOSTILE in page.text_content("main")
+    page.click(".topic")
+    page.click(".source")
+    page.reload()
+    shows(page, ".passage, .reader h2, blockquote, .margin .label", *[HOSTILE] * 4)
+    assert not page.locator("img, main script, dialog script").count()
+
+
+def test_the_policy_forbids_the_network(show, notes):
+    policy = show(notes).get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
+    assert policy.startswith("default-src 'none'; script-src 'sha256-")
+    assert not any(source in policy for source in ("http", "*", "'self'", "connect-src", "dynamic"))
+
+
+def test_it_works_in_a_notebook_frame(show, notes):
+    frame = show("<!doctype html><meta charset=utf-8>" + framed(notes), ready="iframe").frame_locator("iframe")
+    frame.locator(".topic", has_text="ships").click()
+    frame.locator(".document .name", has_text="Emoji").click()
+    shows(frame, ".passage.lit", EMOJI[1])
+    press(frame, "Close")
+    press(frame, "Correct")
+    frame.get_by_label("Drop").check()
+    shows(frame, ".command", "segspark edit out -o out-edited --drop 2")
+
+
+def test_without_scripts_the_topics_are_still_there(browser, notes):
+    page = browser.new_page(java_script_enabled=False)
+    page.set_content(notes)
+    page.wait_for_selector("table")
+    assert texts(page, "td bdi") == ["bees", "ships", "clocks"]
