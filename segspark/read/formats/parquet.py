@@ -17,6 +17,7 @@ from segspark.read.validator import require_columns
 from segspark.settings.reading import Reading
 
 _BATCH_ROWS = 1024
+_PAGE_HEADER_BYTES = 128
 _VALUE_BYTES = 16  # what even a null is taken to cost
 
 
@@ -46,14 +47,14 @@ def _batches(
         return
     columns = map(group.column, range(group.num_columns))
     chunks = [chunk for chunk in columns if any(f"{chunk.path_in_schema}.".startswith(f"{name}.") for name in names)]
-    budget.spend(sum(chunk.total_uncompressed_size + _VALUE_BYTES * chunk.num_values for chunk in chunks))
+    budget.spend(stated := sum(chunk.total_uncompressed_size + _VALUE_BYTES * chunk.num_values for chunk in chunks))
     most = sum(chunk.num_values * _longest_repeat(stream, parquet, number, chunk) for chunk in chunks)
     size = min(_BATCH_ROWS, BLOCK_BYTES * rows // max(1, group.total_byte_size), DOCUMENT_BYTES * rows // max(1, most))
 
     def within(allowed: Budget) -> Iterator[pa.RecordBatch]:
         for batch in parquet.iter_batches(max(1, size), [number], names, use_threads=False):
             batch = pa.record_batch(list(map(_spelled_out, batch.columns)), batch.schema.names)
-            allowed.spend(batch.get_total_buffer_size() if most else 0)
+            allowed.spend(max(0, batch.nbytes - stated * batch.num_rows // rows))
             yield batch
 
     if most > budget.left:  # a dry run, so that the refusal comes before any work on the rows
@@ -62,14 +63,19 @@ def _batches(
 
 
 def _longest_repeat(stream: IO[bytes], parquet: Any, number: int, chunk: Any) -> int:
-    """The bytes that a value may take from its column's dictionary, or from the value before it."""
+    """The bytes that a value may take from its column's dictionary or from the value before it, if many do."""
     if "DELTA_BYTE_ARRAY" in chunk.encodings:
         # It is unknown. A chunk that is big on disk holds many values, and has a right to more memory.
         return chunk.total_uncompressed_size // (1 + chunk.total_compressed_size // MB) ** 2
     if chunk.physical_type != "BYTE_ARRAY" or not any("DICTIONARY" in name for name in chunk.encodings):
         return 0
-    if chunk.num_values * chunk.total_uncompressed_size < BLOCK_BYTES:
-        return chunk.total_uncompressed_size
+    # Looking costs as much as reading. Values that differ take over a byte each outside the dictionary.
+    outside = chunk.total_compressed_size - (chunk.data_page_offset - (chunk.dictionary_page_offset or 0))
+    if (
+        outside > chunk.num_values + _PAGE_HEADER_BYTES
+        or chunk.num_values * chunk.total_uncompressed_size < BLOCK_BYTES
+    ):
+        return 0
     path = chunk.path_in_schema
     encoded = _open(stream, metadata=parquet.metadata, read_dictionary=[path])
     values = next(encoded.iter_batches(1, [number], [path], use_threads=False)).column(0)
