@@ -109,7 +109,7 @@ def test_markdown_loses_its_marks():
 
 def test_a_tag_in_markdown_prose_takes_no_text_with_it():
     prose = ["Add a <script> tag.", "A List<Object> comes back.", "<style> sets the look.", "<title> names it."]
-    prose += ["<!-- opens a comment.", "<?php opens code."]
+    prose += ["<!-- opens a comment.", "<?php opens code.", "<nav> holds links."]
     text = "\n\n".join([*prose, "Press <kbd>Q</kbd>.", "<style>\np {}\n</style>", "A wrapped\n<script> tag."])
     assert article("a.md", text)[1] == [*prose, "Press Q.", "A wrapped <script> tag."]
 

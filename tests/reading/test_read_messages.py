@@ -69,6 +69,8 @@ def test_messages_as_programs_really_write_them():
         assert (found["title"], found["text"], found.lost) == (["Crème"], ["Crème brûlée"], ["invalid date"])
     flowed = "Content-Type: text/plain; format=flowed; delsp=yes\n\nOne wo \nrd and  \nmore."
     assert article("a.eml", flowed)[1] == ["One word and more."]
+    digest = "Content-Type: multipart/digest; boundary=b\n\n--b\n\nSubject: a\n\nOne.\n--b\n\nSubject: b\n\nTwo.\n--b--"
+    assert article("Lists.mbox/mbox", digest)[1] == ["One.", "Two."]
     assert from_bytes("a.eml", "Content-Type: application/pkcs7-mime\n\nAAAA").kinds == ["encrypted message"]
 
 

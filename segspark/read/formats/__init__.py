@@ -91,4 +91,4 @@ def _suffix(name: str) -> str:
     base = name.rpartition("/")[2].lower()
     if base.endswith(COMPRESSED):
         base = base.rpartition(".")[0]
-    return base.rpartition(".")[2] if "." in base else ""
+    return base.rpartition(".")[2] if "." in base or base == "mbox" else ""  # Apple Mail's is called just that

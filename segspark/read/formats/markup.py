@@ -8,7 +8,7 @@ from typing import Any
 
 from segspark.read import limits
 from segspark.read.encodings import decode
-from segspark.read.formats.web import html_paragraphs
+from segspark.read.formats.web import LEFT_OUT, html_paragraphs
 from segspark.read.marks import Paragraph, article_of
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
@@ -19,7 +19,7 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n([\w-]+ *[:=].*?\n)(?:\1|\.\
 _PROSE = re.compile(r"^(?![^\n:]{1,60}:(?:\s|$))[^\s#\]}-]", re.MULTILINE)
 _TITLE = re.compile(r"^title *[:=](.*)", re.MULTILINE | re.IGNORECASE)
 # What hides all that follows it, until it is closed.
-_OPENER = re.compile(r"<(script|style|pre|textarea|title|head|iframe|noframes)\b|<!--|<\?|<!\[CDATA\[", re.IGNORECASE)
+_OPENER = re.compile(rf"<({'|'.join(LEFT_OUT)}|pre|textarea|title)\b|<!--|<\?|<!\[CDATA\[", re.IGNORECASE)
 _CLOSERS = {"<!--": "-->", "<?": "?>", "<![cdata[": "]]>"}
 _BARE_TAG = re.compile(r"<(/?)([\w-]+)\s*>")
 _NEVER_CLOSED = {"br", "hr", "wbr", "p", "li"}

@@ -118,7 +118,10 @@ def _texts(part: Message, encoding: str, forward: bool) -> Iterator[str]:
                 best = text.strip()
         yield best
     elif part.is_multipart():
-        for inner in _parts(part):
+        inside = _parts(part)
+        if kind == "multipart/digest":  # the messages in it are its text, and no attachments
+            inside = [inner for each in inside for inner in (_parts(each) if each.is_multipart() else [each])]
+        for inner in inside:
             yield from _texts(inner, encoding, forward)
     elif kind == "text/html":
         page = parse_html(_decoded(part, encoding))

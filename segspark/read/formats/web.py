@@ -14,14 +14,15 @@ from segspark.read.records import Article
 from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
+_UNSEEN = ("head", "script", "style", "svg", "noscript", "template", "select")
+LEFT_OUT = (*_UNSEEN, "nav", "footer", "button")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _ROLES = {
     **dict.fromkeys([*_LEVELS, "p", "li", "dt", "dd", "tr", "caption", "hr"], Display.BLOCK),
     **dict.fromkeys(["div", "main", "article", "section", "aside", "header", "blockquote", "center"], Display.BLOCK),
     **dict.fromkeys(["ul", "ol", "dl", "table", "address", "summary", "figcaption"], Display.BLOCK),
     **dict.fromkeys(["td", "th"], Display.SPACED),
-    **dict.fromkeys(["head", "script", "style", "svg", "noscript", "template"], Display.SKIPPED),
-    **dict.fromkeys(["nav", "footer", "button", "select"], Display.SKIPPED),
+    **dict.fromkeys(LEFT_OUT, Display.SKIPPED),
     "br": Display.BREAK,
     "pre": Display.PREFORMATTED,
 }
@@ -31,7 +32,6 @@ _EXTRACTED = {
     "cell": Display.SPACED,
     "lb": Display.BREAK,
 }
-_UNSEEN = ("head", "script", "style", "svg", "noscript", "template", "select")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
