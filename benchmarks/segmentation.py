@@ -10,38 +10,39 @@ import argparse
 import multiprocessing
 import re
 import resource
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from statistics import mean
-from typing import TypeVar
+from typing import Any
 
 from common import Records, load, table
 from segmentation_paper import paper
-from segmentation_runs import run, score, segment, starts_of
+from segmentation_runs import run, score, segment, starts_of, timed
 from segspark.blocks.arrays import offsets
 from segspark.metrics.boundaries import boundary_f1
+from segspark.settings.groups import LSA_METHODS
 from segspark.text.language import stop_words
 from segspark.text.sentences import sentence_spans
 
-T = TypeVar("T")
 NATURAL = ("cities", "clinical", "wiki50", "qmsum")
 
 
 def natural(folder: Path) -> None:
     corpora = [load(folder, name) for name in NATURAL]
 
-    def row(method: str) -> list[str]:
-        scores = [score(corpus, segment(corpus, method=method)) for corpus in corpora]
+    def row(method: str, **settings: str) -> list[str]:
+        scores = [score(corpus, segment(corpus, method=method, **settings)) for corpus in corpora]
         scores.insert(3, {name: mean(each[name] for each in scores[:3]) for name in scores[0]})
-        return [f"`{method}`", *map(_pk_and_f1, scores)]
+        return ["`" + ", ".join([method, *map("=".join, settings.items())]) + "`", *map(_pk_and_f1, scores)]
 
     methods = ("auto", "none", "c99", "texttiling", "optimal-words", "cwm", "optimal-lsa")
+    units = ("paragraphs", "sentences")
+    alone = (row(method, lsa_scope="document", lsa_unit=unit) for method in LSA_METHODS for unit in units)
     header = ["Method", *NATURAL[:3], "Mean of the three", NATURAL[3]]
-    table("Natural text, count not given: Pk / boundary F1", header, map(row, methods))
+    table("Natural text, count not given: Pk / boundary F1", header, chain(map(row, methods), alone))
 
 
 def topical(folder: Path) -> None:
@@ -63,10 +64,10 @@ def speed(folder: Path) -> None:
     corpus = load(folder, "choi")[::5]
     tokenizer = TextTilingTokenizer(stopwords=stop_words("en"))
     # NLTK cuts only at blank lines.
-    theirs = _timed(lambda: [tokenizer.tokenize(d["text"].replace("\n", "\n\n")) for d in corpus])[0]
+    theirs = timed(lambda: [tokenizer.tokenize(d["text"].replace("\n", "\n\n")) for d in corpus])[0]
     seconds = {"NLTK's TextTiling": theirs}
     for method in ("texttiling", "c99", "auto"):
-        seconds[f"`{method}`"] = _timed(partial(segment, corpus, method=method))[0]
+        seconds[f"`{method}`"] = timed(partial(segment, corpus, method=method))[0]
     rows = ([name, f"{len(corpus) / each:.1f}", f"{theirs / each:.0f}"] for name, each in seconds.items())
     table(f"From text to segments, {len(corpus)} samples of choi", ["Method", "Documents/s", "Times NLTK's"], rows)
 
@@ -74,19 +75,24 @@ def speed(folder: Path) -> None:
 def scale(folder: Path) -> None:
     sizes = (25_000, 50_000, 100_000)
 
-    def cell(method: str, count: int | None, size: int) -> str:
+    def cell(settings: dict[str, Any], size: int) -> str:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            return fresh.submit(_one_long_document, folder, method, count, size).result()
+            return fresh.submit(_one_long_document, folder, settings, size).result()
 
-    runs = [("auto", None), ("auto", 100), ("c99", None), ("texttiling", None), ("cwm", None)]
-    rows = ([f"`{m}`" + (f", {n} given" if n else ""), *(cell(m, n, size) for size in sizes)] for m, n in runs)
+    runs: dict[str, dict[str, Any]] = {
+        "`auto`": {},
+        "`auto`, 100 given": {"segments": 100},
+        "`auto`, 50 to 300 words": {"min_words": 50, "max_words": 300},
+        **{f"`{method}`": {"method": method} for method in ("c99", "texttiling", "cwm")},
+    }
+    rows = ([name, *(cell(settings, size) for size in sizes)] for name, settings in runs.items())
     table("One long document: time and the process's peak memory", ["Method", *(f"{n:,}" for n in sizes)], rows)
 
 
-def _one_long_document(folder: Path, method: str, count: int | None, size: int) -> str:
+def _one_long_document(folder: Path, settings: dict[str, Any], size: int) -> str:
     lines = [line for document in load(folder, "brown") for line in document["text"].split("\n") if line]
     corpus = [{"id": "long", "text": "\n".join(islice(cycle(lines), size))}]
-    seconds = _timed(partial(segment, corpus, method=method, segments=count))[0]
+    seconds = timed(partial(segment, corpus, **settings))[0]
     # Linux counts in KiB.
     return f"{seconds:.1f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
 
@@ -100,7 +106,7 @@ def sentences(folder: Path) -> None:
     true = [set(offsets([len(line) + 1 for line in each[:-1]]).tolist()) - {0} for each in lines]
 
     def row(name: str, split: Callable) -> list[str]:
-        seconds, found = _timed(lambda: [{start for start, _ in split(text)} - {0} for text in texts])
+        seconds, found = timed(lambda: [{start for start, _ in split(text)} - {0} for text in texts])
         hits = sum(len(a & b) for a, b in zip(true, found, strict=True))
         f1 = boundary_f1(hits, sum(map(len, true)), sum(map(len, found)))
         return [name, f"{f1:.3f}", f"{sum(map(len, texts)) / 1e6 / seconds:.0f}"]
@@ -117,12 +123,6 @@ def _as_typed(sentence: str) -> str:
     """Undo Brown's tokenising, which sets marks apart, doubles ? ! and ;, and puts full stops after quotes."""
     sentence = re.sub(r" (?=[.,;:?!)]|'')|(?<=\() |(?<=``) ", "", sentence).replace("``", '"').replace("''", '"')
     return re.sub(r"([?!;.])\1$", r"\1", sentence.strip())
-
-
-def _timed(work: Callable[[], T]) -> tuple[float, T]:
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
 
 
 def _pk_and_f1(scores: dict[str, float]) -> str:

@@ -1,11 +1,14 @@
 """What the parts of the segmentation benchmark share: runs of the `segment` job, and their scores."""
 
-from typing import Any
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import segspark
 from common import Records
 from segspark.metrics.boundaries import boundary_counts, boundary_scores
 
+T = TypeVar("T")
 Starts = dict[str, list[int]]
 
 
@@ -16,6 +19,12 @@ def run(corpus: Records, **settings: Any) -> segspark.Result:
 
 def segment(corpus: Records, **settings: Any) -> Starts:
     return starts_of(run(corpus, **settings).segments)
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
 
 
 def starts_of(segments: Any) -> Starts:

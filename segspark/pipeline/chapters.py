@@ -11,7 +11,7 @@ from segspark.blocks.arrays import Array, offsets, owners
 from segspark.blocks.documents import Documents, marks_of
 from segspark.blocks.schemas import SEGMENTS, Tables
 from segspark.blocks.strings import hash_strings
-from segspark.pipeline.parse import Pieces, parse
+from segspark.pipeline.parse import Parsed, Pieces
 from segspark.pipeline.sections import in_force, positions
 from segspark.pipeline.segments import SegmentsPart
 from segspark.pipeline.terms import TermsPart
@@ -22,10 +22,11 @@ from segspark.vectors.vocabulary import Vocabulary, stems_of
 
 
 def chapters(
-    documents: Documents, terms: TermsPart, cutting: SegmentsPart, settings: Segmenting
+    block: tuple[Parsed, Documents], terms: TermsPart, cutting: SegmentsPart, settings: Segmenting
 ) -> tuple[Tables, Counter[str]]:
-    """The table, and the counts for run.json. Titles need the text, so this starts from the documents."""
-    segments = cutting.apply(terms.apply(parse(documents, settings, terms.version)), settings)
+    """The table, and the counts for run.json."""
+    parsed, documents = block
+    segments = cutting.apply(terms.apply(parsed), settings)
     pieces = segments.pieces
     named = pc.coalesce(pieces.outline.names_at(pieces.positions()), _phrases(documents, pieces, terms.vocabulary))
     columns = [*segments.spans().columns, named, pieces.sections(), _seconds(documents, pieces)]

@@ -129,12 +129,12 @@ def segment(
 ) -> LazyResult:
     stage = documents.engine.stage
     with stage("reading the documents"):
-        corpus = Corpus.read(documents.keep(), settings)
+        corpus = Corpus.read(documents.keep(), settings, paired=True)
         corpus.records.check(max_rejected)
 
     with stage("cutting segments"), _releasing(corpus.cache):
         terms, cutting, _ = cut(corpus, settings, lsa_corpus)
-        results, counts = corpus.documents.map_with(chapters, terms, cutting, settings).keep_and_add()
+        results, counts = corpus.with_documents().map_with(chapters, terms, cutting, settings).keep_and_add()
 
     found = diagnosis.of_chapters(terms, cutting, settings, counts)
     return LazyResult(documents, corpus.records, results, {"segments": SEGMENTS}, found)

@@ -65,13 +65,21 @@ class Corpus:
     tallies: Tallies
 
     @classmethod
-    def read(cls, documents: Blocks[Documents], settings: Segmenting) -> "Corpus":
-        cache = documents.map(lambda block: (parse(block, settings, TermsPart.VERSION), RecordCounts.of(block))).keep()
+    def read(cls, documents: Blocks[Documents], settings: Segmenting, paired: bool = False) -> "Corpus":
+        """If `paired`, each block's documents are cached beside it, for `with_documents`."""
+
+        def read_block(block: Documents) -> tuple[Parsed, RecordCounts, Documents | None]:
+            return parse(block, settings, TermsPart.VERSION), RecordCounts.of(block), block if paired else None
+
+        cache = documents.map(read_block).keep()
         bounds = {"words": (settings.vocabulary, 1), "fingerprints": (_MOST_REPEATS, _REPEAT_DOCUMENTS)}
         bounds |= {"ids": (1, 2), "layout": (2, 0), "labels": (MOST_GUIDED + 1, 1), "sought": (_MOST_SOUGHT, 1)}
         prefixes = pa.array({word[:_PREFIX] for word in sought_words(settings.sought, set())}, pa.string())
         tallies, records = top_by_key(cache.map(lambda pair: (_tallies(pair[0], prefixes), pair[1])), bounds, add)
         return cls(documents, cache.map(itemgetter(0)), cache, records or RecordCounts(), tallies)
+
+    def with_documents(self) -> Blocks[tuple[Parsed, Documents]]:
+        return self.cache.map(itemgetter(0, 2))
 
     def with_distinct_ids(self, settings: Segmenting, strict: bool) -> "Corpus":
         """Ids seldom repeat, so the first pass only looks out for one that does. If so, it is made again."""
