@@ -64,7 +64,7 @@ def test_a_refit_keeps_the_size_of_the_space():
 
 
 def test_every_membership_names_its_best_passage(speeches):
-    passages = speeches.passages.dropna()
+    passages = speeches.passages.dropna(subset="topic")
     shown = speeches.memberships.merge(passages, on=["doc_id", "start", "end"], suffixes=("", "_of_passage"))
     assert len(shown) == len(speeches.memberships)
     best = passages.groupby(["doc_id", "topic"], as_index=False)["score"].agg(["median", "size"])
@@ -175,7 +175,7 @@ def test_one_book_has_about_the_topics_of_its_chapters(addresses):
 
 def test_the_default_finds_subjects_and_not_eras_where_each_document_covers_many(speeches, addresses):
     def years_of_a_topic(result):
-        passages = result.passages.dropna()
+        passages = result.passages.dropna(subset="topic")
         return passages["doc_id"].astype(int).groupby(passages["topic"]).std().mean()
 
     assert speeches.run["space"]["weighting"] == "stf-issf"
