@@ -11,6 +11,7 @@ from corpora import collection
 from segspark.engine import session
 from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
+from segspark.engine.pool import PoolEngine
 from segspark.settings.groups import Running
 from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
 
@@ -112,10 +113,13 @@ def any_spark(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["local", *SESSIONS])
+@pytest.fixture(params=["local", "pool", *SESSIONS])
 def engine(request, tmp_path):
     running = Running(partitions=3, scratch=str(tmp_path / "scratch"))
-    made = LocalEngine(3) if request.param == "local" else engine_on(request.getfixturevalue(request.param), running)
+    if request.param in ("local", "pool"):
+        made = LocalEngine(3) if request.param == "local" else PoolEngine(2, 3)
+    else:
+        made = engine_on(request.getfixturevalue(request.param), running)
     yield made
     made.close()
 

@@ -42,7 +42,8 @@ def edited(finished: FinishedRun, corrections: Corrections, group_col: str | Non
     corrections.check(model)
     group_col = run.source.reading.group_col if group_col is None else column_of(finished, group_col)
     source = replace(run.source, reading=replace(run.source.reading, group_col=group_col))
-    earlier, run.engine.stages = finished.record, []
+    earlier = finished.record
+    run.engine.start_over()
     if run.command == "assign":  # which lets an id recur
         documents = without_duplicate_ids(documents, earlier["counts"]["text_bytes"]).keep()
     made = jobs.edit(documents, model, corrections)

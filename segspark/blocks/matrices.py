@@ -78,6 +78,18 @@ def canonical(matrix: Csr) -> Csr:
     return matrix
 
 
+def counted(columns: Array, bounds: Array, width: int) -> Csr:
+    """Row i has how often each column is among `columns[bounds[i]:bounds[i + 1]]`. The result has sorted indices."""
+    rows = len(bounds) - 1
+    kind: Any = np.uint32 if (rows + 1) * width < 2**32 else np.uint64
+    # One sort of small integers is quicker than `canonical`.
+    before = np.repeat(np.arange(rows, dtype=kind) * kind(width), np.diff(bounds))
+    columns = (np.sort(before + columns.astype(kind)) - before).astype(np.int32)
+    matrix = Csr((np.ones(len(columns), np.int32), columns, bounds.copy()), shape=(rows, width))
+    matrix.sum_duplicates()
+    return matrix
+
+
 def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
     """Column j becomes `names[j]` of `width` columns, or goes if that is negative. Columns that meet add up."""
     columns = names[matrix.indices]

@@ -93,6 +93,10 @@ class Engine(ABC):
         """Name the jobs that run inside, show progress, and record their number and time."""
 
     @abstractmethod
+    def while_waiting(self, chore: Callable[[], object]) -> None:
+        """Something that the driver may do during the next job, and would otherwise do after it."""
+
+    @abstractmethod
     def close(self) -> None:
         """Release every cache and shared value."""
 

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
-from segspark.report import MOST_DOCUMENTS
 from segspark.settings.fields import Settings, kinds
-from segspark.settings.groups import Analysis, Assigning, Clustering, Running, Segmenting, Writing
+from segspark.settings.groups import MOST_REPORTED, Analysis, Assigning, Clustering, Running, Segmenting, Writing
 from segspark.settings.layers import PRESETS
 from segspark.settings.reading import Reading
 from segspark.version import VERSION
@@ -71,7 +70,7 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name in ("evaluate", "report", "edit", "find", "by"):
         add("out", metavar="OUT", help="folder of a finished result")
     if name == "report":
-        add("--full", action="store_const", const=True, help=f"every document, up to {MOST_DOCUMENTS:,}, in a folder")
+        add("--full", action="store_const", const=True, help=f"every document, up to {MOST_REPORTED:,}, in a folder")
         add("-o", "--out", dest="folder", metavar="FOLDER", help="folder for the full report")
     if name == "demo":
         add("-o", "--out", metavar="OUT", help="folder for the result (default: demo-out, which is replaced)")

@@ -2,12 +2,14 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.strings import bucket_of
+from segspark.engine.progress import measured
 from segspark.read import Plan, Split, read
 from segspark.settings.reading import Reading
 
@@ -50,7 +52,10 @@ def binned(tasks: list[Task], partitions: int) -> list[list[Task]]:
 
 
 def read_bins(reading: Reading, bins: Iterable[list[Task]]) -> Iterator[Documents]:
-    return (block for tasks in bins for task in tasks for block in read(task.split, reading, task.share))
+    tasks = list(chain.from_iterable(bins))
+    whole = max(sum(task.size for task in tasks), 1)
+    blocks = (block for task in tasks for block in read(task.split, reading, task.share))
+    return measured(blocks, lambda block: block.table.nbytes / whole)
 
 
 def halved(blocks: list[Documents], count: int) -> list[Documents]:

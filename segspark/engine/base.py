@@ -2,11 +2,14 @@
 
 import logging
 import os
+import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -14,6 +17,7 @@ import pyarrow as pa
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks, Engine, Shared
 from segspark.blocks.schemas import Tables
+from segspark.engine import progress
 from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
 from segspark.errors import ModelError, SettingsError, printable
 from segspark.pipeline.model import FittedModel
@@ -57,6 +61,8 @@ class BaseEngine(Engine):
         self.stages: list[dict[str, Any]] = []
         self.jobs = 0
         self.held: list[Any] = []
+        self._stage, self._waited = "", 0.0
+        self._chores: list[Callable[[], object]] = []
 
     def share(self, value: T) -> Shared[T]:
         return InClosure(value)
@@ -64,10 +70,40 @@ class BaseEngine(Engine):
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         log.info("%s", name)
-        start, jobs = time.perf_counter(), self.jobs
+        self._stage, start, jobs, waited = name, time.perf_counter(), self.jobs, self._waited
         with self._naming_jobs(f"segspark: {name}"):
             yield
-        self.stages.append({"name": name, "seconds": round(time.perf_counter() - start, 3), "jobs": self.jobs - jobs})
+        seconds = time.perf_counter() - start
+        times = {"seconds": round(seconds, 3), "driver_seconds": round(seconds - (self._waited - waited), 3)}
+        self.stages.append({"name": name, **times, "jobs": self.jobs - jobs})
+        self._stage = ""
+
+    def start_over(self) -> None:
+        """For another run on what this one holds. It has stages of its own."""
+        self.stages = []
+
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        """Around work that is spread over the partitions. The rest of a stage is the driver's alone."""
+        self.jobs += 1
+        chores, self._chores = [Thread(target=chore, daemon=True) for chore in self._chores], []
+        start = time.perf_counter()
+        with ExitStack() as stack:
+            if log.isEnabledFor(logging.INFO) and sys.stderr is not None and sys.stderr.isatty():
+                stack.enter_context(progress.bar(self._stage, stack.enter_context(self._part_done())))
+            for chore in chores:
+                chore.start()
+            yield
+        self._waited += time.perf_counter() - start
+        for chore in chores:
+            chore.join()
+
+    def while_waiting(self, chore: Callable[[], object]) -> None:
+        self._chores.append(chore)
+
+    @abstractmethod
+    def _part_done(self) -> AbstractContextManager[Callable[[], float]]:
+        """A way to ask, from another thread, how far the job inside has come."""
 
     def _naming_jobs(self, description: str) -> Any:
         return nullcontext()

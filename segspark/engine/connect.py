@@ -5,8 +5,9 @@ import pickle
 import re
 import shutil
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote
@@ -61,13 +62,12 @@ class ConnectBlocks(Blocks[T]):
         return self._frame.mapInArrow(partial(_run, cloudpickle.dumps((*self._steps, last))), schema)
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
-        self.engine.jobs += 1
         partly = partial(transport.merged, merge)
         frame, count = self.pipe(partly).run(_pickled), max(self.engine.partitions, self.engine.assumed_partitions)
         while count > FAN_IN:
             count = -(-count // FAN_IN)
             frame = ConnectBlocks[T](self.engine, frame.repartition(count)).pipe(partly).run(_pickled)
-        with transport.plain_errors():
+        with self.engine.job(), transport.plain_errors():
             return next(iter(partly(pickle.loads(row.block) for row in frame.toLocalIterator())), None)
 
     def exchange(self: "ConnectBlocks[tuple[int, U]]", buckets: int) -> "ConnectBlocks[U]":
@@ -96,11 +96,14 @@ class ConnectEngine(SparkEngine):
     name = "connect"
 
     def __init__(self, spark: "SparkSession", partitions: int | None = None, scratch: str | None = None) -> None:
-        super().__init__(spark, partitions, default=DEFAULT_PARTITIONS)
+        super().__init__(lambda: spark, partitions, default=DEFAULT_PARTITIONS)
         self.scratch = scratch
         self.assumed_partitions = 0
         self._may_cache = True
         self._keys: dict[int, list[int]] = {}
+
+    def versions(self) -> dict[str, str]:
+        return {"spark": self.spark.version}
 
     def distribute(self, items: Sequence[T]) -> ConnectBlocks[T]:
         count = max(1, min(self.partitions, len(items)))
@@ -124,10 +127,10 @@ class ConnectEngine(SparkEngine):
     def keys(self, buckets: int) -> list[int]:
         """For each bucket, a number that Spark's hash sends to the partition of that bucket alone."""
         if buckets not in self._keys:
-            self.jobs += 1
             numbers = self.spark.range(0, _TRIES_A_BUCKET * buckets, 1, 1)
             places = numbers.groupBy(f.pmod(f.hash(f.col("id").cast("int")), f.lit(buckets))).min("id")
-            self._keys[buckets] = [key for _, key in sorted(places.collect())]
+            with self.job():
+                self._keys[buckets] = [key for _, key in sorted(places.collect())]
         return self._keys[buckets]
 
     def folder(self, path: PathLike) -> Folder:
@@ -161,6 +164,21 @@ class ConnectEngine(SparkEngine):
             return self.load("binaryFile", [f"{folder}/"], pattern).inputFiles() is not None
         return False
 
+    @contextmanager
+    def _part_done(self) -> Iterator[Callable[[], float]]:
+        """Spark 3 tells a client nothing, so there only the clock moves."""
+        latest = deque([0.0], maxlen=1)
+
+        def handler(stages: Any, **_: object) -> None:
+            if tasks := sum(stage.num_tasks for stage in stages or ()):
+                latest.append(sum(stage.num_completed_tasks for stage in stages) / tasks)
+
+        with ExitStack() as stack:
+            if hasattr(type(self.spark), "registerProgressHandler"):
+                self.spark.registerProgressHandler(handler)  # type: ignore[arg-type]
+                stack.callback(self.spark.removeProgressHandler, handler)  # type: ignore[arg-type]
+            yield lambda: latest[0]
+
     def _tasks_can_write(self, folder: Folder) -> bool:
         return False
 
@@ -180,10 +198,10 @@ class ConnectEngine(SparkEngine):
                 log.warning("this session does not cache (%s); %s", str(refusal).partition("\n")[0][:100], remedy)
         if self.scratch is None:
             return frame, None
-        self.jobs += 1
         path = f"{self.scratch.rstrip('/')}/segspark-{uuid.uuid4().hex}"
         self.held.append(folder := _Scratch(self.spark, path))
-        frame.write.parquet(path)
+        with self.job():
+            frame.write.parquet(path)
         return self.load("parquet", [path], schema=PICKLED), folder.release
 
 

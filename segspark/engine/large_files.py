@@ -83,10 +83,10 @@ def _survey(reading: Reading, runs: Iterable[SplitLines]) -> Iterator[list[tuple
 
 def split_parquet(paths: list[str], source_of: SourceOf, reading: Reading, engine: "SparkEngine") -> Taken | None:
     """A first job reads every file's columns."""
-    engine.jobs += 1
     try:
-        frame = engine.load("parquet", paths, mergeSchema="true")
-        stored = frame.columns
+        with engine.job():
+            frame = engine.load("parquet", paths, mergeSchema="true")
+            stored = frame.columns
     except Exception as error:  # each version of Spark, and Connect, has classes of its own for these
         log.warning(
             "Spark cannot split these Parquet files, so each is fetched whole; they may have times in nanoseconds, "

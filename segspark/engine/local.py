@@ -1,12 +1,15 @@
-"""The in-process engine: generators, and lists for what is kept."""
+"""The engine without Spark on one core: generators, and lists for what is kept."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
+from contextlib import contextmanager
 from itertools import chain
 from typing import TypeVar
 
 from segspark.blocks.protocol import Blocks
+from segspark.engine import progress
 from segspark.engine.base import BaseEngine
+from segspark.engine.transport import merged
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -24,7 +27,9 @@ class LocalBlocks(Blocks[T]):
     def _partitions(self) -> Iterable[Iterable[T]]:
         if self._keeping and self._kept is None:
             self._kept = [list(partition) for partition in self._compute()]
-        return self._compute() if self._kept is None else self._kept
+        if self._kept is None:
+            return self._compute()
+        return map(_measured, self._kept)
 
     def __iter__(self) -> Iterator[T]:
         return (block for partition in self._partitions() for block in partition)
@@ -33,10 +38,8 @@ class LocalBlocks(Blocks[T]):
         return LocalBlocks(self.engine, lambda: (function(iter(partition)) for partition in self._partitions()))
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
-        self.engine.jobs += 1
-        blocks = iter(self)
-        first = next(blocks, None)
-        return None if first is None else reduce(merge, blocks, first)
+        with self.engine.job():
+            return next(iter(merged(merge, self)), None)
 
     def exchange(self: "LocalBlocks[tuple[int, U]]", buckets: int) -> "LocalBlocks[U]":
         def gather() -> list[list[U]]:
@@ -68,3 +71,16 @@ class LocalEngine(BaseEngine):
 
     def distribute(self, items: Sequence[T]) -> LocalBlocks[T]:
         return LocalBlocks(self, lambda: (items[i :: self.partitions] for i in range(self.partitions)))
+
+    def while_waiting(self, chore: Callable[[], object]) -> None:
+        """This process never waits."""
+
+    @contextmanager
+    def _part_done(self) -> Iterator[Callable[[], float]]:
+        latest = deque([0.0], maxlen=1)
+        with progress.told_to(latest.append):
+            yield lambda: latest[0]
+
+
+def _measured(blocks: list[T]) -> Iterator[T]:
+    return progress.measured(blocks, lambda _: 1 / len(blocks))

@@ -5,6 +5,7 @@ submit.sh runs this as a script, which needs no install. It writes the zip, and 
 
 import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -13,7 +14,10 @@ _ON_ONE_MACHINE = " -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -X
 
 
 def write_zip(path: Path) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
+    """With bytecode, which every process would otherwise compile again. Another Python takes the source."""
+    with zipfile.PyZipFile(str(path), "w") as archive:
+        with suppress(OSError):  # it is compiled into __pycache__, which may be read-only
+            archive.writepy(str(PACKAGE))
         for file in sorted(PACKAGE.rglob("*")):
             if "__pycache__" not in file.parts:
                 archive.write(file, file.relative_to(PACKAGE.parent))

@@ -46,10 +46,9 @@ class RddBlocks(Blocks[T]):
         return RddBlocks(self.engine, self.rdd.mapPartitions(partial(_task, function)))
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
-        self.engine.jobs += 1
         parts = self.pipe(partial(transport.merged, merge)).rdd
         count = parts.getNumPartitions()
-        with transport.plain_errors():
+        with self.engine.job(), transport.plain_errors():
             if count <= FAN_IN:
                 return next(iter(transport.merged(merge, parts.collect())), None)
             either = partial(_either, merge)
@@ -60,7 +59,7 @@ class RddBlocks(Blocks[T]):
 
     def union(self, other: Blocks[T]) -> "RddBlocks[T]":
         assert isinstance(other, RddBlocks)
-        return RddBlocks(self.engine, self.rdd.union(other.rdd))
+        return _Union(self, other)
 
     def partition_count(self) -> int:
         return self.rdd.getNumPartitions()
@@ -75,6 +74,17 @@ class RddBlocks(Blocks[T]):
         if self.rdd.is_cached:
             with _unless_gone:
                 self.rdd.unpersist()
+
+
+class _Union(RddBlocks[T]):
+    """Steps go to each side. After Spark's union they would need a second worker, and a trip through the JVM."""
+
+    def __init__(self, *sides: RddBlocks[T]) -> None:
+        super().__init__(sides[0].engine, sides[0].rdd.union(sides[1].rdd))
+        self._sides = sides
+
+    def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> RddBlocks[U]:
+        return super().pipe(function) if self.rdd.is_cached else _Union(*(side.pipe(function) for side in self._sides))
 
 
 class _Broadcast(Generic[T]):
@@ -98,9 +108,12 @@ class _Broadcast(Generic[T]):
 class RddEngine(SparkEngine):
     name = "rdd"
 
-    def __init__(self, spark: "SparkSession", partitions: int | None = None) -> None:
-        self.context = spark.sparkContext
-        super().__init__(spark, partitions, default=expected_cores(self.context))
+    def __init__(self, context: SparkContext, session: Callable[[], "SparkSession"], partitions: int | None) -> None:
+        self.context = context
+        super().__init__(session, partitions, default=expected_cores(context))
+
+    def versions(self) -> dict[str, str]:
+        return {"spark": self.context.version}
 
     def distribute(self, items: Sequence[T]) -> RddBlocks[T]:
         ship_package(self.context)
@@ -134,7 +147,7 @@ class RddEngine(SparkEngine):
         """As in Spark, a bare path is on the session's default file system."""
         path = os.fspath(path)
         bare = not (has_scheme(path) or is_object_store(path) or path.startswith("/Workspace/"))
-        if bare and is_remote(self.spark._jsc.hadoopConfiguration().get("fs.defaultFS", "file:///")):
+        if bare and is_remote(self.context._jsc.hadoopConfiguration().get("fs.defaultFS", "file:///")):
             return HadoopFolder(self.spark, path).path
         return super().qualified(path)
 
@@ -154,6 +167,16 @@ class RddEngine(SparkEngine):
             probes = self.distribute([f"{output.staging.path}/{PARTIAL}"] * self.partitions)
             if not probes.map(os.path.exists).total(and_):
                 raise unshared(output)
+
+    @contextmanager
+    def _part_done(self) -> Iterator[Callable[[], float]]:
+        tracker = self.context.statusTracker()
+
+        def part() -> float:
+            stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+            return sum(stage.numCompletedTasks for stage in stages) / max(sum(stage.numTasks for stage in stages), 1)
+
+        yield part
 
     @contextmanager
     def _naming_jobs(self, description: str) -> Iterator[None]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 JAVA_HINT = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
 _GREETINGS = (b"WARNING: Using incubator modules", b"Setting default log level", b"To adjust logging level")
 _BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
-_started: list["SparkSession"] = []
+_started: list["SparkSession | SparkContext"] = []
 
 
 def active_session() -> "SparkSession | None":
@@ -64,6 +64,18 @@ def session(running: Running, catalog: bool = False) -> "SparkSession":
     spark = _connect(running.remote) if running.remote else _start(running.master, catalog)
     _started.append(spark)
     return spark
+
+
+def submitted_context(running: Running) -> "SparkContext | None":
+    """Under spark-submit, a context without a session, which takes seconds to start and only frames need."""
+    if not _submitted() or _on_platform() or running.master or running.remote or active_session() is not None:
+        return None
+    from pyspark import SparkContext
+
+    if (context := SparkContext._active_spark_context) is None:
+        log.info("starting Spark")
+        _started.append(context := SparkContext())
+    return context
 
 
 def ship_package(context: "SparkContext") -> None:

@@ -5,7 +5,7 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add, itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -40,9 +40,13 @@ _TASKS_COMMIT = "mapreduce.fileoutputcommitter.algorithm.version", 2
 
 
 class SparkEngine(BaseEngine):
-    def __init__(self, spark: "SparkSession", partitions: int | None, default: int) -> None:
+    def __init__(self, session: Callable[[], "SparkSession"], partitions: int | None, default: int) -> None:
         super().__init__(partitions, default)
-        self.spark = spark
+        self._session = session
+
+    @cached_property
+    def spark(self) -> "SparkSession":
+        return self._session()
 
     @abstractmethod
     def from_frame(self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]) -> Blocks[T]:
@@ -73,9 +77,6 @@ class SparkEngine(BaseEngine):
         else:
             paths = [re.sub(r"([*?\[\]{}\\])", r"\\\1", path) + glob for path in paths]
         return self.spark.read.load(paths, kind, schema, **options)
-
-    def versions(self) -> dict[str, str]:
-        return {"spark": self.spark.version}
 
     # Reading
 
@@ -142,13 +143,14 @@ class SparkEngine(BaseEngine):
             return super()._write_files(blocks, schemas, output)
         files, lengths = [], blocks.map(_lengths).fold(add) or Counter()
         for name in filter(lengths.get, schemas):
-            self.jobs += 2
             frame = self.to_frame(blocks.map(itemgetter(name)).map(stamp), stamp(schemas[name].empty_table()).schema)
-            with plain_errors():
+            with self.job(), plain_errors():
                 frame.write.option(*_TASKS_COMMIT).parquet(path := self._spark_path(f"{staging.path}/{name}"))
             # Only Spark knows which files it committed. On Databricks, those of failed attempts lie among them.
             written = self.load("parquet", [path], schema=frame.schema)
-            if (count := written.count()) != lengths[name]:
+            with self.job():
+                count = written.count()
+            if count != lengths[name]:
                 raise OutputError(f"Spark wrote {count:,} rows of {name} in place of {lengths[name]:,}; run again")
             files += sorted(f"{name}/{file.rpartition('/')[2]}" for file in written.inputFiles())
         return files

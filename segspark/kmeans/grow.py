@@ -136,15 +136,17 @@ def _starts(vectors: Matrix, trials: int, random: np.random.Generator) -> Array 
 
 def _two_means(vectors: Matrix, weights: Array, directions: Array, iterations: int) -> tuple[Array, Array, float]:
     """Run a trial for each column of `directions`. The best one's direction, right half and gain."""
-    columns = vectors.T
-    total = (columns @ weights)[:, None]
-    right = np.zeros((len(weights), 1), bool)
+    total = (vectors.T @ weights)[:, None]
+    right, sums = np.zeros((len(weights), 1), bool), np.zeros(directions.shape)
     for _ in range(iterations):
         right, previous = vectors @ directions > 0, right
-        sums = columns @ (right * weights[:, None])
+        # Soon only a few points change sides. Sums are exact, so they can be carried on.
+        moved = np.unique(np.flatnonzero(changed := right != previous) // right.shape[1])
+        steps = (right[moved].astype(np.int8) - previous[moved]) * weights[moved, None]
+        sums += vectors[moved].T @ steps
         (left_unit, left_length), (right_unit, right_length) = _unit_columns(total - sums), _unit_columns(sums)
         directions = snap(right_unit - left_unit, SPARSE_BITS)
-        if (right != previous).mean() < 0.002:
+        if np.count_nonzero(changed) < 0.002 * changed.size:
             break
     best = int((left_length + right_length).argmax())
     return directions[:, [best]], right[:, best], float(left_length[best] + right_length[best] - _lengths(total)[0])

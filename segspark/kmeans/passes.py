@@ -7,13 +7,14 @@ pass sends every point down the whole tree and so improves all of them at once. 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.matrices import Matrix, one_hot, row_dots, row_slices, sparse, stack, transposed
-from segspark.blocks.protocol import Blocks
+from segspark.blocks.protocol import Blocks, Engine
 from segspark.kmeans.grow import Growth, grow, root
 from segspark.kmeans.points import Points, Sums
 from segspark.kmeans.rules import Rule, refining
@@ -47,21 +48,24 @@ def bisecting(points: Blocks[Points], sample: Points, k: int, growth: Growth) ->
     return tree if len(tree) == k else grow(tree, sample, k, growth)[0]
 
 
-def best_start(sample: Points, k: int, growth: Growth, rule: Rule) -> Tree:
+def best_start(engine: Engine, sample: Points, k: int, growth: Growth, rule: Rule) -> Tree:
     """Of several trees, grown and refined on the sample, the one whose points are nearest to their centroids.
 
     With few topics, one poor bisection near the root costs a whole subject, and refinement does not get it back.
     """
+    shared = engine.share(sample)
+    starts = engine.distribute(range(_STARTS)).map(lambda number: _start(number, shared.value, k, growth, rule))
+    _, tree = starts.total(partial(max, key=itemgetter(0)))
+    shared.release()
+    return tree
 
-    def start(number: int) -> Tree:
-        some = replace(growth, trials=-(-growth.trials // _STARTS), seed=growth.seed * _STARTS + number)
-        tree = grow(root(sample), sample, k, some)[0]
-        return Tree.of(tree.paths, refine(tree.sums, None, sample, rule))
 
-    def cohesion(tree: Tree) -> float:
-        return sample.sums(one_hot(sample.nearest(tree.sums.centroids()), len(tree))).cohesion()
-
-    return max(map(start, range(_STARTS)), key=cohesion)
+def _start(number: int, sample: Points, k: int, growth: Growth, rule: Rule) -> tuple[tuple[float, int], Tree]:
+    """The tree, after its merit. Of two that are as good, the earlier wins."""
+    some = replace(growth, trials=-(-growth.trials // _STARTS), seed=growth.seed * _STARTS + number)
+    tree = grow(root(sample), sample, k, some)[0]
+    tree = Tree.of(tree.paths, refine(tree.sums, None, sample, rule))
+    return (sample.sums(one_hot(sample.nearest(tree.sums.centroids()), len(tree))).cohesion(), -number), tree
 
 
 def refine(

@@ -68,7 +68,8 @@ class Points:
         """Exact weighted sums, given (points, clusters) degrees of membership."""
         weighted = scale_rows(degrees, self.weights)
         weighted.data = snap(weighted.data, WEIGHT_BITS)
-        return Sums(weighted.T.tocsr() @ self.vectors, np.bincount(weighted.indices, weighted.data, degrees.shape[1]))
+        columns = weighted.T.tocsr() if sp.issparse(self.vectors) else weighted.T
+        return Sums(columns @ self.vectors, np.bincount(weighted.indices, weighted.data, degrees.shape[1]))
 
 
 @dataclass(frozen=True)

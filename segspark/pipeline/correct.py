@@ -95,7 +95,8 @@ def _split(model: FittedModel, sets: Blocks[SegmentSets], topic: int, parts: int
     """By k-means on a sample of the topic's passages. The heaviest part comes first."""
     sample = Points.sample_of(sets.map_with(_passages_of, model, model.shown.index(model.topic(topic))))
     if (most := sample.distinct() if len(sample) else 0) >= parts:
-        tree = best_start(sample, parts, Growth(model.settings.trials, model.settings.seed), rules.nearest)
+        growth = Growth(model.settings.trials, model.settings.seed)
+        tree = best_start(sets.engine, sample, parts, growth, rules.nearest)
         weights = sample.sums(one_hot(sample.nearest(tree.sums.centroids()), len(tree))).weights
         tree = tree.keep(np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)])
         most = len(tree)

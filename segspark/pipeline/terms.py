@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import compress
 from operator import add, itemgetter
 from typing import Any, ClassVar
@@ -28,6 +29,7 @@ from segspark.text.language import (
     COMMON_WORDS,
     MINORITY_WORDS,
     NONE,
+    SNOWBALL,
     detect,
     function_words,
     language_code,
@@ -75,6 +77,8 @@ class Corpus:
         bounds = {"words": (settings.vocabulary, 1), "fingerprints": (_MOST_REPEATS, _REPEAT_DOCUMENTS)}
         bounds |= {"ids": (1, 2), "layout": (2, 0), "labels": (MOST_GUIDED + 1, 1), "sought": (_MOST_SOUGHT, 1)}
         prefixes = pa.array({word[:_PREFIX] for word in sought_words(settings.sought, set())}, pa.string())
+        if settings.stemmer != "none" and language_code(settings.language) in ("auto", *SNOWBALL):
+            documents.engine.while_waiting(partial(stemmer, "en"))
         tallies, records = top_by_key(cache.map(lambda pair: (_tallies(pair[0], prefixes), pair[1])), bounds, add)
         return cls(documents, cache.map(itemgetter(0)), cache, records or RecordCounts(), tallies)
 

@@ -256,7 +256,7 @@ class TopicsPart:
 def _bisected(points: Blocks[Points], sample: Points, k: int, growth: Growth, mapping: TopicMapping) -> Tree:
     """With the heaviest topic first."""
     if mapping.refined and k <= FAN_OUT:
-        tree = best_start(sample, k, growth, mapping.rule)
+        tree = best_start(points.engine, sample, k, growth, mapping.rule)
         tree = Tree.of(tree.paths, refine(tree.sums, points, None, mapping.rule))
     else:
         tree = bisecting(points, sample, k, growth)

@@ -16,6 +16,7 @@ from segspark.read.validator import Validator, check_columns, document_schema, t
 from segspark.settings.reading import Reading
 
 SOURCE = "documents"
+_JUDGED = 100
 
 
 def read_batches(
@@ -33,6 +34,15 @@ def read_objects(documents: Any, reading: Reading) -> list[Documents]:
     """A pandas DataFrame or Series, an Arrow table or array, or any collection of strings or dicts."""
     rows = enumerate(_records(documents, reading), 1)
     return list(pack(Validator(reading, positions=True).check(SOURCE, rows), document_schema(reading)))
+
+
+def size_of_objects(documents: Any, reading: Reading) -> int:
+    """Judged by the first few. What cannot be sliced or read gives 0, and `read_objects` says why."""
+    try:
+        first = read_objects(documents[:_JUDGED], reading)
+    except (InputError, TypeError, KeyError):
+        return 0
+    return sum(block.table.nbytes for block in first) * max(len(documents), _JUDGED) // _JUDGED
 
 
 def _records(documents: Any, reading: Reading) -> Iterable[Mapping[str, Any] | Refused]:

@@ -12,6 +12,7 @@ from segspark.errors import InputError
 from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import FORMATS, format_of, holds_many, require_libraries, unsupported
+from segspark.read.objects import size_of_objects
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
@@ -82,6 +83,11 @@ class Source:
     def plan(self) -> Plan:
         """For paths that are all local. Making it checks them."""
         return plan(self.paths, self.reading)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes there are, in local files or in memory."""
+        return self.plan.size if self.paths else size_of_objects(self.given, self.reading)
 
 
 def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES) -> Plan:

@@ -18,12 +18,11 @@ from segspark.report.entries import ENTRY_TABLES, entries_of, with_topics
 from segspark.report.outline import outline_of
 from segspark.report.packs import packed, text_packs
 from segspark.report.page import GENERATOR, page_with
+from segspark.settings.groups import MOST_REPORTED
 from segspark.store.folders import ArrowFolder, Folder, writing_to
 from segspark.store.layout import contents
 
 INDEX = "index.html"
-# The browser holds a line for every document.
-MOST_DOCUMENTS = 250_000
 # A task holds one list's documents at a time.
 _LIST_TEXT = 32 << 20
 _LIST_DOCUMENTS = 2500
@@ -36,9 +35,9 @@ def write_full_report(
 ) -> str:
     """Returns the path of the page. An earlier full report in the folder stays whole until the new one is."""
     counts = run["counts"]
-    if counts["documents"] > MOST_DOCUMENTS:
+    if counts["documents"] > MOST_REPORTED:
         raise InputError(
-            f"a full report holds at most {MOST_DOCUMENTS:,} documents, and this result has {counts['documents']:,}; "
+            f"a full report holds at most {MOST_REPORTED:,} documents, and this result has {counts['documents']:,}; "
             "use its report.html and segspark find, or assign a part of the collection and report that"
         )
     lists = 1 + max(counts["text_bytes"] // _LIST_TEXT, counts["documents"] // _LIST_DOCUMENTS)
@@ -55,7 +54,7 @@ def write_full_report(
             if f"list-{number}.0.js" not in written:
                 _write_pack(folder.child(data), f"list-{number}", packed([]))
         folder.replace(
-            INDEX, page_with(topics, {"outline": packed(outline | {"limit": MOST_DOCUMENTS})}, lists, data).encode()
+            INDEX, page_with(topics, {"outline": packed(outline | {"limit": MOST_REPORTED})}, lists, data).encode()
         )
         for name in earlier:
             folder.delete(name)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, mix, offsets, reduce_runs
-from segspark.blocks.matrices import canonical, rename_columns, sum_rows
+from segspark.blocks.matrices import counted, rename_columns, sum_rows
 from segspark.blocks.sample import Sample
 from segspark.blocks.strings import hash_strings, places_in
 from segspark.blocks.tally import Tally
@@ -42,8 +42,7 @@ class WordVectors:
     def fit(cls, texts: pa.Array, dimensions: int, seed: int) -> "WordVectors":
         """From `sample_texts`, weighted by count × log(texts / texts with the term)."""
         coded, bounds = texts.flatten().dictionary_encode(), offsets(texts.value_lengths().to_numpy())
-        cells = np.ones(len(coded)), coded.indices.to_numpy(), bounds
-        counts = canonical(Csr(cells, shape=(len(texts), len(coded.dictionary))))
+        counts = counted(coded.indices.to_numpy(), bounds, len(coded.dictionary))
         common = Tally(coded.dictionary, Frequency.of(counts).df).top(MAX_TERMS)
         counts = rename_columns(counts, places_in(coded.dictionary, common.keys), len(common.keys))
         weighted = tf_idf(counts, Frequency(len(texts), common.counts).idf())

@@ -14,6 +14,8 @@ COUNTLESS = ("all", "none")
 BY_PARAGRAPH = ("paragraphs", "long-paragraphs")
 ALGORITHMS = ("sk-means", "osk-means", "fsk-means")
 WEIGHTINGS = ("auto", "spread", "stf-idf", "stf-issf", "stf-isf")
+# The documents of a full report. The browser holds a line for each.
+MOST_REPORTED = 250_000
 
 
 @dataclass(frozen=True)
@@ -253,9 +255,12 @@ class Clustering(Segmenting):
 class Running(Settings):
     """Where the work is done. None of these changes the topics."""
 
-    engine: str = setting("auto", "local runs in this process, with no JVM", choices=("auto", "local", "spark"))
+    engine: str = setting("auto", "local runs on this machine, with no JVM", choices=("auto", "local", "spark"))
     master: str | None = setting(None, "Spark master URL, such as local[4] or spark://host:7077")
     remote: str | None = setting(None, "Spark Connect URL, such as sc://host:15002")
+    cores: int | None = setting(
+        None, "cores to use without Spark (default: all, or fewer for a small input)", low=1, high=1024
+    )
     partitions: int | None = setting(None, "number of partitions (default: by cores and input size)", low=1)
     scratch: str | None = setting(None, "shared folder for intermediate data, where Spark Connect refuses to cache")
     max_rejected: float = setting(1.0, "fail if a larger share of the records is rejected", low=0, high=1)

@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import regex
 
-from segspark.blocks.arrays import Array, Csr
+from segspark.blocks.arrays import Array, Csr, offsets, owners
 from segspark.text.unspaced import UNSPACED, whole_words
-from segspark.text.words import words
+from segspark.text.words import tokenize, words
 
 TERMS = 12
 # Many terms may make one word or phrase, or none.
@@ -120,24 +120,20 @@ def _spellings(terms: list[int], wording: Wording, glossary: Glossary) -> dict[i
 
 def _phrases(terms: list[int], wording: Wording, glossary: Glossary, stopped: set[str]) -> dict[int, Phrase]:
     """For each term that is mostly used in a pair of words, that pair."""
-    runs = [(i, run) for i, text in enumerate(wording.passages) for part in _BREAK.split(text) if (run := words(part))]
-    ids = iter(glossary.lookup(pa.array([word for _, run in runs for word in run], pa.string())).tolist())
-    uses: Counter[int] = Counter()
+    runs = [_BREAK.split(text) for text in wording.passages]
+    tokens = tokenize(chain(*runs))
+    spelt, term = tokens.lexicon.to_pylist(), glossary.lookup(tokens.lexicon)[tokens.ids]
+    run, allowed = owners(tokens.bounds), np.array([word not in stopped for word in spelt], bool)
+    usable = (term >= 0) & allowed[tokens.ids]
+    passage, wanted = owners(offsets(list(map(len, runs))))[run], np.isin(term, terms)
+    paired = (run[:-1] == run[1:]) & usable[:-1] & usable[1:] & (term[:-1] != term[1:]) & (wanted[:-1] | wanted[1:])
+    ids, numbers = term.tolist(), tokens.ids.tolist()
+    uses = Counter(ids)
     spellings: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     seen: dict[tuple[int, int], set[int]] = defaultdict(set)
-    wanted = set(terms)
-    for passage, run in runs:
-        run_ids = [next(ids) for _ in run]
-        uses.update(run_ids)
-        for i, pair in enumerate(pairwise(run_ids)):
-            if (
-                min(pair) >= 0
-                and pair[0] != pair[1]
-                and not wanted.isdisjoint(pair)
-                and stopped.isdisjoint(run[i : i + 2])
-            ):
-                spellings[pair][f"{run[i]} {run[i + 1]}"] += 1
-                seen[pair].add(passage)
+    for at in np.flatnonzero(paired).tolist():
+        spellings[pair := (ids[at], ids[at + 1])][f"{spelt[numbers[at]]} {spelt[numbers[at + 1]]}"] += 1
+        seen[pair].add(passage[at])
     common = (
         pair for pair, passages in seen.items() if len(passages) >= _PHRASE_PASSAGES and wording.attests(passages)
     )

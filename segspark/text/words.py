@@ -7,13 +7,15 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
 from segspark.blocks.arrays import Array, Csr, offsets, ranges, reduce_runs
-from segspark.blocks.matrices import canonical
+from segspark.blocks.matrices import counted
 from segspark.blocks.strings import buffers
 
 MAX_WORD = 40
@@ -70,8 +72,7 @@ class Tokens:
 
     def counts(self) -> Csr:
         """(texts, lexicon) counts."""
-        shape = (len(self.bounds) - 1, len(self.lexicon))
-        return canonical(Csr((np.ones(len(self.ids), np.int32), self.ids, self.bounds), shape=shape))
+        return counted(self.ids, self.bounds, len(self.lexicon))
 
     def extending(self, lexicon: pa.Array) -> "Tokens":
         """The same texts, over a lexicon that starts with the given one."""
@@ -81,30 +82,33 @@ class Tokens:
 
 def tokenize(texts: Iterable[str]) -> Tokens:
     """The `words` of each text, over a lexicon of their own."""
-    pieces, piece_ids, piece_bounds = _pieces(texts)
-    lexicon, word_ids, first, sizes = _words_of_pieces(pieces)
-    per_piece = sizes[piece_ids]
-    ids = np.repeat(np.append(word_ids, np.int32(0))[first][piece_ids], per_piece)
-    # Few pieces have several words, so theirs are filled in afterwards.
-    ends, several = np.cumsum(per_piece, dtype=np.int32), np.flatnonzero(per_piece > 1)
-    ids[ranges(ends[several] - per_piece[several], per_piece[several])] = word_ids[
-        ranges(first[piece_ids[several]], per_piece[several])
-    ]
-    return Tokens(lexicon, ids, np.append(np.int32(0), ends)[piece_bounds].astype(np.int64))
+    padded, piece_ids, piece_bounds = _pieces(texts)
+    pieces = pc.ascii_rtrim(padded, " ").dictionary_encode()
+    lexicon, word_ids, *of_pieces = _words_of_pieces(pieces.dictionary)
+    first, sizes = (each[pieces.indices.to_numpy()] for each in of_pieces)
+    ids = np.append(word_ids, np.int32(0))[first].take(piece_ids)
+    # Few pieces have no word or several, so those are mended afterwards.
+    odd = np.flatnonzero((sizes != 1).take(piece_ids))
+    size, repeats = sizes[piece_ids[odd]], np.ones(len(ids), np.intp)
+    repeats[odd], shift = size, offsets(size - 1)
+    ids = np.repeat(ids, repeats)
+    ids[ranges(odd + shift[:-1], size)] = word_ids[ranges(first[piece_ids[odd]], size)]
+    return Tokens(lexicon, ids, piece_bounds + shift[np.searchsorted(odd, piece_bounds)])
 
 
 def _pieces(texts: Iterable[str]) -> tuple[pa.Array, Array, Array]:
-    """The distinct pieces, each piece of the texts as its number among them, and the texts' bounds."""
+    """The distinct pieces, each piece of the texts as its number among them, and the texts' bounds.
+
+    A piece keeps the blanks after it, so that the text need not be copied.
+    """
     encoded = [text.encode() for text in texts]
     folded = b" ".join([b"", *encoded, b""]).translate(_FOLD_ASCII)
     blank = np.frombuffer(folded, np.uint8) == 32
-    edges = np.flatnonzero(blank[1:] != blank[:-1])
-    bounds = np.zeros(len(edges) // 2 + 1, np.int32)
-    np.cumsum(edges[1::2] - edges[::2], out=bounds[1:])
-    pieces = pa.StringArray.from_buffers(len(bounds) - 1, *map(pa.py_buffer, (bounds, folded.translate(None, b" "))))
-    coded = pieces.dictionary_encode()
+    starts = np.flatnonzero(blank[:-1] > blank[1:])
+    bounds = np.append(starts.astype(np.int32), np.int32(len(folded) - 1))
+    coded = pa.StringArray.from_buffers(len(starts), pa.py_buffer(bounds), pa.py_buffer(folded)[1:]).dictionary_encode()
     text_starts = offsets([len(data) + 1 for data in encoded])
-    return coded.dictionary, coded.indices.to_numpy(), np.searchsorted(edges, text_starts) // 2
+    return coded.dictionary, coded.indices.to_numpy().astype(np.intp), np.searchsorted(starts, text_starts)
 
 
 def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, Array, Array, Array]:
@@ -113,7 +117,7 @@ def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, Array, Array, Array]:
     length, highest = np.diff(bounds), reduce_runs(np.maximum, data, bounds)
     plain = np.flatnonzero((length >= 2) & (length <= MAX_WORD) & (highest >= ord("a")) & (highest < 128))
     other = np.flatnonzero(highest >= 128)
-    found = [words(piece) for piece in pieces.take(other).to_pylist()]
+    found = [(_words_again if len(piece) <= MAX_WORD else words)(piece) for piece in pieces.take(other).to_pylist()]
     sizes, first = np.zeros(len(pieces), np.int32), np.zeros(len(pieces), np.int32)
     sizes[plain], sizes[other] = 1, [len(each) for each in found]
     order = np.concatenate([plain, other])
@@ -121,3 +125,7 @@ def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, Array, Array, Array]:
     flat = pa.array([word for each in found for word in each], pa.string())
     coded = pa.concat_arrays([pieces.take(plain), flat]).dictionary_encode()
     return coded.dictionary, coded.indices.to_numpy(), first, sizes
+
+
+# The same pieces come up in block after block.
+_words_again = lru_cache(maxsize=1 << 16)(words)

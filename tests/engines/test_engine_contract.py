@@ -1,12 +1,17 @@
 """What every engine must do. The slow tests run this on Spark Connect too, with and without caching."""
 
+import io
+import logging
 import os
 import re
+import sys
+import time
 import uuid
 from operator import add
 
 import pytest
 
+from segspark.engine import progress
 from segspark.engine.choice import engine_on
 from segspark.engine.transport import FAN_IN
 from segspark.errors import InputError
@@ -69,6 +74,32 @@ def test_a_stage_counts_its_jobs(engine):
     with engine.stage("adding"):
         engine.distribute([1]).total()
     assert [(stage["name"], stage["jobs"]) for stage in engine.stages] == [("adding", 1)]
+
+
+def test_a_stage_tells_the_drivers_own_time_from_that_of_its_jobs(engine):
+    with engine.stage("waiting"):
+        time.sleep(0.2)
+        engine.distribute([0.5]).map(time.sleep).fold(add)
+    [stage] = engine.stages
+    assert 0.2 <= stage["driver_seconds"] <= stage["seconds"] - 0.49
+
+
+def test_a_long_job_shows_a_bar_on_a_terminal_only(engine, monkeypatch, caplog):
+    def shown(terminal):
+        stream = io.StringIO()
+        stream.isatty = lambda: terminal
+        with monkeypatch.context() as patch, engine.stage("counting"):
+            patch.setattr(sys, "stderr", stream)
+            pauses.map(lambda seconds: time.sleep(seconds * terminal)).fold(lambda a, _: a)
+        return stream.getvalue()
+
+    caplog.set_level(logging.INFO, "segspark")
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.01)
+    # Spark's count of tasks moves ten times a second, and a Connect server sends it every two seconds.
+    pauses = engine.distribute([0.15] * 5 + [5 if engine.name == "connect" else 1]).keep()
+    pauses.total()
+    assert shown(terminal=False) == ""
+    assert re.search(r"counting +[1-9]\d?%", shown(terminal=True))
 
 
 def test_nothing_outside_asks_which_engine_it_has_or_changes_it():

@@ -13,8 +13,10 @@ from corpora import collection
 from segspark.api.run import PipelineRun
 from segspark.cli import main
 from segspark.engine import rdd
-from segspark.engine.rdd import RddEngine, expected_cores
+from segspark.engine.choice import engine_on
+from segspark.engine.rdd import expected_cores
 from segspark.read.sources import Source
+from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
 from segspark.store.folders import ArrowFolder
 from segspark.store.output import open_output
@@ -62,7 +64,7 @@ def test_an_error_releases_everything(spark, records, tmp_path):
 def test_one_gzip_file_is_read_by_every_core(spark, tmp_path):
     lines = write_jsonl(tmp_path / "a.jsonl", collection(3, 3, paragraphs=400) * 20).read_bytes()
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(lines, 1))
-    blocks = RddEngine(spark).read(Source(tmp_path / "a.jsonl.gz", Reading()))
+    blocks = engine_on(spark, Running()).read(Source(tmp_path / "a.jsonl.gz", Reading()))
     sizes = blocks.pipe(lambda partition: [[sum(map(len, partition))]]).total()
     assert len(sizes) == 2
     assert sum(sizes) == 60
@@ -118,7 +120,7 @@ def test_partitions_are_for_the_executors_to_come(properties, cores):
 
 
 def test_an_output_that_the_executors_do_not_see_is_refused_before_the_work(spark, tmp_path, monkeypatch):
-    engine = RddEngine(spark, 1)
+    engine = engine_on(spark, Running(partitions=1))
     monkeypatch.setattr(engine.context, "master", "yarn")
     monkeypatch.setattr(rdd, "ship_package", lambda context: None)
     with open_output(ArrowFolder(str(tmp_path / "out")), False) as output:

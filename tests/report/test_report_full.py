@@ -107,7 +107,7 @@ def test_the_command_reports_a_stored_result(release, tmp_path, capsys):
 def test_the_command_refuses(flags, most, message, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "tests" / "stored" / "format-1" / "c99", tmp_path / "out")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(full, "MOST_DOCUMENTS", most)
+    monkeypatch.setattr(full, "MOST_REPORTED", most)
     assert command("report", "out", *flags) != 0
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["out"]

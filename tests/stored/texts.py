@@ -49,6 +49,14 @@ def markup():
     ]
 
 
+def headed():
+    """Markdown, with a heading over every other paragraph."""
+    return [
+        "\n\n".join(f"{'#' * (1 + n % 3)} Part {n}\n\n" * (n % 2 == 0) + each for n, each in enumerate(excerpt))
+        for excerpt in excerpts()[:12]
+    ]
+
+
 def unbroken():
     return [" ".join(excerpt) for excerpt in excerpts()]
 

@@ -58,7 +58,13 @@ LATER_MODELS = {name: MODELS[name] for name in REPEATED} | {
     "repeats-c99": (texts.repeats, f"{TINY} --segmenter c99 --no-rank --stopping penalty", [probes.words]),
     "counted": (texts.unbroken, f"{TINY} --segments 5 --stop-list long --force-topic", []),
     "markup": (texts.markup, TINY, [probes.words]),
+    "headed": (texts.headed, f"{TINY} --segmenter bayesian", []),
+    "limits": (texts.headed, f"{TINY} --min-words 30 --max-words 70", [probes.sentences]),
+    "limits-cwm": (texts.unbroken, f"{TINY} --segmenter cwm --lsa-scope document --min-words 30 --max-words 90", []),
+    "limits-subjects": (texts.shared_topics, f"{TINY} --max-words 60", []),
 }
+# Name: the model that is edited, and the options of `edit`.
+EDITED = {"edited": ("guided", "--merge 0,4 --merge 5,6 --drop 7 --split 8:2 --rename 5=Five")}
 TOPICS = """
 War = ["enemy", "armed forces", "army"]
 Energy = ["oil"]
@@ -95,6 +101,8 @@ def write(python, target):
             for probe in tagged:
                 flags = ["--model", target / name, *(["--sentences", "lines"] if probe is probes.lines else [])]
                 run(f"assigned/{name}/{probe.__name__}", "assign", stored(probe), flags, rows_only)
+    for name, (fit, options) in ({} if first else EDITED).items():
+        run(name, "edit", target / fit, options.split(), ())
     for method in METHODS if first else ():
         for name, count in {method: [], f"{method}-7": ["--segments", "7"]}.items():
             run(f"segmented/{name}", "segment", stored(probes.address), ["--method", method, *count], rows_only)

@@ -1,0 +1,228 @@
+"""The engine without Spark for a large input: a worker process for each core, and temporary files for what is kept."""
+
+import errno
+import os
+import pickle
+import shutil
+import signal
+import tempfile
+import threading
+import time
+import uuid
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import as_completed
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, cached_property, partial
+from glob import escape, glob
+from itertools import chain, pairwise
+from operator import itemgetter
+from typing import Any, Generic, TypeVar
+
+import cloudpickle
+import loky
+from loky.process_executor import TerminatedWorkerError
+
+from segspark.blocks.protocol import Blocks, Shared
+from segspark.engine import progress
+from segspark.engine.base import BaseEngine
+from segspark.engine.transport import merged
+from segspark.errors import OutputError, SettingsError
+from segspark.store.folders import writing_to
+
+T = TypeVar("T")
+U = TypeVar("U")
+# It is sent to a worker, and gives its blocks there.
+Partition = Callable[[], Iterable[Any]]
+
+# A result that is never closed must not keep its workers. The next job starts new ones.
+_IDLE_SECONDS = 10
+_GAUGE_BYTES = 100
+_ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
+    # As in conf/spark.conf.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    # loky would take a worker that has met a long document for one that leaks, and start another.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9",
+}
+
+
+class PoolBlocks(Blocks[T]):
+    engine: "PoolEngine"
+
+    def __init__(self, engine: "PoolEngine", partitions: Callable[[], list[Partition]]) -> None:
+        self.engine, self._make = engine, partitions
+        self._kept: str | None = None
+
+    def _partitions(self) -> list[Partition]:
+        if self._kept is None:
+            return self._make()
+        return [partial(_cached, f"{self._kept}-{number}", each) for number, each in enumerate(self._make())]
+
+    def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "PoolBlocks[U]":
+        return PoolBlocks(self.engine, lambda: [partial(_piped, function, each) for each in self._partitions()])
+
+    def fold(self, merge: Callable[[T, T], T]) -> T | None:
+        with self.engine.job():
+            parts = self.engine.run([partial(_folded, merge, each) for each in self._partitions()])
+        return next(iter(merged(merge, chain(*parts))), None)
+
+    def exchange(self: "PoolBlocks[tuple[int, U]]", buckets: int) -> "PoolBlocks[U]":
+        @cache
+        def gathered() -> list[Partition]:
+            name, sources = self.engine.new_file(), self._partitions()
+            files = [[f"{name}-{source}-{bucket}" for bucket in range(buckets)] for source in range(len(sources))]
+            self.engine.run([partial(_scatter, *pair) for pair in zip(files, sources, strict=True)])
+            return [partial(_read, *(row[bucket] for row in files)) for bucket in range(buckets)]
+
+        return PoolBlocks(self.engine, gathered)
+
+    def union(self, other: Blocks[T]) -> "PoolBlocks[T]":
+        assert isinstance(other, PoolBlocks)
+        return PoolBlocks(self.engine, lambda: self._partitions() + other._partitions())
+
+    def keep(self) -> "PoolBlocks[T]":
+        self._kept = self._kept or self.engine.new_file()
+        self.engine.held.append(self)
+        return self
+
+    def release(self) -> None:
+        kept, self._kept = self._kept, None
+        for path in glob(f"{escape(kept)}-*") if kept else ():
+            os.remove(path)
+
+
+class _InFile(Generic[T]):
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    @cached_property
+    def value(self) -> T:
+        return next(_read(self._path))
+
+    def release(self) -> None:
+        with suppress(FileNotFoundError):
+            os.remove(self._path)
+
+
+class PoolEngine(BaseEngine):
+    name = "local"
+
+    def __init__(self, cores: int, partitions: int | None = None) -> None:
+        super().__init__(partitions, default=cores)
+        self.cores = cores
+        self._folder = tempfile.mkdtemp(prefix="segspark-")
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._workers: Any = None
+        self._gauges: list[str] = []
+
+    def new_file(self) -> str:
+        return os.path.join(self._folder, uuid.uuid4().hex)
+
+    def distribute(self, items: Sequence[T]) -> PoolBlocks[T]:
+        count = max(1, min(self.partitions, len(items)))
+        bounds = pairwise(len(items) * number // count for number in range(count + 1))
+        partitions: list[Partition] = [partial(_read, self._written(items[start:stop])) for start, stop in bounds]
+        return PoolBlocks(self, lambda: partitions)
+
+    def share(self, value: T) -> Shared[T]:
+        self.held.append(shared := _InFile[T](self._written([value])))
+        return shared
+
+    def _written(self, items: Iterable[Any]) -> str:
+        with writing_to(self._folder), open(path := self.new_file(), "wb") as file:
+            for item in items:
+                cloudpickle.dump(item, file, 5)
+        return path
+
+    def run(self, tasks: list[Callable[[], T]]) -> list[T]:
+        """The first task to fail stops the others, and so does Ctrl-C."""
+        self._gauges = [self._written([]) for _ in tasks]
+        self._workers = self._workers or loky.ProcessPoolExecutor(
+            self.cores, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
+        try:
+            futures = [self._workers.submit(_gauged, *pair) for pair in zip(self._gauges, tasks, strict=True)]
+            for future in as_completed(futures):
+                future.result()
+            return [future.result() for future in futures]
+        except BaseException as error:
+            self._stop()
+            if isinstance(error, TerminatedWorkerError):
+                raise SettingsError("a worker process was killed, perhaps for lack of memory; lower --cores") from None
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise OutputError(f"'{self._folder}' is full; make room, or set TMPDIR to a larger disk") from None
+            raise
+
+    @contextmanager
+    def _part_done(self) -> Iterator[Callable[[], float]]:
+        self._gauges = []
+        yield lambda: sum(sizes := list(map(os.path.getsize, self._gauges))) / max(_GAUGE_BYTES * len(sizes), 1)
+
+    def _stop(self) -> None:
+        workers, self._workers = self._workers, None
+        if workers is not None:
+            workers.shutdown(kill_workers=True)
+
+    def close(self) -> None:
+        self._stop()
+        super().close()
+        self._remove_folder()
+
+
+def _serve(driver: int) -> None:
+    """Ctrl-C is the driver's to answer. If that is killed, its workers go too."""
+
+    def watch() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _gauged(path: str, task: Callable[[], T]) -> T:
+    """The size of the file tells the driver how far the task has come."""
+    with progress.told_to(lambda part: os.truncate(path, round(part * _GAUGE_BYTES))):
+        return task()
+
+
+def _piped(function: Callable[[Iterator[T]], Iterable[U]], partition: Partition) -> Iterable[U]:
+    return function(iter(partition()))
+
+
+def _folded(merge: Callable[[T, T], T], partition: Partition) -> list[T]:
+    return merged(merge, partition())
+
+
+def _read(*paths: str) -> Iterator[Any]:
+    return (block for path in paths for block, _ in _loaded(path))
+
+
+def _loaded(path: str) -> Iterator[tuple[Any, float]]:
+    """Each block, with the part of the file that it takes."""
+    with open(path, "rb") as file:
+        size = os.path.getsize(path)
+        while (start := file.tell()) < size:
+            yield pickle.load(file), (file.tell() - start) / size
+
+
+def _cached(path: str, partition: Partition) -> Iterator[Any]:
+    """The file gets its name only when it is whole, since a step may stop reading early."""
+    if os.path.exists(path):
+        yield from map(itemgetter(0), progress.measured(_loaded(path), itemgetter(1)))
+        return
+    with open(unfinished := f"{path}-{uuid.uuid4().hex}", "wb") as file:
+        for block in partition():
+            pickle.dump(block, file, 5)
+            yield block
+    os.replace(unfinished, path)
+
+
+def _scatter(paths: list[str], partition: Partition) -> None:
+    with ExitStack() as closing:
+        files = [closing.enter_context(open(path, "wb")) for path in paths]
+        for bucket, block in partition():
+            pickle.dump(block, files[bucket], 5)
