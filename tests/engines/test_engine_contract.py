@@ -96,7 +96,7 @@ def test_a_long_job_shows_a_bar_on_a_terminal_only(engine, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "segspark")
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.01)
     # Spark's count of tasks moves ten times a second, and a Connect server sends it every two seconds.
-    pauses = engine.distribute([0.15] * 5 + [5 if engine.name == "connect" else 1]).keep()
+    pauses = engine.distribute([0, 0.2, 0, 0.5, 0, 5 if engine.name == "connect" else 1.2]).keep()
     pauses.total()
     assert shown(terminal=False) == ""
     assert re.search(r"counting +[1-9]\d?%", shown(terminal=True))
