@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ from segspark.settings.reading import Reading
 LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = os.environ | {"SEGSPARK_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
+_WORKER = re.compile(r"-m (pyspark\.(worker|daemon)|loky)")
 Records = list[dict[str, Any]]
 
 
@@ -82,22 +84,19 @@ class Measured:
     worker: int
 
 
-def measure(*command: object) -> Measured:
+def measure(*command: object, checkout: Path = ROOT) -> Measured:
+    """`python -m segspark` takes the code of the `checkout`."""
     import psutil
 
     peaks = {"driver": 0, "worker": 0}
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        process = psutil.Popen(list(map(str, command)), env=ENVIRONMENT, cwd=ROOT, stdout=log, stderr=log)
+        process = psutil.Popen(list(map(str, command)), env=ENVIRONMENT, cwd=checkout, stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(psutil.Error, OSError, IndexError):
                 for each in (process, *process.children(recursive=True)):
                     if "python" in each.name():
-                        role = (
-                            "worker"
-                            if "pyspark.worker" in each.cmdline()[-1] or "daemon" in each.cmdline()[-1]
-                            else "driver"
-                        )
+                        role = "worker" if _WORKER.search(" ".join(each.cmdline())) else "driver"
                         peak = Path(f"/proc/{each.pid}/status").read_text().split("VmHWM:")[1].split()[0]
                         peaks[role] = max(peaks[role], int(peak) // 1024)
             with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
@@ -109,8 +108,9 @@ def measure(*command: object) -> Measured:
     return Measured(seconds, **peaks)
 
 
-def submit(source: Path, out: Path, *options: object) -> Measured:
-    return measure(ROOT / "submit.sh", "cluster", source, "-o", out, "--overwrite", "--master", "local[2]", *options)
+def submit(source: Path, out: Path, *options: object, checkout: Path = ROOT) -> Measured:
+    arguments = "cluster", source, "-o", out, "--overwrite", "--master", "local[2]", *options
+    return measure(checkout / "submit.sh", *arguments, checkout=checkout)
 
 
 def run_of(out: Path) -> dict[str, Any]:

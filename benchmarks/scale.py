@@ -31,7 +31,7 @@ def write(path: Path, texts: Iterable[str]) -> Path:
     return path
 
 
-def main(data: Path, work: Path, cases: list[str]) -> None:
+def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:
     base = data / "plos-large.jsonl.gz"
     articles = [document["text"].split("\n\n") for document in load(data, "plos-large")]
     makers = {
@@ -48,10 +48,18 @@ def main(data: Path, work: Path, cases: list[str]) -> None:
             ran, run = submit(source, work / "out", "-k", k), run_of(work / "out")
             first, counts, stages = first or ran.seconds, run["counts"], run["stages"]
             sizes = counts["text_bytes"] // 10**6, f"{counts['documents']:,}", f"{counts['segment_sets']:,}", k
-            times = f"{ran.seconds:.0f}", f"{ran.seconds / first:.1f}", " ".join(f"{s['seconds']:.0f}" for s in stages)
-            yield [case, *sizes, *times, sum(stage["jobs"] for stage in stages), ran.driver, ran.worker]
+            times = (
+                f"{ran.seconds:.0f}",
+                f"{ran.seconds / first:.1f}",
+                f"{sum(s['driver_seconds'] for s in stages):.0f}",
+            )
+            other = submit(source, work / "other", "-k", k, checkout=beside) if beside and case == "tenfold" else None
+            jobs = sum(stage["jobs"] for stage in stages)
+            yield [case, *sizes, *times, jobs, ran.driver, ran.worker, f"{other.seconds:.0f}" if other else ""]
 
-    header = "Case|MB|Documents|Segment-sets|k|Seconds|× base|Seconds by stage|Jobs|Driver MB|Worker MB"
+    header = (
+        "Case|MB|Documents|Segment-sets|k|Seconds|× base|The driver alone|Jobs|Driver MB|Worker MB|The other's seconds"
+    )
     table("Scale", header.split("|"), rows())
 
 
@@ -59,6 +67,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
     parser.add_argument("--cases", nargs="+", default=["k-1000", "tenfold", "million"])
+    parser.add_argument("--beside", type=Path, help="another checkout of segspark, for the tenfold case")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(arguments.data.resolve(), Path(folder), arguments.cases)
+        main(arguments.data.resolve(), Path(folder), arguments.cases, arguments.beside and arguments.beside.resolve())

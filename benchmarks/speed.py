@@ -10,7 +10,7 @@ import numpy as np
 import pyspark
 
 import peers
-from common import ROOT, measure, read, run_of, submit, table
+from common import ROOT, Measured, measure, read, run_of, submit, table
 from segspark.blocks.arrays import mix
 from segspark.blocks.matrices import one_hot, stack, unit
 from segspark.engine.choice import engine_on
@@ -22,6 +22,7 @@ from segspark.pipeline.space import CorpusFrequencies
 from segspark.settings.groups import Clustering, Running
 from segspark.vectors.weights import tf_idf
 
+ROUNDS = 3
 PEER = ROOT / "benchmarks" / "peers.py"
 SPARK_SUBMIT = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "4g"]
 
@@ -37,26 +38,69 @@ def whole_job(source: Path, work: Path) -> None:
     table("The whole job on Spark, k = 20", ["Job", "Seconds", "segspark is faster by"], rows)
     stages = run_of(work / "spark")["stages"]
     rest = ours.seconds - sum(stage["seconds"] for stage in stages)
-    rows = [[stage["name"], f"{stage['seconds']:.1f}", stage["jobs"]] for stage in stages]
-    table("Its stages", ["Stage", "Seconds", "Spark jobs"], [["starting and stopping Spark", f"{rest:.1f}", 0], *rows])
+    rows = [[each["name"], f"{each['seconds']:.1f}", f"{each['driver_seconds']:.1f}", each["jobs"]] for each in stages]
+    start = ["starting and stopping Spark", f"{rest:.1f}", f"{rest:.1f}", 0]
+    table("Its stages", ["Stage", "Seconds", "The driver alone", "Spark jobs"], [start, *rows])
 
 
 def in_process(source: Path, work: Path) -> None:
-    arguments = "cluster", source, "-k", 20, "-o", work / "local", "--engine", "local"
-    ours, peer = (
-        measure(sys.executable, "-m", "segspark", *arguments),
-        measure(sys.executable, PEER, "nmf", source, work / "nmf", 20),
+    def ours(command: str, out: str, *options: object) -> Measured:
+        arguments = command, source, "-o", work / out, "--overwrite", "--engine", "local", *options
+        return measure(sys.executable, "-m", "segspark", *arguments)
+
+    ours("cluster", "fit", "-k", 20)
+    runs = {
+        "`cluster -k 20`": ours("cluster", "fit", "-k", 20),
+        "The same with `--cores 1`": ours("cluster", "other", "-k", 20, "--cores", 1),
+        "The same, guided": ours("cluster", "other", "-k", 20, "--topics", source.with_name("plos.topics.toml")),
+        "`cluster -k 400`": ours("cluster", "other", "-k", 400),
+        "`assign`": ours("assign", "tagged", "--model", work / "fit"),
+        "scikit-learn's TfidfVectorizer and NMF": measure(sys.executable, PEER, "nmf", source, work / "nmf", 20),
+    }
+    first = next(iter(runs.values())).seconds
+    rows = (
+        [name, f"{r.seconds:.1f}", f"{r.seconds / first:.1f}", r.driver, r.worker or ""] for name, r in runs.items()
     )
-    rows = [
-        ["segspark", f"{ours.seconds:.1f}", ours.driver, ""],
-        [
-            "scikit-learn TfidfVectorizer and NMF",
-            f"{peer.seconds:.1f}",
-            peer.driver,
-            f"{peer.seconds / ours.seconds:.1f}×",
-        ],
-    ]
-    table("The whole job in process, k = 20", ["Job", "Seconds", "Peak MB", "segspark is faster by"], rows)
+    table("Without Spark", ["Job", "Seconds", "× the first", "Driver MB", "Worker MB"], rows)
+
+
+# A fit without Spark, in either checkout, that notes the seconds for which its jobs ran.
+TIMED_JOBS = """
+import pathlib, sys, time
+from segspark.cli import run
+if pathlib.Path("segspark/engine/pool.py").exists():
+    from segspark.engine.pool import PoolEngine as owner
+else:
+    from segspark.engine.local import LocalBlocks as owner
+name = "run" if hasattr(owner, "run") else "fold"
+plain, seconds = getattr(owner, name), []
+
+def timed(*arguments):
+    start = time.perf_counter()
+    result = plain(*arguments)
+    seconds.append(time.perf_counter() - start)
+    return result
+
+setattr(owner, name, timed)
+run(sys.argv[2:])
+pathlib.Path(sys.argv[1]).write_text(str(sum(seconds)))
+"""
+
+
+def beside(source: Path, work: Path, other: Path) -> None:
+    """The two checkouts take turns, after a round that warms the caches."""
+
+    def seconds(checkout: Path) -> list[float]:
+        out, note = work / checkout.name, work / "seconds"
+        arguments = "cluster", source, "-k", 20, "-o", out, "--overwrite", "--engine", "local"
+        alone = measure(sys.executable, "-c", TIMED_JOBS, note, *arguments, checkout=checkout).seconds
+        return [submit(source, out, "-k", 20, checkout=checkout).seconds, alone, alone - float(note.read_text())]
+
+    rounds = [[seconds(checkout) for checkout in (ROOT, other)] for _ in range(1 + ROUNDS)]
+    names = "The whole job on Spark", "The whole job without Spark", "Of that, the driver alone"
+    medians = zip(names, *np.median(rounds[1:], axis=0), strict=True)
+    rows = ([name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}×"] for name, ours, theirs in medians)
+    table(f"Medians of {ROUNDS} runs, k = 20", ["Work", "Seconds", other.name, "Faster by"], rows)
 
 
 def paragraph_vectors(source: Path) -> Points:
@@ -102,7 +146,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
     parser.add_argument("--part", choices=PARTS)
+    parser.add_argument("--beside", type=Path, help="instead, compare with this checkout of segspark")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for part in [arguments.part] if arguments.part else PARTS:
-            PARTS[part](arguments.data.resolve() / "plos-large.jsonl.gz", Path(folder))
+        corpus = arguments.data.resolve() / "plos-large.jsonl.gz"
+        if arguments.beside:
+            beside(corpus, Path(folder), arguments.beside.resolve())
+        else:
+            for part in [arguments.part] if arguments.part else PARTS:
+                PARTS[part](corpus, Path(folder))

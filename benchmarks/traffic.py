@@ -23,7 +23,7 @@ def bounds(words: int, terms: int, d: int, k: int) -> dict[str, tuple[int, int]]
         "reading the documents": (0, 21 * words + 3_200_000),
         "cutting segments": (vocabulary, 17 * terms),
         "grouping segment-sets": (5 * terms, 8 * terms + 17_000_000),
-        "finding topics": (4 * terms * (d + 1) + 5000, 80_000 * (4 * d + 24)),
+        "finding topics": (max(4 * terms * (d + 1) + 5000, 80_000 * (4 * d + 24)), 80_000 * (4 * d + 24)),
         "joining topics to documents": (
             vocabulary + 4 * terms * (d + 2) + 8 * k * d,
             min(360_000 * k, 100_000_000) + 1_000_000,
