@@ -21,7 +21,7 @@ def bounds(words: int, terms: int, d: int, k: int) -> dict[str, tuple[int, int]]
     vocabulary = 17 * words + 13 * terms + 3_200_000
     return {
         "reading the documents": (0, 21 * words + 3_200_000),
-        "cutting segments": (vocabulary, 17 * terms),
+        "cutting segments": (vocabulary, 25 * terms),
         "grouping segment-sets": (5 * terms, 8 * terms + 17_000_000),
         "finding topics": (max(4 * terms * (d + 1) + 5000, 80_000 * (4 * d + 24)), 80_000 * (4 * d + 24)),
         "joining topics to documents": (
