@@ -8,6 +8,7 @@ from stacks import python_of, source_copy
 from tools import ROOT, run_of, submit, tables
 
 
+@pytest.mark.slow
 def test_a_job_runs_quietly_through_spark_submit(corpus, fitted, tmp_path):
     done = submit("cluster", corpus, "-k", 4, "-o", "my out", "--conf", "spark.ui.enabled=false", cwd=tmp_path)
     assert done.returncode == 0, done.stderr

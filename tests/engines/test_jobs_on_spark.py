@@ -19,6 +19,8 @@ from segspark.store.model_store import load_packed, save_packed
 from tools import ROOT, cluster, rows, run_of, tables
 
 ROWS = ("memberships", "passages")
+# For tests of what lies around a job. The others show that jobs run where caching is refused.
+with_caching = pytest.mark.parametrize("any_spark", ["spark", "connect"], indirect=True)
 
 
 @pytest.fixture
@@ -37,6 +39,8 @@ def test_cluster_and_assign_a_frame(frame, fitted, tmp_path):
     assert [path for path in scratch.rglob("*") if path.is_file()] == []
 
 
+@pytest.mark.slow
+@with_caching
 def test_the_entry_point_uses_the_active_session_and_leaves_it_running(any_spark, corpus, tmp_path):
     method = ["-k", "5", "--preset", "paper", "--algorithm", "fsk-means"]
     run(["cluster", str(corpus), "-o", str(tmp_path / "spark"), "--partitions", "3", *method])
@@ -55,6 +59,8 @@ def test_segment(any_spark, tmp_path):
         assert rows(result.segments) == rows(segspark.segment(records, method="cwm", engine="local").segments)
 
 
+@pytest.mark.slow
+@with_caching
 def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
     frame.createOrReplaceTempView("incoming")
     fitted.model.save(tmp_path / "model")
@@ -92,6 +98,8 @@ def test_marks_pass_through_frames_and_into_a_table_without_them(any_spark, fitt
     assert rows(tmp_path / "out" / "documents")[0].items() >= marks.items()
 
 
+@pytest.mark.slow
+@with_caching
 def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, records, tmp_path):
     topics = SegmentClustering(k=4, vectorCol="features", settings={"scratch": str(tmp_path / "s")})
     stages = [Segmenter(settings={"segments": 2}), topics]
@@ -152,6 +160,7 @@ def test_a_model_can_be_stored_by_spark_alone(any_spark, fitted, records, tmp_pa
         assert tables(model.assign(records, engine="local"), ROWS) == tables(fitted, ROWS)
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
     frame.createOrReplaceTempView("library")
     source, shown = (ROOT / "docs" / "examples" / "notebook.py").read_text(), []
@@ -177,6 +186,8 @@ def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
     assert names["model"].labels[0] == "My first topic"
 
 
+@pytest.mark.slow
+@with_caching
 def test_guided_topics_in_a_fit_and_in_a_pipeline(any_spark, records, tmp_path):
     known = [(r["id"], r["text"], [f"c{n}" for n in r["labels"]] if i < 20 else None) for i, r in enumerate(records)]
     frame = any_spark.createDataFrame(known, "id string, text string, known array<string>").coalesce(2)

@@ -78,6 +78,7 @@ def test_a_frame_without_ids_gets_them_from_its_content(spark, records):
         assert [row["reason"].partition(":")[0] for row in rows(result.rejected)] == ["duplicate id"]
 
 
+@pytest.mark.slow
 def test_a_result_on_a_remote_file_system(spark, corpus, records, capsys):
     out = "viewfs://store/data/out"
     assert main(["cluster", str(corpus), "-k", "4", "-o", out, "--export", "csv"]) == 0
