@@ -47,7 +47,7 @@ def natural(folder: Path) -> None:
 
 def topical(folder: Path) -> None:
     rows = ([name, *_shared_topics(load(folder, name))] for name in NATURAL)
-    table("Segments from 20 shared topics: Pk / boundary F1", ["Records", "Seed 1", "Seed 2", "Seed 3"], rows)
+    table("Segments from 20 shared topics: Pk / boundary F1", ["Corpus", "Seed 1", "Seed 2", "Seed 3"], rows)
 
 
 def _shared_topics(corpus: Records) -> Iterator[str]:
