@@ -19,8 +19,6 @@ from segspark.store.model_store import load_packed, save_packed
 from tools import ROOT, cluster, rows, run_of, tables
 
 ROWS = ("memberships", "passages")
-# For tests of what lies around a job. The others show that jobs run where caching is refused.
-with_caching = pytest.mark.parametrize("any_spark", ["spark", "connect"], indirect=True)
 
 
 @pytest.fixture
@@ -40,7 +38,6 @@ def test_cluster_and_assign_a_frame(frame, fitted, tmp_path):
 
 
 @pytest.mark.slow
-@with_caching
 def test_the_entry_point_uses_the_active_session_and_leaves_it_running(any_spark, corpus, tmp_path):
     method = ["-k", "5", "--preset", "paper", "--algorithm", "fsk-means"]
     run(["cluster", str(corpus), "-o", str(tmp_path / "spark"), "--partitions", "3", *method])
@@ -60,7 +57,6 @@ def test_segment(any_spark, tmp_path):
 
 
 @pytest.mark.slow
-@with_caching
 def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
     frame.createOrReplaceTempView("incoming")
     fitted.model.save(tmp_path / "model")
@@ -99,7 +95,6 @@ def test_marks_pass_through_frames_and_into_a_table_without_them(any_spark, fitt
 
 
 @pytest.mark.slow
-@with_caching
 def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, records, tmp_path):
     topics = SegmentClustering(k=4, vectorCol="features", settings={"scratch": str(tmp_path / "s")})
     stages = [Segmenter(settings={"segments": 2}), topics]
@@ -187,7 +182,6 @@ def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
 
 
 @pytest.mark.slow
-@with_caching
 def test_guided_topics_in_a_fit_and_in_a_pipeline(any_spark, records, tmp_path):
     known = [(r["id"], r["text"], [f"c{n}" for n in r["labels"]] if i < 20 else None) for i, r in enumerate(records)]
     frame = any_spark.createDataFrame(known, "id string, text string, known array<string>").coalesce(2)
