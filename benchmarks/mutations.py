@@ -16,7 +16,7 @@ import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -36,20 +36,37 @@ NOT_ROWS |= {
     "sizes",
     "language_code",
     "classes",
+    "shortfalls",
 }
+# These run in `segment` alone, for its titles and its fit.
+NOT_ROWS |= {"chapters", "keyphrases", "labels", "language", "seeds", "fit", "_tallies", "_beyond"}
 # These probes are tried only on named constants, and on code that nothing else reaches.
-SLOW = {"windows", "crowded", "many_sets"}
+SLOW = ("windows", "crowded", "many_sets")
 BOUNDARY = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 # Keys, choices and quoted types, which are no sets of characters.
 NAME = re.compile(r"[A-Za-z_][\w-]+")
 REGEX_ATOM = re.compile(r"\\p\{\w+\}|\\.|.", re.DOTALL)
 
-Check = Callable[[Path], None]
-# For each file and line, the stored results whose check runs it.
-Coverage = dict[tuple[str, int], set[Path]]
+Case = Callable[[], None]
+# For each file and line, the cases that run it.
+Coverage = dict[tuple[str, int], set[Case]]
 
 
-def trace(check: Check, cases: list[Path]) -> Coverage:
+def all_cases() -> dict[Case, str]:
+    """The tests that compare rows, with their names."""
+    sys.path[:0] = [str(ROOT), str(ROOT / "tests"), str(ROOT / "tests" / "stored")]
+    import test_close_calls as close
+    import test_stored_results as stored
+
+    checks = {
+        stored.test_a_stored_model_gives_the_stored_rows: stored.ASSIGNED + stored.FITS,
+        stored.test_a_segmenter_gives_the_stored_segments: stored.SEGMENTED,
+    }
+    cases: dict[Case, str] = {partial(check, out): out.name for check, outs in checks.items() for out in outs}
+    return {test: name for name, test in vars(close).items() if name.startswith("test_")} | cases
+
+
+def trace(cases: list[Case]) -> Coverage:
     coverage: Coverage = defaultdict(set)
 
     def record(frame: Any, *_: object) -> Any:
@@ -58,26 +75,26 @@ def trace(check: Check, cases: list[Path]) -> Coverage:
         coverage[frame.f_code.co_filename, frame.f_lineno].add(case)
         return record
 
-    check(cases[0])  # so that importing does not count as running
+    cases[-1]()  # so that importing does not count as running
     for case in cases:
         sys.settrace(record)
-        check(case)
+        case()
         sys.settrace(None)
     return coverage
 
 
-def reached(trees: dict[Path, ast.Module], coverage: Coverage) -> dict[Path, dict[Any, set[Path]]]:
+def reached(trees: dict[Path, ast.Module], coverage: Coverage) -> dict[Path, dict[Any, set[Case]]]:
     """The nodes of each function that ran and of each constant that it uses, with the cases that reach them."""
-    found: dict[Path, dict[Any, set[Path]]] = defaultdict(dict)
-    users: dict[tuple[Path | None, str], set[Path]] = defaultdict(set)
+    found: dict[Path, dict[Any, set[Case]]] = defaultdict(dict)
+    users: dict[tuple[Path | None, str], set[Case]] = defaultdict(set)
 
-    def users_of(path: Path, name: str) -> set[Path]:
+    def users_of(path: Path, name: str) -> set[Case]:
         return users[path if name.startswith("_") else None, name]
 
-    def runners(path: Path, statement: Any) -> set[Path]:
+    def runners(path: Path, statement: Any) -> set[Case]:
         return set().union(*(coverage[str(path), line] for line in range(statement.lineno, statement.end_lineno + 1)))
 
-    def add(path: Path, statement: ast.stmt, cases: set[Path]) -> None:
+    def add(path: Path, statement: ast.stmt, cases: set[Case]) -> None:
         for node in ast.walk(statement):
             found[path][node] = cases
             users_of(path, getattr(node, "id", getattr(node, "attr", ""))).update(cases)
@@ -120,7 +137,7 @@ def changes(node: ast.AST, in_constant: bool) -> Iterator[tuple[str, object, str
 
 def install(path: Path, tree: ast.Module) -> None:
     """Run the module again from `tree`, and give its new objects to the modules that imported the old ones."""
-    modules = [vars(module) for name, module in sys.modules.items() if name.startswith("segspark")]
+    modules = [vars(module) for name, module in sys.modules.items() if name.startswith(("segspark", "test_"))]
     changed = next(module for module in modules if module["__file__"] == str(path))
     before = dict(changed)
     exec(compile(tree, path, "exec"), changed)
@@ -128,7 +145,7 @@ def install(path: Path, tree: ast.Module) -> None:
         module.update({name: changed[name] for name in before.keys() & module.keys() if module[name] is before[name]})
 
 
-def first_failure(path: Path, tree: ast.Module, check: Check, cases: list[Path]) -> Path | None:
+def first_failure(path: Path, tree: ast.Module, cases: list[Case]) -> Case | None:
     """The first case that fails, hangs or crashes with the module changed to `tree`."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
@@ -137,7 +154,7 @@ def first_failure(path: Path, tree: ast.Module, check: Check, cases: list[Path])
             install(path, tree)
             for case in cases:
                 signal.alarm(20)
-                check(case)
+                case()
                 os.write(writing, b".")
         finally:
             os._exit(0)
@@ -150,23 +167,21 @@ def first_failure(path: Path, tree: ast.Module, check: Check, cases: list[Path])
 
 def main(wanted: list[str]) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
-    sys.path[:0] = [str(ROOT), str(ROOT / "tests"), str(ROOT / "tests" / "stored")]
-    import test_stored_results as stored
-
+    names = all_cases()
     metadata.version = cache(metadata.version)  # an eighth of a small run's time
     warnings.simplefilter("ignore")
     logging.disable()
-    check, order = stored.test_a_stored_model_gives_the_stored_rows, stored.ASSIGNED + stored.FITS
+    order = list(names)
     paths = [p for p in PACKAGE.rglob("*.py") if NOT_ROWS.isdisjoint(p.relative_to(PACKAGE).with_suffix("").parts)]
     trees = {path: ast.parse(path.read_text("utf-8")) for path in paths}
     tried = unnoticed = 0
-    nodes_by_file = reached(trees, trace(check, order))
+    nodes_by_file = reached(trees, trace(order))
     gc.freeze()  # or each child would copy the whole heap
     for path, nodes in sorted(nodes_by_file.items()):
         name, tree = str(path.relative_to(PACKAGE)), trees[path]
         if wanted and not any(part in name for part in wanted):
             continue
-        if first_failure(path, tree, check, order[:1]):
+        if first_failure(path, tree, order[-1:]):
             sys.exit(f"{name} fails when it is run again unchanged, so its changes would prove nothing")
         constants = {n for top in tree.body if isinstance(top, ast.Assign | ast.AnnAssign) for n in ast.walk(top)}
         for node in sorted(nodes, key=lambda node: getattr(node, "lineno", 0)):
@@ -174,8 +189,10 @@ def main(wanted: list[str]) -> None:
                 original = getattr(node, field)
                 setattr(node, field, value)
                 cases = [case for case in order if case in nodes[node]]
-                quick, slow = ([case for case in cases if (case.name in SLOW) == wish] for wish in (False, True))
-                failure = first_failure(path, tree, check, quick + slow if node in constants else quick or slow)
+                quick, slow = (
+                    [case for case in cases if names[case].startswith(SLOW) == wish] for wish in (False, True)
+                )
+                failure = first_failure(path, tree, quick + slow if node in constants else quick or slow)
                 setattr(node, field, original)
                 tried += 1
                 if failure:

@@ -40,8 +40,9 @@ def documents_of(out):
 
 
 def assert_same_rows(frame, folder):
-    """In the stored columns, since later releases may add others."""
+    """In the stored columns, since later releases may add others. They may also find better titles."""
     stored = pq.read_table(folder)
+    stored = stored.select([name for name in stored.column_names if name != "title"])
     found = pa.Table.from_pandas(frame[stored.column_names], stored.schema)
     order = [(name, "ascending") for name in stored.column_names]
     found, stored = found.sort_by(order), stored.sort_by(order)
@@ -63,9 +64,10 @@ def test_a_stored_model_gives_the_stored_rows(out):
 
 @pytest.mark.parametrize("out", SEGMENTED, ids=name_of)
 def test_a_segmenter_gives_the_stored_segments(out):
-    settings = {name: run_of(out)["settings"][name] for name in ("method", "segments")}
-    if settings["method"] == "auto" and settings["segments"]:  # the default now leans to even sizes, given a count
-        settings["method"] = "bayesian"
+    names = ("method", "segments", "segments_col", "min_words", "max_words", "lsa_scope", "rank", "stopping")
+    settings = {name: value for name, value in run_of(out)["settings"].items() if name in names}
+    if release_of(out).name == "format-1" and settings["method"] == "auto" and settings["segments"]:
+        settings["method"] = "bayesian"  # given a count, later defaults lean to even sizes
     assert_same_rows(segspark.segment(documents_of(out), engine="local", **settings).segments, out / "segments")
 
 

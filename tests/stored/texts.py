@@ -85,6 +85,12 @@ def repeats():
     return [f"{text}\n\n{notice}" for text, notice in zip(texts, notices, strict=False)] + texts[20:] + [texts[3]] * 5
 
 
+def fifth():
+    """A notice that exactly a fifth of the documents have, as most of their text."""
+    short = [" ".join(text.split()[:20]) for text in paragraphs()[:5]]
+    return [f"{text}\n\n{NOTICE}" for text in short] + paragraphs()[5:25]
+
+
 def greetings():
     """Paragraphs of two and of three words that recur."""
     return ["\n\n".join(["Fellow citizens:", *excerpt[:3], "God bless America."]) for excerpt in excerpts()[:12]]

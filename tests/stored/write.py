@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import later_probes as later
 import probes
 import texts
 
@@ -34,11 +35,15 @@ MODELS = {
     "c99": (texts.unbroken, f"{SMALL} --segmenter c99", [probes.short, probes.long, probes.lines]),
     "cwm": (texts.unbroken, f"{SMALL} --segmenter cwm", [probes.short]),
     "texttiling": (texts.unbroken, f"{SMALL} --segmenter texttiling", [probes.short, probes.windows]),
-    "optimal-words": (texts.paragraphs, f"{SMALL} --segmenter optimal-words", [probes.sentences, probes.short]),
+    "optimal-words": (
+        texts.paragraphs,
+        f"{SMALL} --segmenter optimal-words",
+        [probes.sentences, probes.short, later.ordinals],
+    ),
     "optimal-lsa": (texts.unbroken, f"{SMALL} --segmenter optimal-lsa", [probes.short]),
     "paper-osk": (texts.layouts, "-k 10 --preset paper --algorithm osk-means --tolerance 0.5", [probes.lines]),
     "paper-fsk": (texts.paragraphs, "-k 10 --preset paper --algorithm fsk-means --fuzzifier 1.5 --refine", []),
-    "stf-isf": (texts.paragraphs, "-k 10 --weighting stf-isf --dimensions 0 --sets 3 --min-words 30", []),
+    "stf-isf": (texts.paragraphs, "-k 10 --weighting stf-isf --dimensions 0 --sets 3 --min-words 30", [later.mixtures]),
     "sets-col": (
         texts.paragraphs,
         f"{SMALL} --weighting stf-idf --sets-col sets --mapping any --no-refine",
@@ -49,22 +54,33 @@ MODELS = {
     "document-fsk": (texts.paragraphs, f"{SMALL} --unit document --algorithm fsk-means --fuzzifier 1", []),
 }
 # Format 2 has the models whose parts have a new version, and those that format 1 cannot hold.
-REPEATED = ("repeats", "subjects", "japanese", "lines", "c99", "cwm", "optimal-words", "paper-osk")
+REPEATED = ("japanese", "lines", "c99", "cwm", "optimal-words", "paper-osk")
 LATER_MODELS = {name: MODELS[name] for name in REPEATED} | {
     "layouts": (*MODELS["layouts"][:2], [probes.layouts]),
-    "guided": (texts.paragraphs, f"{SMALL} --topics topics.toml", [probes.short]),
+    "repeats": (*MODELS["repeats"][:2], [*MODELS["repeats"][2], later.versions]),
+    "subjects": (*MODELS["subjects"][:2], [*MODELS["subjects"][2], later.mixtures]),
+    "guided": (texts.paragraphs, f"{SMALL} --topics topics.toml", [probes.short, later.strays]),
     "guided-sets": (texts.shared_topics, "-k 4 --vocabulary 600 --topics topics.toml", []),
+    "guided-only": (texts.paragraphs, "-k 4 --vocabulary 600 --topics topics.toml --mapping any", []),
+    "fifth": (texts.fifth, TINY, []),
     "labelled": (texts.paragraphs, "-k 9 --vocabulary 600 --dimensions 0 --labels-col sets --part-words 300", []),
     "repeats-c99": (texts.repeats, f"{TINY} --segmenter c99 --no-rank --stopping penalty", [probes.words]),
     "counted": (texts.unbroken, f"{TINY} --segments 5 --stop-list long --force-topic", []),
-    "markup": (texts.markup, TINY, [probes.words]),
+    "markup": (texts.markup, TINY, [probes.words, later.headings, later.marked, later.tags]),
     "headed": (texts.headed, f"{TINY} --segmenter bayesian", []),
-    "limits": (texts.headed, f"{TINY} --min-words 30 --max-words 70", [probes.sentences]),
+    "limits": (
+        texts.headed,
+        f"{TINY} --min-words 30 --max-words 70",
+        [probes.sentences, later.outlines, later.sizes],
+    ),
     "limits-cwm": (texts.unbroken, f"{TINY} --segmenter cwm --lsa-scope document --min-words 30 --max-words 90", []),
-    "limits-subjects": (texts.shared_topics, f"{TINY} --max-words 60", []),
+    "limits-subjects": (texts.shared_topics, f"{TINY} --max-words 60", [later.mixtures]),
 }
 # Name: the model that is edited, and the options of `edit`.
-EDITED = {"edited": ("guided", "--merge 0,4 --merge 5,6 --drop 7 --split 8:2 --rename 5=Five")}
+EDITED = {
+    "edited": ("guided", "--merge 0,4 --merge 5,6 --drop 7 --split 8:2 --rename 5=Five"),
+    "dropped": ("markup", "--drop 2"),
+}
 TOPICS = """
 War = ["enemy", "armed forces", "army"]
 Energy = ["oil"]
@@ -72,6 +88,35 @@ Taxes = ["We must cut the tax on working families and balance the federal budget
 Astronomy = ["galaxy", "telescope"]
 """
 METHODS = ("auto", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
+# Name: a probe, and the options of `segment`. A model cuts by the same code, and one for each would be too many.
+CUTS = {
+    f"{method}{name}": (probes.address, f"--method {method} {count}")
+    for method in METHODS
+    for name, count in {"": "", "-7": "--segments 7"}.items()
+}
+LIMITS, COUNTED = "--min-words 20 --max-words 40", "--segments-col sets"
+LATER_CUTS = {
+    f"{method}-{name}": (later.outlines, f"--method {method} {options}")
+    for method in ("auto", "c99", "even")
+    for name, options in {"free": "", "limits": LIMITS, "counted": COUNTED, "both": f"{LIMITS} {COUNTED}"}.items()
+} | {
+    "auto-least": (later.outlines, f"--min-words 30 {COUNTED}"),
+    "auto-most": (later.mixtures, "--max-words 300"),
+    "auto-chapters": (later.mixtures, COUNTED),
+    "c99-headings": (later.mixtures, "--method c99"),
+    "all-ordinals": (later.ordinals, "--method all"),
+    "all-sentences": (probes.sentences, "--method all"),
+    "auto-narrow": (later.outlines, "--min-words 24 --max-words 25"),
+    "texttiling-limits": (later.outlines, f"--method texttiling {LIMITS}"),
+    "own-space": (later.outlines, "--method cwm --lsa-scope document"),
+    "own-space-raw": (probes.short, "--method cwm --lsa-scope document --no-rank"),
+    "own-space-gradient": (probes.short, "--method cwm --lsa-scope document --stopping gradient"),
+    "own-space-long": (probes.long, "--method optimal-lsa --lsa-scope document"),
+    "windows-limits": (probes.windows, "--min-words 200 --max-words 700"),
+    "windows-least": (probes.windows, "--min-words 1100"),
+    "windows-few": (probes.windows, "--segments 4"),
+    "windows-many": (probes.windows, "--segments 300"),
+}
 
 
 def write(python, target):
@@ -103,9 +148,8 @@ def write(python, target):
                 run(f"assigned/{name}/{probe.__name__}", "assign", stored(probe), flags, rows_only)
     for name, (fit, options) in ({} if first else EDITED).items():
         run(name, "edit", target / fit, options.split(), ())
-    for method in METHODS if first else ():
-        for name, count in {method: [], f"{method}-7": ["--segments", "7"]}.items():
-            run(f"segmented/{name}", "segment", stored(probes.address), ["--method", method, *count], rows_only)
+    for name, (probe, options) in (CUTS if first else LATER_CUTS).items():
+        run(f"segmented/{name}", "segment", stored(probe), options.split(), rows_only)
 
 
 def jsonl(path, collection):
