@@ -1,22 +1,38 @@
 """Exact ties and large limits that decide a stored model's rows, and that no small collection reaches."""
 
 import math
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
+import segspark
 from segspark.blocks.arrays import Csr
+from segspark.blocks.documents import DOCUMENTS, REJECTED, Documents
 from segspark.kmeans import rules
 from segspark.kmeans.points import strongest
 from segspark.kmeans.tree import Router
 from segspark.kmeans.within import cluster_within
 from segspark.pipeline.familiarity import on_a_subject
+from segspark.pipeline.guide import Guide
+from segspark.pipeline.parse import parse
+from segspark.pipeline.terms import TermsPart
 from segspark.segmenters.constraints import Constraints, heading_appeal
-from segspark.segmenters.costs import scatter_penalty
+from segspark.segmenters.costs import scatter_penalty, word_penalty
+from segspark.segmenters.methods import by_topics
+from segspark.segmenters.openings import opening_scores
 from segspark.segmenters.windows import in_windows
 from segspark.segmenters.word_vectors import sample_texts
+from segspark.settings.groups import Segmenting
+from segspark.text.masking import masked
+from segspark.text.sentences import sentence_spans
+from segspark.text.splitter import FirstSplitter, Splitter
+from segspark.text.words import normalized
+from segspark.vectors.lsa import fit_lsa
 from segspark.vectors.vocabulary import stems_of
+from test_stored_results import STORED, documents_of
 
 
 def test_a_sparse_centroid_keeps_its_largest_values_and_those_that_tie_with_the_last():
@@ -47,11 +63,82 @@ def test_segments_with_a_cosine_of_four_nines_seed_one_set():
 
 def test_a_cut_between_equal_sentences_has_a_price():
     assert scatter_penalty(np.ones((4, 4))) == pytest.approx(0.001 * math.log(4) / 2)
+    assert word_penalty(Csr((4, 4))) == math.log(2)
 
 
 def test_a_passage_that_is_just_familiar_enough_has_its_topic():
     totals, ones = np.array([20, 20 - 2**-13, 20 - 2**-12]), np.ones(3)
     assert on_a_subject(totals, 10 * ones, 2 * ones, np.arange(3)).tolist() == [True, True, False]
+
+
+def test_a_lucky_passage_must_make_up_for_a_hundred_words_of_its_documents_mean():
+    totals, words = np.array([100.0, -1100, 99, -1099]), np.array([10.0, 990, 10, 990])
+    assert on_a_subject(totals, words, np.zeros(4), np.array([0, 0, 1, 1])).tolist() == [True, False, False, False]
+
+
+def test_a_guided_topic_needs_words_and_a_score_above_zero():
+    guide = Guide(SimpleNamespace(of=lambda *_: None), lambda _: np.array([[1], [0], [1]]), None, None)
+    assert guide.accepts(Csr(np.array([[1], [1], [0]])), None).ravel().tolist() == [True, False, False]
+
+
+def test_a_degree_at_the_threshold_is_a_claim():
+    out = STORED / "format-2" / "guided"
+    model, documents = segspark.load(out / "model"), documents_of(out)
+
+    def passages(threshold):
+        # The likest passage of a member has a degree of exactly 1.
+        with patch("segspark.pipeline.topics.CLAIMED", threshold):
+            return model.assign(documents, engine="local").passages
+
+    assert passages(1.0).equals(passages(1 - 1e-15))
+
+
+def test_text_is_rarer_if_under_half_as_many_documents_repeat_it_and_at_first_if_none_did():
+    def is_boilerplate(version, repeats):
+        pieces = SimpleNamespace(bounds=np.array([0, 2]), words=np.array([10, 10]))
+        return TermsPart._boilerplate(SimpleNamespace(version=version, documents=1000), pieces, np.array(repeats))[0]
+
+    assert [is_boilerplate(1, [9, other]) for other in (1, 2)] == [True, False]
+    assert [is_boilerplate(2, [9, other]) for other in (4, 5)] == [True, False]
+
+
+def test_a_cut_inside_a_paragraph_that_fits_is_unappealing_and_the_first_models_have_no_such_rule():
+    table = pa.Table.from_pylist([{"doc_id": "a", "text": "Cats purr. Cats nap.\n\nDogs bark. Dogs dig."}], DOCUMENTS)
+    documents = Documents(table, REJECTED.empty_table())
+    settings = Segmenting(segmenter="bayesian", max_words=20)
+    assert parse(documents, settings, 2).constraints.appeal[1:].tolist() == [-1, 0.5, -1]
+    assert parse(documents, Segmenting(), 1).constraints is None
+
+
+def test_text_is_trimmed_and_one_that_is_all_markup_is_one_piece():
+    assert Splitter(" a ", []).whole() == [(1, 2)]
+    for blank in (Splitter("<p>", []), FirstSplitter("   ")):
+        assert blank.whole() == blank.paragraphs() == blank.sentences(0, 3) == [(0, 3)]
+
+
+def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not():
+    breaks = {"\n": 1, "\r": 1, "\r\n": 1, "\n\n": 2, "\r\r": 2, "\r\n\r\n": 2, "\u2029": 2, "\n\u2029": 2}
+    assert {mark: len(sentence_spans(f"One two{mark}three four")) for mark in breaks} == breaks
+    assert len(sentence_spans("One two\u2029three four", lines=True)) == 2
+
+
+def test_the_last_character_of_a_link_is_masked():
+    assert masked("www.a.b./ www.a.b?= www.a.b.#") == "///////// ///////// /////////"
+
+
+def test_combining_marks_are_sorted_in_runs_of_128():
+    for mark in "\u0301\uff9e\uff9f":
+        assert [normalized(mark * run + "\u0334").index("\u0334") for run in (127, 128)] == [0, 128]
+
+
+def test_a_space_keeps_directions_down_to_a_billionth_of_the_strongest():
+    kept = [len(fit_lsa(Csr(np.diag([1, math.sqrt(square)])), 2, 0)[1]) for square in (1.05e-9, 0.95e-9)]
+    assert kept == [2, 1]
+
+
+def test_opening_scores_hold_to_the_last_bit():
+    counts = Csr(np.arange(600).reshape(60, 10) ** 2 % 23 < 4, dtype=np.float32)
+    assert np.abs(opening_scores(counts)).sum() * 2**20 == 54_426_615  # from release 23c2805
 
 
 def test_the_commonest_term_is_stemmed_like_any_other():
@@ -82,6 +169,15 @@ def test_a_cut_moves_by_three_sentences_to_a_heading_and_no_further():
     assert moved == [1, 5, 5, 9]
 
 
+def test_an_opening_weighs_a_sixteenth_against_the_topics():
+    def cuts(lead):
+        scores = np.array([[20, 0], [0, lead], [0, 20]], np.float32)
+        with patch("segspark.segmenters.methods.opening_scores", return_value=np.array([0, 0, 1])):
+            return by_topics(Csr((3, 1)), scores, sentences(3)).tolist()
+
+    assert (cuts(0.061), cuts(0.064)) == ([2], [1])
+
+
 def test_a_count_is_made_up_from_lesser_cuts_where_the_minimum_forbids_better_ones():
     assert sentences(8, least=20).chosen(np.array([1, 7, 4, 2]), 1, exactly=True).tolist() == [4]
 
@@ -110,6 +206,11 @@ def test_a_document_that_fills_a_window_is_cut_whole():
 def test_a_cut_at_the_end_of_the_trusted_part_counts_and_one_at_its_margin_starts_the_next_window():
     assert windows(20, [6])[0] == [6, 12, 18]
     assert windows(12, [1, 4])[0] == [1, 4, 5, 8]
+
+
+def test_a_cut_that_two_windows_find_counts_once_and_the_last_window_ends_the_search():
+    assert windows(10, [4, 6])[0] == [4, 6, 8]
+    assert [call[0] for call in windows(10, [3, 6], least=10)[1]] == [0, 6]
 
 
 def test_only_a_full_window_drops_a_minimum_of_over_a_quarter_of_it():
