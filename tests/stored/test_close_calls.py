@@ -108,6 +108,7 @@ def test_a_cut_inside_a_paragraph_that_fits_is_unappealing_and_the_first_models_
     settings = Segmenting(segmenter="bayesian", max_words=20)
     assert parse(documents, settings, 2).constraints.appeal[1:].tolist() == [-1, 0.5, -1]
     assert parse(documents, Segmenting(), 1).constraints is None
+    assert parse(documents, Segmenting(segmenter="paragraphs", max_words=20), 1).constraints is None
 
 
 def test_text_is_trimmed_and_one_that_is_all_markup_is_one_piece():
