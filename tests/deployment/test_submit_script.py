@@ -100,6 +100,7 @@ def test_properties_stay_off_the_command_line(echoing_spark, tmp_path):
     assert "cannot read" in submit("demo", "--properties-file", tmp_path / "none", environment=echoing_spark).stderr
 
 
+@pytest.mark.slow
 def test_spark_reads_the_properties_in_their_order(tmp_path):
     (tmp_path / "spark-defaults.conf").write_text(
         "spark.a site\nspark.b site\nspark.driver.memory 600m\nspark.driver.defaultJavaOptions -Dsite=1"
@@ -113,6 +114,7 @@ def test_spark_reads_the_properties_in_their_order(tmp_path):
         assert f"(spark.{setting})" in settings
 
 
+@pytest.mark.slow
 def test_without_java_it_says_how_to_get_it_and_runs_in_process(corpus, tmp_path):
     done = submit("cluster", corpus, "-o", tmp_path / "out", environment={"JAVA_HOME": str(tmp_path)})
     assert "install Java 17" in done.stderr

@@ -105,6 +105,7 @@ PoolEngine(2).distribute("ab").map(lambda name: (marks / name).touch() or time.s
 
 
 @pytest.mark.parametrize("way", ["Ctrl-C", "kill"])
+@pytest.mark.slow
 def test_a_script_that_is_stopped_leaves_no_process(way, tmp_path, temporary):
     (script := tmp_path / "script.py").write_text(ENDLESS)
     environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(temporary)}

@@ -29,6 +29,7 @@ PIECES = [
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=1, max_size=6)
 
 
+@pytest.mark.slow
 @settings(deadline=None, max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(2, 9), st.randoms(), st.sampled_from(METHODS))
 def test_any_partitioning_and_order_give_the_same_tables(monkeypatch, records, partitions, random, method):
@@ -40,6 +41,7 @@ def test_any_partitioning_and_order_give_the_same_tables(monkeypatch, records, p
     assert tables(cluster(shuffled, 6, partitions=partitions, **method)) == tables(cluster(records, 6, **method))
 
 
+@pytest.mark.slow
 @settings(deadline=None, max_examples=120)
 @given(TEXTS, st.sampled_from([*METHODS, {"unit": "document"}, {"segmenter": "cwm"}]), st.sampled_from([1, 3, "auto"]))
 def test_odd_collections_give_a_whole_result_or_one_line(texts, method, k):

@@ -72,14 +72,15 @@ def test_a_failed_run_leaves_the_earlier_result(fitted, tmp_path, way):
     assert sorted(os.listdir(tmp_path)) == ["a.jsonl", "out"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("how", "job", "states"),
     [
         ("exchange", "fit", "old/old new/new"),
-        pytest.param("no exchange", "fit", "old/old incomplete/old incomplete/new new/new", marks=pytest.mark.slow),
+        ("no exchange", "fit", "old/old incomplete/old incomplete/new new/new"),
         ("store", "fit", "old/old incomplete/old incomplete/new new/new"),
         ("store", "batch", "old/none incomplete/none new/none"),
-        pytest.param("store", "model", "old/old old/new", marks=pytest.mark.slow),
+        ("store", "model", "old/old old/new"),
     ],
 )
 def test_a_run_killed_at_any_step_leaves_a_model_and_blocks_no_rerun(fitted, unrelated, tmp_path, how, job, states):
