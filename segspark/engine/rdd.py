@@ -70,10 +70,10 @@ class RddBlocks(Blocks[T]):
         self.engine.held.append(self)
         return self
 
-    def release(self) -> None:
+    def release(self, blocking: bool = False) -> None:
         if self.rdd.is_cached:
             with _unless_gone:
-                self.rdd.unpersist()
+                self.rdd.unpersist(blocking)
 
 
 class _Union(RddBlocks[T]):
@@ -98,11 +98,11 @@ class _Broadcast(Generic[T]):
     def value(self) -> T:
         return self._broadcast.value
 
-    def release(self) -> None:
+    def release(self, blocking: bool = False) -> None:
         if not self._released:
             self._released = True
             with _unless_gone:
-                (self._broadcast.unpersist if self.lent else self._broadcast.destroy)()
+                (self._broadcast.unpersist if self.lent else self._broadcast.destroy)(blocking)
 
 
 class RddEngine(SparkEngine):
@@ -122,6 +122,11 @@ class RddEngine(SparkEngine):
     def share(self, value: T) -> Shared[T]:
         self.held.append(broadcast := _Broadcast[T](self.context.broadcast(value)))
         return broadcast
+
+    def close(self) -> None:
+        """Spark prints a stack trace if it is stopped while it still releases something."""
+        while self.held:
+            self.held.pop().release(blocking=True)
 
     def from_frame(
         self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]

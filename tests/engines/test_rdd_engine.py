@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from pyspark.sql import DataFrameWriter
@@ -50,6 +51,17 @@ def test_jobs_are_few_and_named_and_assign_does_not_shuffle(spark, corpus):
         f"segspark: {s['name']}" for s in result.run["stages"]
     }
     assert [job.stageIds().size() for job in jobs_of(spark, "tag")] == [1]
+
+
+def test_closing_waits_for_spark_so_that_it_can_be_stopped_at_once(spark):
+    engine = engine_on(spark, Running())
+    blocks, shared = engine.distribute([1]).keep(), engine.share(2)._broadcast
+    with (
+        patch.object(blocks.rdd, "unpersist", wraps=blocks.rdd.unpersist) as unpersist,
+        patch.object(shared, "destroy", wraps=shared.destroy) as destroy,
+    ):
+        engine.close()
+    assert unpersist.call_args.args == destroy.call_args.args == (True,)
 
 
 def test_an_error_releases_everything(spark, records, tmp_path):
