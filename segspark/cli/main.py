@@ -8,7 +8,8 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 from segspark.cli.arguments import parse
 from segspark.errors import SegsparkError
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run(arguments: Sequence[str] | None = None) -> None:
     """The entry point. It returns on success, since in a notebook or a wheel task even exit(0) counts as failure."""
-    with _ending_cleanly():
+    with _ending_cleanly(), _without_nltk_extras() if arguments is None else nullcontext():
         if status := main(arguments):
             sys.exit(status)
 
@@ -46,7 +47,20 @@ def submitted(command: str) -> None:
     home = os.environ.get("SPARK_HOME", "")
     if os.path.basename(home) == "pyspark" and os.path.dirname(home) in sys.path:
         sys.path[:] = [path for path in sys.path if not path.endswith("pyspark.zip")]
-    run([command, *sys.argv[1:]])
+    with _without_nltk_extras():
+        run([command, *sys.argv[1:]])
+
+
+@contextmanager
+def _without_nltk_extras() -> Iterator[None]:
+    """NLTK loads these if it can, which is a second's work that no command needs. A caller's program may need them."""
+    absent: dict[str, Any] = {name: None for name in ("scipy.stats", "sklearn") if name not in sys.modules}
+    sys.modules.update(absent)
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 @contextmanager

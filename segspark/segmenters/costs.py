@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, snap
 
@@ -75,7 +75,7 @@ def word_penalty(counts: Csr) -> float:
 
 def _log_rising(start: float, factors: Array) -> Array:
     """log(start * (start + 1) * ...), of so many factors."""
-    return gammaln(start + factors) - gammaln(start)
+    return scipy.special.gammaln(start + factors) - scipy.special.gammaln(start)
 
 
 def lengths(counts: Csr) -> Array:

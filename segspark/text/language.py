@@ -91,7 +91,7 @@ def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
     """NLTK's Snowball stemmer (for English, with `porter`, Porter's original), or no change without one."""
     if language not in SNOWBALL:
         return str
-    from nltk.stem import PorterStemmer, SnowballStemmer  # takes a second, and many commands stem nothing
+    from nltk.stem import PorterStemmer, SnowballStemmer  # slow, and many commands stem nothing
 
     chosen = PorterStemmer("MARTIN_EXTENSIONS") if porter and language == "en" else SnowballStemmer(SNOWBALL[language])
     return lambda word: chosen.stem(word) or word

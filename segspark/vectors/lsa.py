@@ -1,7 +1,7 @@
 """Latent semantic analysis: the leading singular vectors of a weighted texts-by-terms matrix."""
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from segspark.blocks.arrays import Array, Csr, snap
 from segspark.blocks.matrices import norms, unit

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -16,6 +18,16 @@ def test_progress_goes_to_stderr_and_the_summary_to_stdout(corpus, tmp_path, cap
     assert all(topic["label"] in printed.out for topic in rows(tmp_path / "out" / "topics"))
     stages = [stage["name"] for stage in run_of(tmp_path / "out")["stages"]]
     assert re.findall(r"^\d{4}-\S+Z INFO segspark: (.*)$", printed.err, re.MULTILINE) == stages
+
+
+def test_a_command_stems_without_the_extras_of_nltk_and_leaves_them_importable(corpus, tmp_path):
+    script = (
+        "import sys; from segspark.cli import run; run()\n"
+        "print(*{'nltk', 'scipy.stats', 'sklearn'} & set(sys.modules)); import scipy.stats"
+    )
+    arguments = "cluster", corpus, "-o", tmp_path / "out", "--engine", "local"
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=ROOT, text=True)
+    assert printed.splitlines()[-1] == "nltk"
 
 
 @pytest.mark.parametrize(
