@@ -17,6 +17,21 @@ WEIGHT_BITS = 12
 _CELLS_AT_ONCE = 1 << 21
 
 
+class WithCounts:
+    """A block with `counts`. They are most of what is cached, so they are pickled in the narrowest integers."""
+
+    counts: Csr
+
+    def __getstate__(self) -> dict[str, Any]:
+        counts = self.counts
+        data, indices = (each.astype(np.min_scalar_type(each.max(initial=0))) for each in (counts.data, counts.indices))
+        return vars(self) | {"counts": (data, indices, counts.indptr, counts.shape, counts.dtype)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        data, indices, bounds, shape, kind = state["counts"]
+        vars(self).update(state, counts=Csr((data.astype(kind), indices.astype(bounds.dtype), bounds), shape=shape))
+
+
 def norms(rows: Matrix) -> Array:
     if sp.issparse(rows):
         return np.sqrt(reduce_runs(np.add, np.square(rows.data, dtype=np.float64), rows.indptr))

@@ -51,8 +51,9 @@ class _Gram:
         alone = opens[:-1] & opens[1:]
         self.diagonal = np.bincount(by_term.indices[alone], np.square(by_term.data[alone]), size).astype(np.float32)
         cells = by_term.data[~alone], by_term.indices[~alone], np.flatnonzero(np.append(opens[:-1][~alone], True))
-        self.features = Csr(cells, shape=(len(cells[2]) - 1, size))
-        self.rows = self.features.T
+        # Both products loop over the rows, which are long. Most features have only two or three cells.
+        self.rows = Csr(cells, shape=(len(cells[2]) - 1, size)).T.tocsr()
+        self.features = self.rows.T
         self.documents = runs_as_rows(bounds)
 
     def times(self, columns: Array) -> Array:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, snap
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows
+from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows, with_values
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
 from segspark.pipeline.lookup import with_text
@@ -68,7 +68,8 @@ class TopicContents:
         columns = {"topic": topic, "merit": merit, "key": pieces.keys[document], "doc_id": pieces.ids.take(document)}
         best = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(order)
         best = best.append_column("rank", pa.array(rank))
-        return cls(TopicSizes.of(members), to_topics @ by_share, to_topics @ by_share.minimum(1), _best(best, k))
+        once = with_values(by_share, np.minimum(by_share.data, 1))
+        return cls(TopicSizes.of(members), to_topics @ by_share, to_topics @ once, _best(best, k))
 
     def __add__(self, other: "TopicContents") -> "TopicContents":
         best = _best(pa.concat_tables([self.best, other.best]), self.passages.shape[0])

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, look_up, mix, offsets, owners, places, ranges, reduce_runs
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import stack
+from segspark.blocks.matrices import WithCounts, stack
 from segspark.blocks.strings import hash_strings
 from segspark.pipeline.classes import labels_in
 from segspark.pipeline.intake import counts_in
@@ -74,7 +74,7 @@ class Pieces:
 
 
 @dataclass(frozen=True)
-class Parsed:
+class Parsed(WithCounts):
     """The pieces that segments are made of, with their `counts` of the `lexicon`'s words.
 
     `stretches` and `paragraphs` are bounds of runs of pieces. The segmenter is given one stretch at a time, so a

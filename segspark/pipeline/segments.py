@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, reduce_runs, run_bounds, snap
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import inverse, rename_columns, scale_rows, sum_rows
+from segspark.blocks.matrices import WithCounts, inverse, rename_columns, scale_rows, sum_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
 from segspark.blocks.strings import places_in
@@ -36,7 +36,7 @@ _ORIGINALITY_BITS = 24
 
 
 @dataclass(frozen=True)
-class Segments:
+class Segments(WithCounts):
     """Segments with their term `counts`, and the number of documents that `repeats` each one.
 
     Boilerplate has no counts. `labels` are the shared topics of the segments, if they were cut by those.

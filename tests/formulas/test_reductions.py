@@ -1,16 +1,19 @@
+import pickle
 from collections import Counter
 from functools import reduce
 from operator import add
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from segspark.blocks import tally
-from segspark.blocks.arrays import mix
+from segspark.blocks.arrays import Csr, mix
 from segspark.blocks.sample import Sample
 from segspark.engine.local import LocalEngine
+from segspark.pipeline.segments import Segments
 
 
 @given(st.lists(st.lists(st.integers(1, 9), max_size=8), min_size=1, max_size=6), st.integers(9, 40), st.randoms())
@@ -35,3 +38,13 @@ def test_the_top_of_a_sum_by_key(parts, partitions, limit):
     expected = sorted((-n, key) for key, n in Counter(key for part in parts for key in part).items() if n >= 2)
     assert list(top["w"].to_dict().items()) == [(key, -n) for n, key in expected[:limit]]
     assert count == len(parts)
+
+
+@pytest.mark.parametrize(("largest", "cell_bytes"), [(255, 2), (256, 4), (65_535, 4), (65_536, 8)])
+def test_counts_are_pickled_narrow_and_come_back_as_they_were(largest, cell_bytes):
+    cells = np.arange(largest - 199, largest + 1, dtype=np.int32)
+    counts = Csr((np.tile(cells, 100), np.tile(cells, 100), np.arange(101) * 200), shape=(100, 10**6))
+    pickled = pickle.dumps(Segments(None, counts, None, None, None, Counter(short=1)))
+    back = pickle.loads(pickled)
+    assert len(pickled) // counts.nnz == cell_bytes
+    assert (back.counts.dtype, (back.counts != counts).nnz, back.shortfalls) == (np.int32, 0, {"short": 1})
