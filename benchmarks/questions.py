@@ -1,11 +1,13 @@
 """After the fit: how well `find --like` ranks passages beside BM25, how long it takes, and what a split gains."""
 
 import argparse
+import io
 import re
-import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,10 +16,12 @@ import numpy as np
 
 import segspark
 from common import LABELLED, found_topics, load, measure, table, true_classes
+from segspark.cli import run
 from segspark.metrics.overlap import Overlap, all_scores
 from segspark.settings.files import read_topics
 from segspark.text.language import stemmer, stop_words
 
+ROUNDS = 7
 TOP = 10
 DEPTH = 400
 QUERIES = 40
@@ -101,7 +105,15 @@ def like(folder: Path) -> None:
 
 
 def speed(folder: Path) -> None:
+    """The commands take turns, after a round that warms the caches."""
     passage = load(folder, "elife")[0]["text"].split("\n\n")[1]
+
+    def seconds(*command: object) -> tuple[float, float]:
+        arguments, start = [*map(str, command), "--engine", "local", "--quiet"], time.perf_counter()
+        with redirect_stdout(io.StringIO()):
+            run(arguments)
+        return time.perf_counter() - start, measure(sys.executable, "-m", "segspark", *arguments).seconds
+
     with tempfile.TemporaryDirectory() as work:
         commands = {
             "cluster": ["cluster", folder / "elife.jsonl.gz", "-o", f"{work}/out", "--overwrite"],
@@ -110,14 +122,13 @@ def speed(folder: Path) -> None:
             "find --like, a passage": ["find", f"{work}/out", "--like", passage],
             "find --like, with a word that the model lacks": ["find", f"{work}/out", "--like", "quokka sleep"],
         }
-        seconds = {
-            name: statistics.median(
-                measure(sys.executable, "-m", "segspark", *command, "--engine", "local").seconds for _ in range(3)
-            )
-            for name, command in commands.items()
-        }
-    rows = ([name, f"{took:.1f}", f"{took / seconds['cluster']:.2f}"] for name, took in seconds.items())
-    table("Whole processes on elife", ["Command", "Seconds", "Of the fit"], rows)
+        rounds = [[seconds(*command) for command in commands.values()] for _ in range(1 + ROUNDS)]
+    medians = np.median(rounds[1:], axis=0)
+    rows = (
+        [name, *(f"{took:.1f} ({took / fit:.2f})" for took, fit in zip(row, medians[0], strict=True))]
+        for name, row in zip(commands, medians, strict=True)
+    )
+    table("Seconds on elife, and their part of the fit's", ["Command", "In a running Python", "As a process"], rows)
 
 
 def split(folder: Path) -> None:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, offsets, reduce_runs, snap
+from segspark.blocks.arrays import Array, Csr, reduce_runs, snap
 
 # An Array or a Csr. scipy has no types, so a checker could not tell which.
 Matrix: TypeAlias = Any
@@ -107,9 +107,9 @@ def counted(columns: Array, bounds: Array, width: int) -> Csr:
 
 def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
     """Column j becomes `names[j]` of `width` columns, or goes if that is negative. Columns that meet add up."""
-    columns = names[matrix.indices]
-    kept = columns >= 0
-    cells = matrix.data[kept], columns[kept], offsets(kept)[matrix.indptr]
+    columns = names.take(matrix.indices)
+    kept = np.flatnonzero(columns >= 0)
+    cells = matrix.data.take(kept), columns.take(kept), np.searchsorted(kept, matrix.indptr)
     return canonical(Csr(cells, shape=(matrix.shape[0], width)))
 
 

@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, owners
-from segspark.blocks.matrices import Matrix, canonical, dense, one_hot, rename_columns, with_values
+from segspark.blocks.arrays import Array, Csr, offsets, owners
+from segspark.blocks.matrices import Matrix, dense, sum_rows, with_values
 from segspark.blocks.strings import places_in
 from segspark.errors import SettingsError
 from segspark.pipeline.model import FittedModel
@@ -52,33 +52,30 @@ class Probe:
     @classmethod
     def of(cls, text: str, model: FittedModel) -> "Probe":
         tokens, vocabulary = tokenize([text]), model.terms.vocabulary
-        stopped, counts = function_words(model.terms.language), tokens.counts()
-        ids = _terms_of(tokens.lexicon, model)
+        stopped, ids = function_words(model.terms.language), _terms_of(tokens.lexicon, model)
         literal = np.array(
             [term < 0 and word not in stopped for word, term in zip(tokens.lexicon.to_pylist(), ids, strict=True)], bool
         )
-        known = rename_columns(counts, ids, len(vocabulary))
+        known = tokens.counts_as(ids, len(vocabulary))
         if not (known.nnz or literal.any()):
             raise SettingsError(f"{text[:60]!r} has no word to search by, only numbers, letters or function words")
-        times = np.append(known.data, dense(counts)[0][literal])
+        times = np.append(known.data, dense(tokens.counts())[0][literal])
         vector = dense(_vectors(known, model.space))[0]
         return cls(vocabulary, model.space, known.indices, tokens.lexicon.filter(literal), times, vector)
 
     def matches(self, texts: list[str], document: Array) -> Matches:
-        """A passage's subject is half its own, and half that of all the `texts` of its `document`."""
+        """A passage's subject is half its own, and half that of its `document`. The `texts` are sorted by that."""
         tokens = tokenize(texts)
-        counts, ids = tokens.counts(), self.vocabulary.lookup(tokens.lexicon)
+        ids = self.vocabulary.lookup(tokens.lexicon)
         # The two places after those of the terms are for the words that are stopped or unknown.
         key = np.full(len(self.vocabulary) + 2, -1)
         key[self.terms] = np.arange(len(self.terms))
         literal = places_in(tokens.lexicon, self.literals)
         keys = np.where(literal >= 0, len(self.terms) + literal, key[ids])
-        terms = rename_columns(counts, ids, len(self.vocabulary))
-        whole = canonical(one_hot(document, document.max(initial=0) + 1).T @ terms)
+        terms = tokens.counts_as(ids, len(self.vocabulary))
+        whole = sum_rows(terms, offsets(np.bincount(document)))
         own, around = (_vectors(each, self.space) @ self.vector for each in (terms, whole))
-        return Matches(
-            rename_columns(counts, keys, len(self.times)), np.diff(tokens.bounds), (own + around[document]) / 2
-        )
+        return Matches(tokens.counts_as(keys, len(self.times)), np.diff(tokens.bounds), (own + around[document]) / 2)
 
     def likeness(self, matches: Matches, totals: Array) -> Array:
         """At most 1: a weighted mean of the cosine, and of BM25 as a part of the most that it could be."""

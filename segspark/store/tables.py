@@ -122,11 +122,14 @@ def _batches(folder: Folder, file: str, rows: int) -> Iterator[pa.RecordBatch]:
 
 def whole_documents(name: str, batches: Iterable[pa.RecordBatch]) -> Iterator[Tables]:
     """Blocks that never part a document's rows, given that those are adjacent."""
+    if name in ("documents", "rejected"):
+        yield from ({name: pa.table(batch)} for batch in batches)
+        return
     held = None
     for batch in batches:
         table = pa.table(batch) if held is None else pa.concat_tables([held, pa.table(batch)])
         ids = table["doc_id"].combine_chunks().dictionary_encode(null_encoding="encode").indices.to_numpy()
-        last = len(ids) if name == "rejected" else int(np.flatnonzero(np.diff(ids, prepend=-1)).max(initial=0))
+        last = int(np.flatnonzero(np.diff(ids, prepend=-1)).max(initial=0))
         yield {name: table.take(np.arange(last))}
         held = table.slice(last)
     if held is not None:

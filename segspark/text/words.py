@@ -74,6 +74,12 @@ class Tokens:
         """(texts, lexicon) counts."""
         return counted(self.ids, self.bounds, len(self.lexicon))
 
+    def counts_as(self, columns: Array, width: int) -> Csr:
+        """(texts, width) counts, in which word i counts in `columns[i]`, or nowhere if that is negative."""
+        named = columns.take(self.ids)
+        kept = np.flatnonzero(named >= 0)
+        return counted(named.take(kept), np.searchsorted(kept, self.bounds), width)
+
     def extending(self, lexicon: pa.Array) -> "Tokens":
         """The same texts, over a lexicon that starts with the given one."""
         coded = pa.concat_arrays([lexicon, self.lexicon]).dictionary_encode()
