@@ -15,14 +15,18 @@ from segspark.kmeans import rules
 from segspark.kmeans.points import strongest
 from segspark.kmeans.tree import Router
 from segspark.kmeans.within import cluster_within
+from segspark.pipeline.edits import Edits, EditStep
 from segspark.pipeline.familiarity import on_a_subject
-from segspark.pipeline.guide import Guide
+from segspark.pipeline.guide import Claims, Guide
 from segspark.pipeline.parse import parse
 from segspark.pipeline.terms import TermsPart
+from segspark.pipeline.topics import CLAIMED, Topic
 from segspark.segmenters.constraints import Constraints, heading_appeal
 from segspark.segmenters.costs import scatter_penalty, word_penalty
-from segspark.segmenters.methods import by_topics
+from segspark.segmenters.divisive import gradient
+from segspark.segmenters.methods import boundaries, by_topics
 from segspark.segmenters.openings import opening_scores
+from segspark.segmenters.texttiling import _apart
 from segspark.segmenters.windows import in_windows
 from segspark.segmenters.word_vectors import sample_texts
 from segspark.settings.groups import Segmenting
@@ -61,6 +65,15 @@ def test_segments_with_a_cosine_of_four_nines_seed_one_set():
     assert (sets(0.9999), sets(0.999895)) == (1, 2)
 
 
+def test_a_segment_that_just_counts_as_a_copy_seeds_no_set_and_keeps_no_other_from_it():
+    def sets(*cosines):
+        rows = Csr(np.array([[cosine, math.sqrt(1 - cosine**2)] for cosine in cosines], np.float32))
+        return cluster_within(rows, np.array([0, len(cosines)]), np.array([2]), rules.nearest, 100)[0].shape[0]
+
+    with patch("segspark.kmeans.within._SAME", 0.75):
+        assert (sets(0.75, 1, 1, 1), sets(1, 1, 1, 1, 1, 0.75, 0.5)) == (1, 2)
+
+
 def test_a_cut_between_equal_sentences_has_a_price():
     assert scatter_penalty(np.ones((4, 4))) == pytest.approx(0.001 * math.log(4) / 2)
     assert word_penalty(Csr((4, 4))) == math.log(2)
@@ -93,6 +106,73 @@ def test_a_degree_at_the_threshold_is_a_claim():
     assert passages(1.0).equals(passages(1 - 1e-15))
 
 
+def test_a_topic_that_just_claims_a_passage_goes_before_a_liker_one_that_does_not():
+    out = STORED / "format-2" / "guided"
+
+    def claims(_, guide, passages, space):
+        count = len(passages.segment)
+        degrees = Csr(np.tile([CLAIMED / 2, CLAIMED, 0, 0], (count, 1)))
+        return Claims(degrees, np.tile([1.0, 0], count), np.zeros(2 * count))
+
+    with patch("segspark.pipeline.topics.TopicsPart._claims", claims):
+        passages = segspark.load(out / "model").assign(documents_of(out)[:3], engine="local").passages
+    assert set(passages["topic"].dropna()) == {1}
+
+
+def test_an_edited_topic_has_a_path_if_it_stands_in_the_tree():
+    def path(sources, *others):
+        step = EditStep(tuple(topic.id for topic in sources), (Topic(9, "1"),))
+        return Edits((step,)).shown([*sources, *others])[-1].path
+
+    assert path([Topic(0, "0")], Topic(1, "1")) == "01"
+    assert path([Topic(0, "")]) == "1"
+    assert path([Topic(0, "")], Topic(1, "")) == path([Topic(0, "0"), Topic(1, guided=True)]) == ""
+
+
+def test_a_name_goes_before_a_label():
+    assert (Topic(0, label="label", name="name").title, Topic(0, label="label").title) == ("name", "label")
+
+
+def block(*texts):
+    table = pa.Table.from_pylist([{"doc_id": str(n), "text": text} for n, text in enumerate(texts)], DOCUMENTS)
+    return Documents(table, REJECTED.empty_table())
+
+
+def test_a_paragraph_without_words_joins_the_next():
+    parsed = parse(block("Cats purr.\n\n* * *\n\nDogs bark."), Segmenting(segmenter="paragraphs"), 2)
+    assert parsed.pieces.starts.tolist() == [0, 12]
+
+
+def test_only_a_document_with_headings_has_its_shared_topics_cut_again():
+    out = STORED / "format-2" / "subjects"
+    text = documents_of(out)["text"][0]
+    with patch("segspark.pipeline.segments.by_topics", wraps=by_topics) as cut_again:
+        segspark.load(out / "model").assign([text, f"# Opening\n{text}"], engine="local")
+    assert cut_again.call_count == 1
+
+
+def test_a_method_without_lsa_has_no_space_of_its_own():
+    text = documents_of(STORED / "format-2" / "c99")["text"][0]
+    with patch("segspark.pipeline.segments.own_space") as own_space:
+        assert len(segspark.segment([text], method="c99", lsa_scope="document", engine="local").segments) > 1
+    own_space.assert_not_called()
+
+
+def test_a_gain_at_the_threshold_is_not_unusually_high():
+    with patch.multiple("segspark.segmenters.divisive", _DEVIATIONS=0, _SMOOTHING=np.ones(3)):
+        assert gradient(np.array([0.0, 3, 5, 6])) == 1
+
+
+def test_texttiling_keeps_cuts_three_sentences_apart():
+    assert _apart(np.array([5, 7, 3, 8, 2])).tolist() == [5, 8, 2]
+
+
+def test_as_many_segments_as_sentences_or_more_make_each_its_own():
+    counts = Csr(np.eye(4, dtype=np.int32))
+    for method in ("even", "random", "c99", "texttiling", "bayesian"):
+        assert [boundaries(counts, Segmenting(segmenter=method), n).tolist() for n in (4, 9)] == [[1, 2, 3]] * 2
+
+
 def test_text_is_rarer_if_under_half_as_many_documents_repeat_it_and_at_first_if_none_did():
     def is_boilerplate(version, repeats):
         pieces = SimpleNamespace(bounds=np.array([0, 2]), words=np.array([10, 10]))
@@ -103,8 +183,7 @@ def test_text_is_rarer_if_under_half_as_many_documents_repeat_it_and_at_first_if
 
 
 def test_a_cut_inside_a_paragraph_that_fits_is_unappealing_and_the_first_models_have_no_such_rule():
-    table = pa.Table.from_pylist([{"doc_id": "a", "text": "Cats purr. Cats nap.\n\nDogs bark. Dogs dig."}], DOCUMENTS)
-    documents = Documents(table, REJECTED.empty_table())
+    documents = block("Cats purr. Cats nap.\n\nDogs bark. Dogs dig.")
     settings = Segmenting(segmenter="bayesian", max_words=20)
     assert parse(documents, settings, 2).constraints.appeal[1:].tolist() == [-1, 0.5, -1]
     assert parse(documents, Segmenting(), 1).constraints is None
@@ -157,7 +236,7 @@ def sentences(count, words=10, headings=(), **limits):
 def test_the_price_of_a_size():
     short, fitting, long = sentences(3, least=20, most=20).priced(np.zeros((4, 4)), 1)[0, 1:]
     assert (short, fitting, long) == (1.5 * 2**20, 0, 2.5 * 2**32)
-    assert sentences(1, words=7, evenness=1).priced(np.zeros((2, 2)), 1)[0, 1] == -round(math.log(7) * 2**16) / 2**16
+    assert sentences(1, words=3, evenness=1).priced(np.zeros((2, 2)), 1)[0, 1] == -round(math.log(3) * 2**16) / 2**16
 
 
 def test_a_heading_weighs_more_over_a_chapter_and_among_large_segments():
