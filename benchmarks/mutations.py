@@ -39,7 +39,7 @@ NOT_ROWS |= {
     "shortfalls",
 }
 # These run in `segment` alone, for its titles and its fit.
-NOT_ROWS |= {"chapters", "keyphrases", "labels", "language", "seeds", "fit", "_tallies", "_beyond"}
+NOT_ROWS |= {"chapters", "keyphrases", "labels", "unspaced", "language", "seeds", "fit", "_tallies", "_beyond"}
 # These probes are tried only on named constants, and on code that nothing else reaches.
 SLOW = ("windows", "crowded", "many_sets")
 BOUNDARY = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}

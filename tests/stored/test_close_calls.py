@@ -30,6 +30,7 @@ from segspark.segmenters.texttiling import _apart
 from segspark.segmenters.windows import in_windows
 from segspark.segmenters.word_vectors import sample_texts
 from segspark.settings.groups import Segmenting
+from segspark.text.headings import markdown_headings
 from segspark.text.masking import masked
 from segspark.text.sentences import sentence_spans
 from segspark.text.splitter import FirstSplitter, Splitter
@@ -202,6 +203,15 @@ def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not():
     assert len(sentence_spans("One two\u2029three four", lines=True)) == 2
 
 
+def test_an_ordinal_has_decimal_digits_right_before_its_full_stop():
+    assert [len(sentence_spans(f"Er kam am {day}. Tag")) for day in ("3", "3\n", "²")] == [1, 2, 2]
+
+
+def test_a_closing_heading_stays_with_the_last_words_that_fit():
+    text = "one two three four\n\n# Five"
+    assert Splitter(text, markdown_headings(text), most=3).sentences(0, len(text)) == [(0, 13), (14, len(text))]
+
+
 def test_the_last_character_of_a_link_is_masked():
     assert masked("www.a.b./ www.a.b?= www.a.b.#") == "///////// ///////// /////////"
 
@@ -214,6 +224,8 @@ def test_combining_marks_are_sorted_in_runs_of_128():
 def test_a_space_keeps_directions_down_to_a_billionth_of_the_strongest():
     kept = [len(fit_lsa(Csr(np.diag([1, math.sqrt(square)])), 2, 0)[1]) for square in (1.05e-9, 0.95e-9)]
     assert kept == [2, 1]
+    with patch("numpy.linalg.eigh", return_value=(np.array([1e-9, 1]), np.eye(2))):
+        assert len(fit_lsa(Csr(np.eye(2)), 2, 0)[1]) == 1
 
 
 def test_opening_scores_hold_to_the_last_bit():
