@@ -1,5 +1,7 @@
 """From arguments to an exit status."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -34,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run(arguments: Sequence[str] | None = None) -> None:
     """The entry point. It returns on success, since in a notebook or a wheel task even exit(0) counts as failure."""
-    with _ending_cleanly(), _without_nltk_extras() if arguments is None else nullcontext():
+    with _ending_cleanly(), _starting_quickly() if arguments is None else nullcontext():
         if status := main(arguments):
             sys.exit(status)
 
@@ -47,18 +49,24 @@ def submitted(command: str) -> None:
     home = os.environ.get("SPARK_HOME", "")
     if os.path.basename(home) == "pyspark" and os.path.dirname(home) in sys.path:
         sys.path[:] = [path for path in sys.path if not path.endswith("pyspark.zip")]
-    with _without_nltk_extras():
+    with _starting_quickly():
         run([command, *sys.argv[1:]])
 
 
 @contextmanager
-def _without_nltk_extras() -> Iterator[None]:
-    """NLTK loads these if it can, which is a second's work that no command needs. A caller's program may need them."""
+def _starting_quickly() -> Iterator[None]:
+    """For a process of our own, which a caller's program is not."""
+    # NLTK loads these if it can, which is a second's work that no command needs.
     absent: dict[str, Any] = {name: None for name in ("scipy.stats", "sklearn") if name not in sys.modules}
     sys.modules.update(absent)
+    # Imports make many objects that last, and the collector would go through them again and again, also at exit.
+    atexit.register(gc.freeze)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         for name in absent:
             del sys.modules[name]
 

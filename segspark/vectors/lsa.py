@@ -1,12 +1,17 @@
 """Latent semantic analysis: the leading singular vectors of a weighted texts-by-terms matrix."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
+import pyarrow as pa
 import scipy
 
 from segspark.blocks.arrays import Array, Csr, snap
 from segspark.blocks.matrices import norms, unit
 
 BASIS_BITS = 14
+# Each thread reads all the non-zeros, so a few are enough.
+_MOST_THREADS = 8
 _OVERSAMPLING = 10
 _LOW_PERCENTILE = 2
 _COMMON_FACTOR = 3
@@ -24,16 +29,19 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     columns = rows.T.tocsr()
     width = min(dimensions + _OVERSAMPLING, *rows.shape)
     left = np.random.default_rng(seed).standard_normal((rows.shape[0], width))
-    for _ in range(iterations):
-        left = scipy.linalg.qr(rows @ (columns @ left), mode="economic", check_finite=False)[0]
+    # A sparse product uses one core, and works each column by itself. Arrow's count follows OMP_NUM_THREADS.
+    with ThreadPoolExecutor(threads := min(pa.cpu_count(), _MOST_THREADS, width)) as pool:
+        for _ in range(iterations):
+            parts = pool.map(lambda part: rows @ (columns @ part), np.array_split(left, threads, axis=1))
+            left = scipy.linalg.qr(np.hstack(list(parts)), mode="economic", check_finite=False)[0]
     right = columns @ left
     squares, rotation = np.linalg.eigh(right.T @ right)
     order = np.flatnonzero(squares > squares[-1] * 1e-9)[::-1][:dimensions]
     values = np.sqrt(squares[order])
-    vectors = right @ (rotation[:, order] / values)
-    vectors *= np.sign(vectors[np.abs(snap(vectors, BASIS_BITS)).argmax(axis=0), np.arange(len(order))])
+    vectors = snap(right @ (rotation[:, order] / values), BASIS_BITS)
+    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(order))])
     basis = np.zeros((matrix.shape[1], len(order)), np.float32)
-    basis[used] = snap(vectors, BASIS_BITS)
+    basis[used] = vectors
     return basis, values
 
 
