@@ -1,0 +1,43 @@
+"""What a fit of `plos-large` costs to write to an object store: the slow tests' S3 server. Needs segspark[slow]."""
+
+import argparse
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+from common import ROOT, run_of, table
+
+PARTITIONS = (2, 22)
+
+
+def main(source: Path, work: Path) -> None:
+    sys.path += [str(ROOT / "tests"), str(ROOT / "tests" / "deployment")]
+    from s3_server import NO_LOOKUPS, S3Server
+
+    os.environ |= NO_LOOKUPS
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = S3Server(work)
+
+    def measured(partitions: int) -> list[object]:
+        server.put(bucket := f"of-{partitions}", {})
+        server.copies.clear()
+        with patch.object(server, "_moto", wraps=server._moto) as requests:
+            server.run("cluster", source, "-o", f"s3a://{bucket}/out", "-k", 20, "--partitions", partitions)
+        out = server.download(bucket, work / bucket) / "out"
+        sizes, run = [file.stat().st_size for file in out.rglob("*") if file.is_file()], run_of(out)
+        seconds = sum(stage["seconds"] for stage in run["stages"] if stage["name"] == "writing the tables")
+        stored = sum(sizes) / run["counts"]["text_bytes"]
+        return [partitions, len(sizes), requests.call_count, len(server.copies), f"{stored:.2f}", f"{seconds:.0f}"]
+
+    header = ["Partitions", "Files", "Requests", "Copies", "Bytes for each of text", "Seconds for the tables"]
+    table("Writing to S3", header, map(measured, PARTITIONS))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
+    with tempfile.TemporaryDirectory() as folder:
+        main(parser.parse_args().data.resolve() / "plos-large.jsonl.gz", Path(folder))
