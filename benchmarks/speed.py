@@ -82,8 +82,9 @@ def timed(*arguments):
     return result
 
 setattr(owner, name, timed)
-run(sys.argv[2:])
-pathlib.Path(sys.argv[1]).write_text(str(sum(seconds)))
+note = sys.argv.pop(1)
+run()
+pathlib.Path(note).write_text(str(sum(seconds)))
 """
 
 
