@@ -11,6 +11,7 @@ import pytest
 import segspark
 from segspark.blocks.arrays import Csr
 from segspark.blocks.documents import DOCUMENTS, REJECTED, Documents
+from segspark.blocks.matrices import counted
 from segspark.kmeans import rules
 from segspark.kmeans.points import strongest
 from segspark.kmeans.tree import Router
@@ -46,6 +47,11 @@ def test_a_sparse_centroid_keeps_its_largest_values_and_those_that_tie_with_the_
         rows[:2] = np.arange(1, 1201)
         rows[1, 0] = rows[1, -kept]
         assert np.diff(strongest(Csr(rows)).indptr)[:2].tolist() == [kept, kept + 1]
+
+
+def test_words_are_counted_rightly_in_a_block_of_over_four_billion_cells():
+    columns = np.arange(70_000)[::-1]
+    assert counted(columns, np.arange(70_001), 70_000).indices.tolist() == columns.tolist()
 
 
 def test_a_cosine_or_a_degree_at_the_threshold_makes_a_member():
