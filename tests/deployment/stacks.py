@@ -30,7 +30,8 @@ def python_of(version):
 
 def source_copy(folder):
     """Building a wheel litters its source."""
-    return shutil.copytree(ROOT, Path(folder, "source"), ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+    litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    return shutil.copytree(ROOT, Path(folder, "source"), ignore=litter)
 
 
 @cache
