@@ -12,11 +12,10 @@ import pyarrow.parquet as pq
 
 import segspark
 from segspark.cli import main
+from segspark.engine.package import _ON_ONE_MACHINE
 
 ROOT = Path(__file__).parents[1]
 TABLES = ("memberships", "passages", "topics")
-# On a few cores, a JVM that lives for minutes spends more on its best compiler than it gets back.
-BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 def cluster(documents, k=None, **settings):
@@ -110,5 +109,5 @@ def run_script(python, *arguments, cwd):
     """A user's program that starts Spark itself, and imports segspark from the source tree."""
     plain = {name: value for name, value in os.environ.items() if "SPARK" not in name}
     plain |= {"PYTHONPATH": str(ROOT), "PYSPARK_PYTHON": str(python), "SPARK_LOCAL_IP": "127.0.0.1"}
-    plain["SPARK_SUBMIT_OPTS"] = BRIEF_JVM
+    plain["SPARK_SUBMIT_OPTS"] = _ON_ONE_MACHINE
     return subprocess.run([python, *arguments], cwd=cwd, env=plain, capture_output=True, text=True)

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from corpora import collection
+from segspark.engine.package import _ON_ONE_MACHINE
 from tools import (
-    BRIEF_JVM,
     command,
     free_port,
     run_of,
@@ -36,7 +36,7 @@ def standalone(tmp_path_factory):
     url = f"spark://127.0.0.1:{port}"
     environment = {name: value for name, value in os.environ.items() if "SPARK" not in name and name != "PYTHONPATH"}
     environment |= {"SPARK_HOME": str(spark_home()), "SPARK_LOCAL_IP": "127.0.0.1"}
-    environment["SPARK_DAEMON_JAVA_OPTS"] = BRIEF_JVM
+    environment["SPARK_DAEMON_JAVA_OPTS"] = _ON_ONE_MACHINE
 
     def start(role, *arguments):
         daemon = [spark_home() / "bin" / "spark-class", f"org.apache.spark.deploy.{role}", "--host", "127.0.0.1"]
@@ -58,7 +58,7 @@ def standalone(tmp_path_factory):
         wait_for(both_workers, "the workers")
         options = ["--master", url, "--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=127.0.0.1"]
         for role in ("driver", "executor"):
-            options += ["--conf", f"spark.{role}.extraJavaOptions={BRIEF_JVM}"]
+            options += ["--conf", f"spark.{role}.extraJavaOptions={_ON_ONE_MACHINE}"]
         yield SimpleNamespace(options=options, workers=daemons[1:])
     finally:
         for process in [each for daemon in daemons for each in (*daemon.children(recursive=True), daemon)]:
