@@ -197,6 +197,11 @@ def test_a_cut_inside_a_paragraph_that_fits_is_unappealing_and_the_first_models_
     assert parse(documents, Segmenting(segmenter="paragraphs", max_words=20), 1).constraints is None
 
 
+def test_a_model_asks_for_its_number_of_segments_or_for_none():
+    pieces = parse(block("Cats purr. Dogs dig."), Segmenting(), 2).pieces
+    assert [pieces.counts_asked(Segmenting(segments=count)).tolist() for count in (3, None)] == [[3], [0]]
+
+
 def test_text_is_trimmed_and_one_that_is_all_markup_is_one_piece():
     assert Splitter(" a ", []).whole() == [(1, 2)]
     for blank in (Splitter("<p>", []), FirstSplitter("   ")):
