@@ -120,7 +120,7 @@ def speed(folder: Path) -> None:
             "find --topic": ["find", f"{work}/out", "--topic", 0],
             "find --like, a phrase": ["find", f"{work}/out", "--like", "circadian rhythms in flies"],
             "find --like, a passage": ["find", f"{work}/out", "--like", passage],
-            "find --like, with a word that the model lacks": ["find", f"{work}/out", "--like", "quokka sleep"],
+            "find --like, with a word that the model lacks": ["find", f"{work}/out", "--like", "quokkas sleeping"],
         }
         rounds = [[seconds(*command) for command in commands.values()] for _ in range(1 + ROUNDS)]
     medians = np.median(rounds[1:], axis=0)

@@ -42,9 +42,22 @@ def reduce_runs(ufunc: np.ufunc, values: Array, bounds: Array, empty: float = 0)
     return out
 
 
+def first_best(values: Array, bounds: Array) -> Array:
+    """Where each run first has its largest value."""
+    best = values == np.repeat(reduce_runs(np.maximum, values, bounds), np.diff(bounds))
+    return reduce_runs(np.minimum, np.where(best, np.arange(len(values)), len(values)), bounds)
+
+
+def distinct(rising: Array) -> Array:
+    """[1, 1, 4] -> [1, 4]. `np.unique` would hash them, which is many times slower."""
+    return rising[np.diff(rising, prepend=rising[:1] - 1) != 0]
+
+
 def run_bounds(labels: Array, bounds: Array) -> Array:
     """The `bounds`, and one more wherever the label changes."""
-    return np.union1d(bounds, np.flatnonzero(np.diff(labels)) + 1)
+    opens = np.zeros(len(labels) + 1, bool)
+    opens[1:-1], opens[bounds] = labels[1:] != labels[:-1], True
+    return np.flatnonzero(opens)
 
 
 def look_up(keys: Array, values: Array, wanted: Array, missing: int) -> Array:
@@ -65,7 +78,8 @@ def mix(values: Any, salt: int = 0) -> Array:
 
 def snap(values: Array, bits: int) -> Array:
     """Round to multiples of 2**-bits. Sums of such numbers are exact, so their order cannot matter."""
-    return np.rint(values * 2.0**bits) * 2.0**-bits
+    steps = np.asarray(values * 2.0**bits)
+    return np.multiply(np.rint(steps, out=steps), 2.0**-bits, out=steps)
 
 
 def batched(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:

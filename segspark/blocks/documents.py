@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, batched
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 _ROW_BYTES = 200
 
 # Offsets are in code points into the text, in rising order. A document without any marks has null.

@@ -88,9 +88,9 @@ def sum_rows(matrix: Csr, bounds: Array) -> Csr:
 
 def canonical(matrix: Csr) -> Csr:
     """A copy with sorted, distinct indices. Two transposes are linear, where sorting each row is not."""
-    matrix = matrix.tocsc().tocsr()
-    matrix.sum_duplicates()
-    return matrix
+    columns = matrix.tocsc(copy=True)
+    columns.sum_duplicates()
+    return columns.tocsr()
 
 
 def counted(columns: Array, bounds: Array, width: int) -> Csr:
@@ -127,7 +127,7 @@ def transposed(rows: Matrix) -> Array:
     return rows.T.toarray(order="C") if sp.issparse(rows) else np.ascontiguousarray(rows.T)
 
 
-def row_slices(rows: int, columns: int) -> list[slice]:
+def row_slices(rows: int, columns: int, cells: int = _CELLS_AT_ONCE) -> list[slice]:
     """Slices of rows that are small enough to hold densely."""
-    step = max(1, _CELLS_AT_ONCE // columns)
+    step = max(1, cells // columns)
     return [slice(start, start + step) for start in range(0, max(rows, 1), step)]

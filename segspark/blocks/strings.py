@@ -34,6 +34,8 @@ def bucket_of(keys: pa.Array, buckets: int) -> Array:
 
 def by_id(table: pa.Table, buckets: int) -> Iterator[tuple[int, pa.Table]]:
     """The table's rows in the buckets of their documents' ids."""
+    if buckets == 1 and len(table):
+        return iter([(0, table)])
     bucket = bucket_of(table["doc_id"].combine_chunks(), buckets)
     return ((int(number), table.filter(bucket == number)) for number in np.unique(bucket))
 

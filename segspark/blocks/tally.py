@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.blocks.arrays import Array, offsets
+from segspark.blocks.arrays import Array, offsets, reduce_runs, run_bounds
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import bucket_of
 
@@ -28,10 +28,19 @@ class Tally:
     @classmethod
     def total(cls, parts: Iterable["Tally"]) -> "Tally":
         """Add up the counts of equal keys."""
-        parts = list(parts)
-        coded = pa.concat_arrays([part.keys for part in parts]).dictionary_encode()
-        counts = np.concatenate([part.counts for part in parts])
-        return cls(coded.dictionary, np.bincount(coded.indices.to_numpy(), counts).astype(np.int64))
+        whole = cls.joined(parts)
+        if pa.types.is_string(whole.keys.type):
+            coded = whole.keys.dictionary_encode()
+            return cls(coded.dictionary, np.bincount(coded.indices.to_numpy(), whole.counts).astype(np.int64))
+        # Hashes seldom repeat, so sorting them takes less time and memory than a table of them.
+        whole = whole.take(np.argsort(whole.keys.to_numpy()))
+        runs = run_bounds(whole.keys.to_numpy(), np.array([0, len(whole.counts)]))
+        return cls(whole.keys.take(runs[:-1]), reduce_runs(np.add, whole.counts, runs))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Tally"]) -> "Tally":
+        keys, counts = zip(*((part.keys, part.counts) for part in parts), strict=True)
+        return cls(pa.concat_arrays(keys), np.concatenate(counts))
 
     def take(self, rows: Array) -> "Tally":
         return Tally(self.keys.take(rows), self.counts[rows])
@@ -73,7 +82,14 @@ def top_by_key(
                 yield bucket, ({name: pieces[name][bucket] for name in pieces}, None)
         yield 0, ({}, _merged(extras, merge))
 
-    return tallies.pipe(scatter).exchange(buckets).pipe(top).fold(lambda a, b: top([a, b])[0]) or ({}, None)
+    def both(*pairs: tuple[Tallies, T | None]) -> tuple[Tallies, T | None]:
+        """No key is in two buckets."""
+        extras: list[T] = []
+        parts = list(_without_extras(pairs, extras))
+        tops = {name: Tally.joined(part[name] for part in parts).top(*bounds[name]) for name in bounds if parts}
+        return tops, _merged(extras, merge)
+
+    return tallies.pipe(scatter).exchange(buckets).pipe(top).fold(both) or ({}, None)
 
 
 def _without_extras(pairs: Iterable[tuple[Tallies, T | None]], extras: list[T]) -> Iterator[Tallies]:

@@ -11,9 +11,9 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 from segspark.cli.arguments import parse
+from segspark.engine.startup import hidden, prefer_installed_pyspark, preload
 from segspark.errors import SegsparkError
 
 log = logging.getLogger("segspark")
@@ -21,23 +21,13 @@ log = logging.getLogger("segspark")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 if done, 2 for something that the user can mend. Any other error is raised."""
-    try:
-        values = parse(sys.argv[1:] if arguments is None else arguments)
-        from segspark.cli import commands  # after parsing, so that --help is quick
-
-        with _logging(values.pop("quiet", False)), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-            commands.execute(values)
-    except SegsparkError as error:
-        print(f"segspark: error: {error}", file=sys.stderr)
-        return 2
-    return 0
+    return _status(arguments, own_process=False)
 
 
 def run(arguments: Sequence[str] | None = None) -> None:
     """The entry point. It returns on success, since in a notebook or a wheel task even exit(0) counts as failure."""
-    with _ending_cleanly(), _starting_quickly() if arguments is None else nullcontext():
-        if status := main(arguments):
+    with _ending_cleanly():
+        if status := _status(arguments, own_process=arguments is None):
             sys.exit(status)
 
 
@@ -45,30 +35,38 @@ def submitted(command: str) -> None:
     """The entry point of the scripts in jobs/. submit.sh names its stderr, which spark-submit does not hand on."""
     if os.path.exists(stderr := os.environ.pop("SEGSPARK_STDERR", "")):
         os.dup2(os.open(stderr, os.O_WRONLY), sys.stderr.fileno())
-    # pip's pyspark is the same code as the zip that Spark puts first, and has its bytecode, which saves seconds.
-    home = os.environ.get("SPARK_HOME", "")
-    if os.path.basename(home) == "pyspark" and os.path.dirname(home) in sys.path:
-        sys.path[:] = [path for path in sys.path if not path.endswith("pyspark.zip")]
-    with _starting_quickly():
-        run([command, *sys.argv[1:]])
+    prefer_installed_pyspark()
+    sys.argv.insert(1, command)
+    run()
+
+
+def _status(arguments: Sequence[str] | None, own_process: bool) -> int:
+    try:
+        values = parse(sys.argv[1:] if arguments is None else arguments)
+        with _starting_quickly() if own_process else nullcontext():
+            from segspark.cli import commands  # after parsing, so that --help is quick
+
+            with _logging(values.pop("quiet", False)), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+                commands.execute(values)
+    except SegsparkError as error:
+        print(f"segspark: error: {error}", file=sys.stderr)
+        return 2
+    return 0
 
 
 @contextmanager
 def _starting_quickly() -> Iterator[None]:
     """For a process of our own, which a caller's program is not."""
+    # After a product, OpenBLAS keeps its threads spinning on the cores that other threads and the workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # So Arrow and numpy reuse each other's memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    preload("segspark.cli.commands")
+    atexit.register(gc.freeze)  # which spares the last collection
     # NLTK loads these if it can, which is a second's work that no command needs.
-    absent: dict[str, Any] = {name: None for name in ("scipy.stats", "sklearn") if name not in sys.modules}
-    sys.modules.update(absent)
-    # Imports make many objects that last, and the collector would go through them again and again, also at exit.
-    atexit.register(gc.freeze)
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
+    with hidden("scipy.stats", "sklearn"):
         yield
-    finally:
-        gc.set_threshold(*thresholds)
-        for name in absent:
-            del sys.modules[name]
 
 
 @contextmanager

@@ -2,12 +2,8 @@
 
 import errno
 import os
-import pickle
 import shutil
-import signal
 import tempfile
-import threading
-import time
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,16 +12,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, cached_property, partial
 from glob import escape, glob
 from itertools import chain, pairwise
-from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
-import cloudpickle
 import loky
 from loky.process_executor import TerminatedWorkerError
 
 from segspark.blocks.protocol import Blocks, Shared
-from segspark.engine import progress
+from segspark.engine import progress, spill
 from segspark.engine.base import BaseEngine
+from segspark.engine.startup import serve
 from segspark.engine.transport import merged
 from segspark.errors import OutputError, SettingsError
 from segspark.store.folders import writing_to
@@ -41,6 +36,7 @@ _GAUGE_BYTES = 100
 _ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     # As in conf/spark.conf.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     # loky would take a worker that has met a long document for one that leaks, and start another.
@@ -74,7 +70,7 @@ class PoolBlocks(Blocks[T]):
             name, sources = self.engine.new_file(), self._partitions()
             files = [[f"{name}-{source}-{bucket}" for bucket in range(buckets)] for source in range(len(sources))]
             self.engine.run([partial(_scatter, *pair) for pair in zip(files, sources, strict=True)])
-            return [partial(_read, *(row[bucket] for row in files)) for bucket in range(buckets)]
+            return [partial(spill.read, *(row[bucket] for row in files)) for bucket in range(buckets)]
 
         return PoolBlocks(self.engine, gathered)
 
@@ -99,7 +95,7 @@ class _InFile(Generic[T]):
 
     @cached_property
     def value(self) -> T:
-        return next(_read(self._path))
+        return next(spill.read(self._path))
 
     def release(self) -> None:
         with suppress(FileNotFoundError):
@@ -123,7 +119,7 @@ class PoolEngine(BaseEngine):
     def distribute(self, items: Sequence[T]) -> PoolBlocks[T]:
         count = max(1, min(self.partitions, len(items)))
         bounds = pairwise(len(items) * number // count for number in range(count + 1))
-        partitions: list[Partition] = [partial(_read, self._written(items[start:stop])) for start, stop in bounds]
+        partitions: list[Partition] = [partial(spill.read, self._written(items[start:stop])) for start, stop in bounds]
         return PoolBlocks(self, lambda: partitions)
 
     def share(self, value: T) -> Shared[T]:
@@ -133,14 +129,14 @@ class PoolEngine(BaseEngine):
     def _written(self, items: Iterable[Any]) -> str:
         with writing_to(self._folder), open(path := self.new_file(), "wb") as file:
             for item in items:
-                cloudpickle.dump(item, file, 5)
+                spill.dump(item, file)
         return path
 
     def run(self, tasks: list[Callable[[], T]]) -> list[T]:
         """The first task to fail stops the others, and so does Ctrl-C."""
         self._gauges = [self._written([]) for _ in tasks]
         self._workers = self._workers or loky.ProcessPoolExecutor(
-            self.cores, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=_ENVIRONMENT
+            self.cores, timeout=_IDLE_SECONDS, initializer=serve, initargs=(os.getpid(),), env=_ENVIRONMENT
         )
         try:
             futures = [self._workers.submit(_gauged, *pair) for pair in zip(self._gauges, tasks, strict=True)]
@@ -171,18 +167,6 @@ class PoolEngine(BaseEngine):
         self._remove_folder()
 
 
-def _serve(driver: int) -> None:
-    """Ctrl-C is the driver's to answer. If that is killed, its workers go too."""
-
-    def watch() -> None:
-        while os.getppid() == driver:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def _gauged(path: str, task: Callable[[], T]) -> T:
     """The size of the file tells the driver how far the task has come."""
     with progress.told_to(lambda part: os.truncate(path, round(part * _GAUGE_BYTES))):
@@ -197,26 +181,14 @@ def _folded(merge: Callable[[T, T], T], partition: Partition) -> list[T]:
     return merged(merge, partition())
 
 
-def _read(*paths: str) -> Iterator[Any]:
-    return (block for path in paths for block, _ in _loaded(path))
-
-
-def _loaded(path: str) -> Iterator[tuple[Any, float]]:
-    """Each block, with the part of the file that it takes."""
-    with open(path, "rb") as file:
-        size = os.path.getsize(path)
-        while (start := file.tell()) < size:
-            yield pickle.load(file), (file.tell() - start) / size
-
-
 def _cached(path: str, partition: Partition) -> Iterator[Any]:
     """The file gets its name only when it is whole, since a step may stop reading early."""
     if os.path.exists(path):
-        yield from map(itemgetter(0), progress.measured(_loaded(path), itemgetter(1)))
+        yield from spill.read_measured(path)
         return
     with open(unfinished := f"{path}-{uuid.uuid4().hex}", "wb") as file:
         for block in partition():
-            pickle.dump(block, file, 5)
+            spill.dump(block, file)
             yield block
     os.replace(unfinished, path)
 
@@ -225,4 +197,4 @@ def _scatter(paths: list[str], partition: Partition) -> None:
     with ExitStack() as closing:
         files = [closing.enter_context(open(path, "wb")) for path in paths]
         for bucket, block in partition():
-            pickle.dump(block, files[bucket], 5)
+            spill.dump(block, files[bucket])

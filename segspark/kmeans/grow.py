@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.arrays import Array, Csr, distinct, snap
 from segspark.blocks.matrices import SPARSE_BITS, Matrix, dense, inverse, one_hot
 from segspark.kmeans.points import Points
 from segspark.kmeans.tree import Tree
@@ -141,7 +141,7 @@ def _two_means(vectors: Matrix, weights: Array, directions: Array, iterations: i
     for _ in range(iterations):
         right, previous = vectors @ directions > 0, right
         # Soon only a few points change sides. Sums are exact, so they can be carried on.
-        moved = np.unique(np.flatnonzero(changed := right != previous) // right.shape[1])
+        moved = distinct(np.flatnonzero(changed := right != previous) // right.shape[1])
         steps = (right[moved].astype(np.int8) - previous[moved]) * weights[moved, None]
         sums += vectors[moved].T @ steps
         (left_unit, left_length), (right_unit, right_length) = _unit_columns(total - sums), _unit_columns(sums)

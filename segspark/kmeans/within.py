@@ -6,7 +6,7 @@ the Gram matrices of all documents are one block-diagonal operator.
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners, ranges, reduce_runs
+from segspark.blocks.arrays import Array, Csr, first_best, offsets, owners, ranges
 from segspark.blocks.matrices import inverse, runs_as_rows
 from segspark.kmeans.rules import Rule, members
 
@@ -59,11 +59,6 @@ class _Gram:
     def times(self, columns: Array) -> Array:
         return self.rows @ (self.features @ columns) + self.diagonal[:, None] * columns
 
-    def first_best(self, values: Array) -> Array:
-        """The first row of each document that has the document's largest value."""
-        best = values == reduce_runs(np.maximum, values, self.bounds)[self.owner]
-        return reduce_runs(np.minimum, np.where(best, np.arange(len(values)), len(values)), self.bounds)
-
 
 def _k_means(gram: _Gram, sets: Array, width: int, rule: Rule, evenness: float) -> Array:
     degrees = rule(_seed_cosines(gram, sets, width, evenness))
@@ -82,7 +77,7 @@ def _seed_cosines(gram: _Gram, sets: Array, width: int, evenness: float) -> Arra
     size = len(gram.owner)
     cosines, closest = np.full((size, width), -1, np.float32), np.zeros(size, np.float32)
     centrality = gram.times(np.ones((size, 1), np.float32))[:, 0]
-    seeds = gram.first_best(centrality)
+    seeds = first_best(centrality, gram.bounds)
     for number in range(sets.max()):
         active = (number < sets) & (closest[seeds] < _SAME)
         chosen = np.zeros((size, 1), np.float32)
@@ -90,7 +85,7 @@ def _seed_cosines(gram: _Gram, sets: Array, width: int, evenness: float) -> Arra
         cosines[:, number] = np.where(active[gram.owner], gram.times(chosen)[:, 0], -1)
         closest = np.maximum(closest, cosines[:, number])
         # Weighing by centrality keeps lone outliers from becoming seeds.
-        seeds = gram.first_best(np.where(closest < _SAME, centrality / (closest + evenness), -1))
+        seeds = first_best(np.where(closest < _SAME, centrality / (closest + evenness), -1), gram.bounds)
     return cosines
 
 

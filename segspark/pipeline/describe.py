@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, snap
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import WEIGHT_BITS, one_hot, scale_rows, with_values
+from segspark.blocks.matrices import WEIGHT_BITS, one_hot, with_values
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
 from segspark.pipeline.lookup import with_text
@@ -59,8 +59,8 @@ class TopicContents:
         document = owners(pieces.bounds)[row]
         # A share is the passages that one document has in one topic.
         shares, share = np.unique(document.astype(np.int64) * k + topic, return_inverse=True)
-        present = segments.counts[:, :LABEL_TERMS].sign()[row]
-        by_share = scale_rows(one_hot(share, len(shares)), original).T.tocsr() @ present
+        present = with_values(segments.counts, np.ones(segments.counts.nnz))
+        by_share = Csr((original, (share, row)), shape=(len(shares), present.shape[0])) @ present
         to_topics = one_hot(shares % k, k).T.tocsr()
         merit = members.merit() - (original < 1)
         order = np.lexsort((-merit, share))
@@ -69,7 +69,8 @@ class TopicContents:
         best = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(order)
         best = best.append_column("rank", pa.array(rank))
         once = with_values(by_share, np.minimum(by_share.data, 1))
-        return cls(TopicSizes.of(members), to_topics @ by_share, to_topics @ once, _best(best, k))
+        passages, documents = ((to_topics @ each)[:, :LABEL_TERMS] for each in (by_share, once))
+        return cls(TopicSizes.of(members), passages, documents, _best(best, k))
 
     def __add__(self, other: "TopicContents") -> "TopicContents":
         best = _best(pa.concat_tables([self.best, other.best]), self.passages.shape[0])

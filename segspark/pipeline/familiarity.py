@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segspark.blocks.arrays import Array, snap
-from segspark.blocks.matrices import inverse
+from segspark.blocks.matrices import inverse, with_values
 from segspark.kmeans.points import Points
 from segspark.pipeline.segments import Segments
 from segspark.pipeline.sets import SegmentSets
@@ -41,8 +41,9 @@ class Familiarity:
 
     def _sums(self, segments: Segments, values: Array) -> tuple[Array, Array]:
         """For each segment, over the words that tell, of which the unknown ones have the value 0."""
-        total = segments.counts @ (snap(values.astype(np.float64), _BITS) * self.tells)
-        return total, segments.counts @ self.tells.astype(np.float64) + segments.unknown_words
+        counts = with_values(segments.counts, segments.counts.data.astype(np.float64))
+        total = counts @ (snap(values.astype(np.float64), _BITS) * self.tells)
+        return total, counts @ self.tells.astype(np.float64) + segments.unknown_words
 
 
 def least_familiarity(sample: Points, nearest: Array, topics: int) -> Array:

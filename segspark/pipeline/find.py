@@ -12,6 +12,7 @@ from segspark.blocks.arrays import Array
 from segspark.blocks.join import PLACE, by_document, narrowed
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import FOUND, Tables, conformed
+from segspark.blocks.threads import in_threads
 from segspark.pipeline.likeness import Matches, Probe
 from segspark.pipeline.lookup import excerpts, with_text
 
@@ -51,12 +52,18 @@ def find(
         # With several topics, a document's rows come all together or not at all.
         limit = query.limit - query.limit % len(query.topics) or query.limit
         best = _top(by_document(**tables).map(partial(_on_topics, len(query.topics))), limit)
-    else:
-        texts = documents.map(lambda table: narrowed(table, "text"))
-        cache = by_document(documents=texts, **tables).map_with(_matched, query)
-        matched, totals = cache.keep_and_add()
-        best = _top(matched.map_with(_by_likeness, query.probe, totals), query.limit)
-        cache.release()
+        return _readable(best, documents, labels)
+    texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()
+    shared, blocks = documents.engine.share(query), by_document(documents=texts, **tables)
+    cache = blocks.pipe(lambda each: in_threads(partial(_matched, query=shared.value), each))
+    matched, totals = cache.keep_and_add()
+    found = _readable(_top(matched.map_with(_by_likeness, query.probe, totals), query.limit), texts, labels)
+    for each in (cache, texts):
+        each.release()
+    return found
+
+
+def _readable(best: pa.Table | None, documents: Blocks[pa.Table], labels: Mapping[int, str]) -> pa.Table:
     if best is None:
         return FOUND.empty_table()
     titles = pa.array([labels.get(topic) for topic in best["topic"].to_pylist()], pa.string())

@@ -87,7 +87,7 @@ class Probe:
 
 
 def _vectors(counts: Csr, space: SpacePart) -> Matrix:
-    return space.vectors(set_frequencies(space.weighting, None, counts))
+    return space.vectors(set_frequencies(space.weighting, counts))
 
 
 def _terms_of(words: pa.Array, model: FittedModel) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, owners, reduce_runs, snap
+from segspark.blocks.arrays import Array, Csr, distinct, first_best, owners, reduce_runs, run_bounds, snap
 from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows, with_values
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.pipeline.mapping import TopicMapping
@@ -49,8 +49,11 @@ class Members:
         # The passage that shows a topic is one that has it, if there is any.
         passage, merit = owners(degrees.indptr), _merit(scores.score, pieces.words[segment])
         cell = owners(pieces.bounds)[segment[passage]] * scores.shown + degrees.indices
-        order = np.lexsort((-degrees.data * merit[passage], scores.best[passage] != degrees.indices, cell))
-        evidence = segment[passage[order[np.searchsorted(cell[order], _cells(all_shares))]]]
+        order = np.argsort(cell, kind="stable")
+        runs, has = run_bounds(cell[order], np.array([0, len(cell)])), scores.best[passage] == degrees.indices
+        rivals = has[order] == reduce_runs(np.maximum, has[order], runs)[owners(runs)]
+        shown = order[first_best(np.where(rivals, (degrees.data * merit[passage])[order], -np.inf), runs)]
+        evidence = segment[passage[shown[np.searchsorted(cell[shown], _cells(all_shares))]]]
         return cls(
             passages.sets,
             segment[kept],
@@ -62,7 +65,7 @@ class Members:
             shares,
             evidence,
             unrelated=len(passages.segment) - len(segment),
-            dropped=np.setdiff1d(segment[~kept], segment[kept]),
+            dropped=np.setdiff1d(distinct(segment), distinct(segment[kept]), assume_unique=True),
         )
 
     def merit(self) -> Array:
@@ -77,7 +80,7 @@ class Members:
         is_member = np.isin(_cells(shares), _cells(self.shares))
 
         # A segment without a topic is a passage too, with nulls.
-        segment = np.append(self.segment, np.setdiff1d(np.arange(len(pieces.words)), self.segment))
+        segment = np.append(self.segment, np.flatnonzero(np.bincount(self.segment, minlength=len(pieces.words)) == 0))
         order = np.argsort(segment, kind="stable")
         known = pa.array(order, mask=order >= len(self.segment))
         segment, document = segment[order], owners(pieces.bounds)
@@ -104,7 +107,7 @@ def _shares(passages: Passages, scores: Scores, mapping: TopicMapping) -> tuple[
     amounts = canonical(to_documents @ words)
     totals = reduce_runs(np.add, amounts.data, amounts.indptr)
     if scores.guided:  # guided topics need not cover the text, so their words are no measure of it
-        used = np.unique(passages.segment)
+        used = distinct(passages.segment)
         totals = np.bincount(owners(pieces.bounds)[used], pieces.words[used], len(pieces.keys))
     shares = scale_rows(amounts, inverse(totals))
     np.minimum(shares.data, 1, out=shares.data)

@@ -5,23 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, reduce_runs
-from segspark.blocks.matrices import unit
+from segspark.blocks.matrices import WithCounts, sum_rows, unit
 from segspark.kmeans.within import as_sets, cluster_within
 from segspark.pipeline.mapping import TopicMapping, rule_of_sets
 from segspark.pipeline.segments import Segments
 from segspark.settings.groups import Clustering
-from segspark.vectors.weights import tf_idf
+from segspark.vectors.weights import set_frequencies, tf_idf
 
 MOST_SETS = 100
 
 
 @dataclass(frozen=True)
-class SegmentSets:
-    """`members` is (sets, segments) of ones, and document d has the sets `bounds[d]:bounds[d + 1]`."""
+class SegmentSets(WithCounts):
+    """`members` is (sets, segments) of ones, and `counts` (sets, terms).
+
+    Document d has the sets `bounds[d]:bounds[d + 1]`.
+    """
 
     segments: Segments
     members: Csr
+    counts: Csr
     bounds: Array
+
+    def frequencies(self, weighting: str) -> Csr:
+        return set_frequencies(weighting, self.counts, (self.members, self.segments.counts))
 
     def keys(self) -> Array:
         return self.segments.pieces.part_keys(self.bounds)
@@ -56,4 +63,5 @@ def group(segments: Segments, segment_idf: Array, settings: Clustering) -> Segme
         evenness = TopicMapping.of(settings).evenness
         held, set_bounds = cluster_within(vectors, bounds, sets, rule_of_sets(settings), evenness)
         members = Csr((held.data, rows[held.indices], held.indptr), shape=(held.shape[0], counts.shape[0]))
-    return SegmentSets(segments, members, set_bounds[np.searchsorted(parts, pieces.bounds)])
+    tf = sum_rows(counts[members.indices], members.indptr)
+    return SegmentSets(segments, members, tf, set_bounds[np.searchsorted(parts, pieces.bounds)])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, owners
+from segspark.blocks.arrays import Array, distinct, owners
 from segspark.pipeline.members import Members
 from segspark.pipeline.model import FitQuality
 from segspark.pipeline.segments import Segments
@@ -30,7 +30,7 @@ class TopicSizes:
     @classmethod
     def of(cls, members: Members) -> "TopicSizes":
         segments, k = members.sets.segments, members.shares.shape[1]
-        pieces, topical = segments.pieces, np.unique(members.segment)
+        pieces, topical = segments.pieces, distinct(members.segment)
         counts = {
             "documents_without_topic": (np.diff(members.shares.indptr) == 0).sum(),
             "segments": len(segments.repeats),

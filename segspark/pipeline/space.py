@@ -142,7 +142,7 @@ class SpacePart:
         return unit(rows if self.basis is None else rows @ self.basis)
 
     def set_vectors(self, sets: SegmentSets) -> Matrix:
-        return self.vectors(set_frequencies(self.weighting, sets.members, sets.segments.counts))
+        return self.vectors(sets.frequencies(self.weighting))
 
     def points(self, sets: SegmentSets, settings: Clustering, vectors: Matrix = None) -> Points:
         """The sets, as the topics are fitted on them."""
@@ -152,7 +152,7 @@ class SpacePart:
     def apply(self, sets: SegmentSets) -> Passages:
         """A segment is read in the light of its set: alone it has too few words, and a set may mix subjects."""
         set_vectors = self.set_vectors(sets)
-        alone = self.vectors(set_frequencies(self.weighting, None, sets.segments.counts))
+        alone = self.vectors(set_frequencies(self.weighting, sets.segments.counts))
         segment, group = sets.members.T.tocsr().nonzero()
         directed = (norms(set_vectors) > 0)[group]
         segment, group = segment[directed], group[directed]
@@ -186,7 +186,7 @@ class SpacePart:
 def _measure(
     sets: SegmentSets, settings: Clustering, weighting: str, sampling: bool
 ) -> tuple[Frequency, Sample | None]:
-    rows = set_frequencies(weighting, sets.members, sets.segments.counts)
+    rows = sets.frequencies(weighting)
     frequency = Frequency.of(rows, sets.segments.originality(sets.members))
     if not sampling:
         return frequency, None

@@ -213,7 +213,7 @@ class TermsPart:
 def _beyond(tallies: Tallies, sought: set[str], stem: Callable[[str], str]) -> list[str]:
     """The forms of the user's words that the vocabulary's bound has left out, then those words that no text has."""
     alike, stems = [*tallies["sought"].keys.to_pylist(), *sorted(sought)], set(map(stem, sought))
-    missing = places_in(pa.array(alike, pa.string()), tallies["words"].keys) < 0
+    missing = places_in(pa.array(alike, pa.string()), tallies["words"].keys) < 0 if alike else ()
     return list(dict.fromkeys(word for word in compress(alike, missing) if stem(word) in stems))
 
 

@@ -128,7 +128,8 @@ def lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
     held: list[bytes] = []
     size = 0
     for piece in filter(None, pieces):
-        found = piece.splitlines(keepends=True)
+        # `readlines` is many times faster, but ends no line at a CR.
+        found = piece.splitlines(keepends=True) if b"\r" in piece else io.BytesIO(piece).readlines()
         if held and held[-1].endswith(b"\r") and found[0] != b"\n":
             yield b"".join(held)
             held, size = [], 0

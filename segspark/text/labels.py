@@ -21,7 +21,8 @@ _LEAST_DOCUMENTS = 3
 # Two words are a phrase if they stand together in this many passages, and in this share of one word's uses.
 _PHRASE_PASSAGES = 3
 _PHRASE_SHARE = 0.4
-_BREAK = regex.compile(rf"[^\p{{L}}\p{{M}}\p{{Nd}}\s\-\p{{Cf}}]+|{UNSPACED.pattern}")
+# The look ahead spares most characters the search among Unicode's classes.
+_BREAK = regex.compile(rf"(?=[^a-z ])(?:[^\p{{L}}\p{{M}}\p{{Nd}}\s\-\p{{Cf}}]+|{UNSPACED.pattern})")
 
 Phrase = tuple[str, frozenset[int]]
 
@@ -66,8 +67,9 @@ def distinctive_terms(counts: Csr, attested: Sequence[Array], usable: Array, gen
         # The second term breaks ties, as when there is one topic.
         merit = p * np.log(p / overall[terms]) + 1e-9 * p * ~general[terms]
         merit *= np.where(general[terms] & (merit > 0), row.data / totals[terms], 1)
-        terms = terms[np.lexsort((terms, -merit, ~usable[terms]))]
-        ranked.append(terms[np.isin(terms, allowed)] if len(allowed) else terms)
+        kept = np.isin(terms, allowed) | (len(allowed) == 0)
+        terms, merit = terms[kept], merit[kept]
+        ranked.append(terms[np.lexsort((terms, -merit, ~usable[terms]))])
     return ranked
 
 
@@ -127,11 +129,14 @@ def _phrases(terms: list[int], wording: Wording, glossary: Glossary, stopped: se
     usable = (term >= 0) & allowed[tokens.ids]
     passage, wanted = owners(offsets(list(map(len, runs))))[run], np.isin(term, terms)
     paired = (run[:-1] == run[1:]) & usable[:-1] & usable[1:] & (term[:-1] != term[1:]) & (wanted[:-1] | wanted[1:])
-    ids, numbers = term.tolist(), tokens.ids.tolist()
-    uses = Counter(ids)
+    # Most pairs occur once, and are sifted out before any is spelt.
+    starts = np.flatnonzero(paired)
+    keys = term[starts].astype(np.int64) * len(glossary.readable) + term[starts + 1]
+    _, which, times = np.unique(keys, return_inverse=True, return_counts=True)
+    ids, numbers, uses = term.tolist(), tokens.ids.tolist(), np.bincount(term[term >= 0])
     spellings: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
     seen: dict[tuple[int, int], set[int]] = defaultdict(set)
-    for at in np.flatnonzero(paired).tolist():
+    for at in starts[times[which] >= _PHRASE_PASSAGES].tolist():
         spellings[pair := (ids[at], ids[at + 1])][f"{spelt[numbers[at]]} {spelt[numbers[at + 1]]}"] += 1
         seen[pair].add(passage[at])
     common = (

@@ -34,6 +34,8 @@ SNOWBALL = {
     "sv": "swedish",
 }
 _UNSPACED = {"zh": "chinese", "ja": "japanese", "th": "thai"}
+# Every suffix that an English stemmer changes ends so. Half of a vocabulary has none, which NLTK is slow to see.
+_ENGLISH_ENDINGS = (*"eilsy", "ed", "er", "ic", "ing", "ion", "ism", "nt", "or", "ou")
 NONE = "none"
 COMMON_WORDS = 200
 MINORITY_WORDS = 20_000
@@ -94,7 +96,8 @@ def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
     from nltk.stem import PorterStemmer, SnowballStemmer  # slow, and many commands stem nothing
 
     chosen = PorterStemmer("MARTIN_EXTENSIONS") if porter and language == "en" else SnowballStemmer(SNOWBALL[language])
-    return lambda word: chosen.stem(word) or word
+    endings = _ENGLISH_ENDINGS if language == "en" else ""
+    return lambda word: (chosen.stem(word) or word) if word.endswith(endings) else word
 
 
 def detect(counts: Mapping[str, int]) -> str:

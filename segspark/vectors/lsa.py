@@ -1,17 +1,17 @@
 """Latent semantic analysis: the leading singular vectors of a weighted texts-by-terms matrix."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 
 import numpy as np
-import pyarrow as pa
-import scipy
 
 from segspark.blocks.arrays import Array, Csr, snap
-from segspark.blocks.matrices import norms, unit
+from segspark.blocks.matrices import norms, row_slices, unit
+from segspark.blocks.threads import in_threads
 
 BASIS_BITS = 14
-# Each thread reads all the non-zeros, so a few are enough.
-_MOST_THREADS = 8
+# A narrow panel of vectors stays in a core's cache. Each reads all the non-zeros, so a few are enough.
+_PANELS = 8
+_CACHED_CELLS = 1 << 15
 _OVERSAMPLING = 10
 _LOW_PERCENTILE = 2
 _COMMON_FACTOR = 3
@@ -25,20 +25,18 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     used = np.flatnonzero(np.bincount(matrix.indices[matrix.data != 0], minlength=matrix.shape[1]))
     if len(used) == 0:
         return np.zeros((matrix.shape[1], 0), np.float32), np.zeros(0)
-    rows = matrix[:, used].astype(np.float64)
-    columns = rows.T.tocsr()
-    width = min(dimensions + _OVERSAMPLING, *rows.shape)
-    left = np.random.default_rng(seed).standard_normal((rows.shape[0], width))
-    # A sparse product uses one core, and works each column by itself. Arrow's count follows OMP_NUM_THREADS.
-    with ThreadPoolExecutor(threads := min(pa.cpu_count(), _MOST_THREADS, width)) as pool:
-        for _ in range(iterations):
-            parts = pool.map(lambda part: rows @ (columns @ part), np.array_split(left, threads, axis=1))
-            left = scipy.linalg.qr(np.hstack(list(parts)), mode="economic", check_finite=False)[0]
-    right = columns @ left
+    # Both products go through the terms in order, so that only the texts' vectors, which are fewer, are jumped among.
+    columns = matrix.T.tocsr()[used].astype(np.float64, copy=False)
+    width = min(dimensions + _OVERSAMPLING, *columns.shape)
+    left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
+    for _ in range(iterations):
+        left = np.linalg.qr(_in_panels(lambda panel: columns.T @ (columns @ panel), left))[0]
+    right = _in_panels(columns.dot, left)
     squares, rotation = np.linalg.eigh(right.T @ right)
     order = np.flatnonzero(squares > squares[-1] * 1e-9)[::-1][:dimensions]
     values = np.sqrt(squares[order])
-    vectors = snap(right @ (rotation[:, order] / values), BASIS_BITS)
+    vectors = _by_slices(lambda part: part @ (rotation[:, order] / values), right, len(order))
+    del right
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(order))])
     basis = np.zeros((matrix.shape[1], len(order)), np.float32)
     basis[used] = vectors
@@ -53,4 +51,17 @@ def without_common_direction(basis: Array, projected: Array, importance: Array) 
     # If some sets have none of the mean's direction, it is one topic's and not common ground, and must stay.
     low, middle = np.percentile(along, [_LOW_PERCENTILE, 50])
     removed = np.clip(_COMMON_FACTOR * low / max(middle, 1e-9), 0, 1)
-    return snap(basis - removed * (basis * mean).sum(axis=1, keepdims=True) * mean, BASIS_BITS).astype(np.float32)
+    return _by_slices(lambda part: part - removed * (part * mean).sum(axis=1, keepdims=True) * mean, basis, len(mean))
+
+
+def _in_panels(product: Callable[[Array], Array], vectors: Array) -> Array:
+    """A sparse product uses one core, and works each column by itself."""
+    return np.hstack(list(in_threads(product, np.array_split(vectors, min(_PANELS, vectors.shape[1]), axis=1))))
+
+
+def _by_slices(function: Callable[[Array], Array], rows: Array, width: int) -> Array:
+    """Rounded float32 word vectors from a function of the rows. Slices spare it fresh memory for each step."""
+    vectors = np.empty((len(rows), width), np.float32)
+    for some in row_slices(len(rows), rows.shape[1], _CACHED_CELLS):
+        vectors[some] = snap(function(rows[some]), BASIS_BITS)
+    return vectors

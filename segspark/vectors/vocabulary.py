@@ -63,7 +63,10 @@ class Vocabulary:
     def lookup(self, words: pa.Array) -> Array:
         """The term of each word, or STOPPED or UNKNOWN."""
         (known, ids), hashes = self._index, hash_strings(words)
-        return look_up(known, ids, hashes, UNKNOWN).astype(np.int32)
+        # A search for sorted keys stays in the cache.
+        order, found = np.argsort(hashes), np.empty(len(words), np.int32)
+        found[order] = look_up(known, ids, hashes[order], UNKNOWN)
+        return found
 
     def are_general(self, words: pa.Array) -> Array:
         return places_in(words, self.words.take(np.flatnonzero(self.general))) >= 0

@@ -94,15 +94,15 @@ def log_tf(counts: Csr) -> Csr:
     return with_values(counts, 1 + np.log(counts.data, dtype=np.float32))
 
 
-def set_frequencies(weighting: str, members: Csr | None, counts: Csr) -> Csr:
-    """The factor of a weighting that depends on the set.
+def set_frequencies(weighting: str, tf: Csr, made_of: tuple[Csr, Csr] | None = None) -> Csr:
+    """The factor of a weighting that depends on the set, from the (sets, terms) counts `tf`.
 
-    `counts` is (segments, terms), and `members` (sets, segments) of ones, or None for a set of each segment.
+    Sets of more than one segment are `made_of` (sets, segments) ones and (segments, terms) counts.
     """
-    tf = counts if members is None else canonical(members @ counts)
     if weighting == "spread":
         return log_tf(tf)
-    if weighting == "stf-isf" and members is not None:
+    if weighting == "stf-isf" and made_of is not None:
+        members, counts = made_of
         segments_with = canonical(members @ counts.sign())
         return with_values(tf, tf.data * np.exp(segments_with.data / np.diff(members.indptr)[owners(tf.indptr)]))
     return tf

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from segspark.blocks.arrays import Csr
-from segspark.blocks.matrices import rename_columns, sum_rows, unit
+from segspark.blocks.matrices import canonical, rename_columns, sum_rows, unit
 from segspark.vectors.lsa import fit_lsa
 from segspark.vectors.vocabulary import STOPPED, UNKNOWN, Vocabulary
 from segspark.vectors.weights import Frequency, set_frequencies, term_weights, tf_idf
@@ -17,7 +17,7 @@ DOCUMENTS, SETS = [[0, 1, 2], [3, 4]], [[0, 1], [1, 2], [3], [4]]
 
 def weigh(weighting):
     counts, members = Csr(COUNTS), Csr([[int(s in own) for s in range(5)] for own in SETS])
-    rows = set_frequencies(weighting, members, counts)
+    rows = set_frequencies(weighting, canonical(members @ counts), (members, counts))
     frequencies = (Frequency.of(matrix) for matrix in (sum_rows(counts, np.array([0, 3, 5])), counts, rows))
     return tf_idf(rows, term_weights(weighting, *frequencies)).toarray()
 

@@ -3,6 +3,8 @@ import re
 import subprocess
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import segspark
@@ -20,14 +22,22 @@ def test_progress_goes_to_stderr_and_the_summary_to_stdout(corpus, tmp_path, cap
     assert re.findall(r"^\d{4}-\S+Z INFO segspark: (.*)$", printed.err, re.MULTILINE) == stages
 
 
-def test_a_command_stems_without_the_extras_of_nltk_and_leaves_them_importable(corpus, tmp_path):
+def test_a_command_loads_neither_pandas_nor_the_extras_of_nltk_and_leaves_them_importable(corpus, tmp_path):
     script = (
         "import sys; from segspark.cli import run; run()\n"
-        "print(*{'nltk', 'scipy.stats', 'sklearn'} & set(sys.modules)); import scipy.stats"
+        "print(*{'nltk', 'scipy.stats', 'sklearn', 'pandas'} & set(sys.modules)); import scipy.stats, pandas"
     )
     arguments = "cluster", corpus, "-o", tmp_path / "out", "--engine", "local"
     printed = subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=ROOT, text=True)
     assert printed.splitlines()[-1] == "nltk"
+
+
+def test_a_command_keeps_nanoseconds_as_a_program_does(tmp_path):
+    took = pa.array([5_000_000_001], pa.duration("ns"))
+    pq.write_table(pa.table({"text": ["One short text."], "took": took}), tmp_path / "in.parquet")
+    arguments = "segment", tmp_path / "in.parquet", "-o", tmp_path / "out", "--keep", "took", "--engine", "local"
+    subprocess.run([sys.executable, "-m", "segspark", *arguments], cwd=ROOT, check=True)
+    assert [row["took"] for row in rows(tmp_path / "out" / "documents")] == ["0 days 00:00:05.000000001"]
 
 
 @pytest.mark.parametrize(

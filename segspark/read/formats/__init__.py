@@ -5,42 +5,19 @@ Sheets, and any other an Article.
 """
 
 import importlib.util
-from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
 
 from segspark.errors import InputError
-from segspark.read.formats import (
-    docx,
-    jsonl,
-    markup,
-    messages,
-    parquet,
-    pdf,
-    spreadsheets,
-    subtitles,
-    web,
-    xml_documents,
-)
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
-from segspark.settings.reading import FORMATS as NAMES
 from segspark.settings.reading import Reading
 
-
-class Format(NamedTuple):
-    parser: Callable[[File, Reading], Any]
-    table: bool
-
-
-_TABLES, _DOCUMENTS = (jsonl, spreadsheets, parquet), (markup, web, xml_documents, docx, pdf, messages, subtitles)
-FORMATS = {
-    name: Format(getattr(family, f"read_{name}"), family in _TABLES or name == "mbox")
-    for name in NAMES
-    for family in (*_TABLES, *_DOCUMENTS)
-    if hasattr(family, f"read_{name}")
-}
-_BY_SUFFIX = {name: name for name in NAMES}
+# Each format's module, which is imported only to read a file of it.
+_TABLES = {"jsonl": "jsonl", "json": "jsonl", "parquet": "parquet", "mbox": "messages"}
+_TABLES |= {"csv": "spreadsheets", "tsv": "spreadsheets", "xlsx": "spreadsheets"}
+FORMATS = _TABLES | {"text": "markup", "markdown": "markup", "html": "web", "xml": "xml_documents", "docx": "docx"}
+FORMATS |= {"pdf": "pdf", "eml": "messages", "srt": "subtitles", "vtt": "subtitles"}
+_BY_SUFFIX = {name: name for name in FORMATS}
 _BY_SUFFIX |= {"ndjson": "jsonl", "jsonlines": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
 _BY_SUFFIX |= {"": "text", "txt": "text", "rst": "text", "md": "markdown", "htm": "html", "xhtml": "html"}
 _BY_SUFFIX |= {"parq": "parquet", "pq": "parquet", "nxml": "xml", "docm": "docx"}
@@ -60,8 +37,7 @@ def format_of(name: str, reading: Reading) -> str | None:
 
 def holds_many(name: str, reading: Reading) -> bool:
     """Whether a file is a table, a mailbox or an archive, and not one document."""
-    kind = format_of(name, reading)
-    return kind == "zip" or (kind is not None and FORMATS[kind].table)
+    return format_of(name, reading) in ("zip", *_TABLES)
 
 
 def unsupported(name: str) -> Refused:
@@ -79,12 +55,12 @@ def require_libraries(name: str) -> None:
 
 def parse(name: str, file: File, reading: Reading) -> Sheets:
     require_libraries(name)
-    parser, table = FORMATS[name]
+    parser = getattr(importlib.import_module(f"{__name__}.{FORMATS[name]}"), f"read_{name}")
 
     def article() -> Run:
         yield None, parser(file, reading)
 
-    yield from parser(file, reading) if table else [(file.source, [article()])]
+    yield from parser(file, reading) if name in _TABLES else [(file.source, [article()])]
 
 
 def _suffix(name: str) -> str:

@@ -113,6 +113,8 @@ def records_of(data: pa.RecordBatch | pa.Table, names: Sequence[str]) -> Iterato
 def _values(column: pa.Array) -> list[Any]:
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us"), safe=False)  # UTC, and no nanoseconds, which need pandas
+    elif "[ns" in str(column.type):
+        column[:0].to_pandas()  # a command has kept Arrow from loading pandas, and these values would differ without it
     try:
         values = column.to_pylist()
     except (ValueError, OverflowError):
