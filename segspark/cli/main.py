@@ -63,7 +63,9 @@ def _starting_quickly() -> Iterator[None]:
     # So Arrow and numpy reuse each other's memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     preload("segspark.cli.commands")
-    atexit.register(gc.freeze)  # which spares the last collection
+    # More imports follow, and the collector would go through their objects too, also at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # NLTK loads these if it can, which is a second's work that no command needs.
     with hidden("scipy.stats", "sklearn"):
         yield
