@@ -3,13 +3,16 @@
 import argparse
 import gzip
 import json
+import shlex
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from common import load, run_of, submit, table
+from common import ROOT, Measured, load, measure, run_of, submit, table
 
 _LETTERS = str.maketrans("0123456789", "bcdfghklmn")
 
@@ -31,13 +34,24 @@ def write(path: Path, texts: Iterable[str]) -> Path:
     return path
 
 
+def in_sparks_cache(source: Path, out: Path, *options: object) -> Measured:
+    """As on a cluster. A program's Spark caches the blocks itself, where a command's would leave that to files."""
+    properties = f"PYSPARK_SUBMIT_ARGS=--properties-file {shlex.quote(str(ROOT / 'conf/spark.conf'))} pyspark-shell"
+    program = sys.executable, "-c", "import sys, segspark.cli; sys.exit(segspark.cli.main())"
+    return measure(
+        "env", properties, *program, "cluster", source, "-o", out, "--overwrite", "--master", "local[2]", *options
+    )
+
+
 def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:
     base = data / "plos-large.jsonl.gz"
     articles = [document["text"].split("\n\n") for document in load(data, "plos-large")]
+    tenfold = cache(lambda: (write(work / "ten.jsonl.gz", recombined(articles, 10 * len(articles), None)), 20))
     makers = {
         "base": lambda: (base, 20),
         "k-1000": lambda: (base, 1000),
-        "tenfold": lambda: (write(work / "in.jsonl.gz", recombined(articles, 10 * len(articles), None)), 20),
+        "tenfold": tenfold,
+        "tenfold-cached": tenfold,
         "million": lambda: (write(work / "in.jsonl.gz", recombined(articles, 1_000_000, range(1, 3))), 20),
     }
 
@@ -45,7 +59,8 @@ def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:
         first = None
         for case in ["base", *cases]:
             source, k = makers[case]()
-            ran, run = submit(source, work / "out", "-k", k), run_of(work / "out")
+            start = in_sparks_cache if case == "tenfold-cached" else submit
+            ran, run = start(source, work / "out", "-k", k), run_of(work / "out")
             first, counts, stages = first or ran.seconds, run["counts"], run["stages"]
             sizes = counts["text_bytes"] // 10**6, f"{counts['documents']:,}", f"{counts['segment_sets']:,}", k
             times = (
@@ -66,7 +81,7 @@ def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
-    parser.add_argument("--cases", nargs="+", default=["k-1000", "tenfold", "million"])
+    parser.add_argument("--cases", nargs="+", default=["k-1000", "tenfold", "tenfold-cached", "million"])
     parser.add_argument("--beside", type=Path, help="another checkout of segspark, for the tenfold case")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
