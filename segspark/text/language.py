@@ -34,7 +34,7 @@ SNOWBALL = {
     "sv": "swedish",
 }
 _UNSPACED = {"zh": "chinese", "ja": "japanese", "th": "thai"}
-# Every suffix that an English stemmer changes ends so. Half of a vocabulary has none, which NLTK is slow to see.
+# Every suffix that an English stemmer changes ends so. Many words have none, which NLTK is slow to see.
 _ENGLISH_ENDINGS = (*"eilsy", "ed", "er", "ic", "ing", "ion", "ism", "nt", "or", "ou")
 NONE = "none"
 COMMON_WORDS = 200

@@ -7,6 +7,7 @@ import lzma
 import pickle
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
@@ -99,6 +100,8 @@ def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
 
 def test_the_setting_offers_every_format():
     assert set(FORMATS) == set(formats.FORMATS)
+    for name, module in formats.FORMATS.items():
+        assert hasattr(import_module(f"{formats.__name__}.{module}"), f"read_{name}")
     assert from_bytes("export.dat", "text\nx", format="csv")["text"] == ["x"]
 
 
