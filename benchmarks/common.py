@@ -96,7 +96,8 @@ def measure(*command: object, checkout: Path = ROOT) -> Measured:
             with suppress(psutil.Error, OSError, IndexError):
                 for each in (process, *process.children(recursive=True)):
                     if "python" in each.name():
-                        role = "worker" if _WORKER.search(" ".join(each.cmdline())) else "driver"
+                        forked = each != process and each.cmdline() == process.cmdline()
+                        role = "worker" if forked or _WORKER.search(" ".join(each.cmdline())) else "driver"
                         peak = Path(f"/proc/{each.pid}/status").read_text().split("VmHWM:")[1].split()[0]
                         peaks[role] = max(peaks[role], int(peak) // 1024)
             with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):

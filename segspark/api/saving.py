@@ -59,6 +59,8 @@ def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
     if output.batch is not None and made.records.damage:
         check_no_worse(output, made.records.documents, made.records.warnings()[-1])
     small, warnings = _small_tables(finished)
+    fitted = made.model if command == "cluster" else None
+    model = engine.while_waiting(lambda: model_files(fitted) if fitted else {})
     with writing_to(output.folder.path):
         with engine.stage("writing the tables"):
             for blocks, schemas in finished.table_groups():
@@ -71,14 +73,14 @@ def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
             log.warning("%s", printable(warning))
         record = {key: value for key, value in record.items() if key != "batch"}
         record |= {"warnings": list(dict.fromkeys(record["warnings"] + warnings))}
-        model = {}
-        if command == "cluster" and made.model and made.topics is not None:
+        files = {}
+        if fitted and made.topics is not None:
             with engine.stage("writing the model and the report"), output.writing(REPORT) as page:
-                model = model_files(made.model)
+                files = model()
                 page.write(report.render_report(finished.inputs, made.results, made.topics, record).encode())
         if output.batch is not None:
             record = record | {"batch": output.batch, "warnings": record["warnings"] + _joined(finished, output)}
-        output.commit(json.dumps(record, indent=1).encode(), model)
+        output.commit(json.dumps(record, indent=1).encode(), files)
     if writing.tables:
         with engine.stage("writing the catalog tables"):
             engine.publish(output.folder, writing.tables, TABLES[command], output.batch)

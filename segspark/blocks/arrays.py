@@ -68,6 +68,18 @@ def look_up(keys: Array, values: Array, wanted: Array, missing: int) -> Array:
     return np.where(keys[place] == wanted, values[place], missing)
 
 
+def narrowed(values: Array, kind: Any) -> tuple[Array, Array, Array]:
+    """Counts or numbers that mostly fit an unsigned `kind`, and the places and values of those that do not."""
+    large = np.flatnonzero(values > np.iinfo(kind).max)
+    return values.astype(kind), large, values[large]
+
+
+def widened(narrow: Array, large: Array, exact: Array) -> Array:
+    values = narrow.astype(exact.dtype)
+    values[large] = exact
+    return values
+
+
 def mix(values: Any, salt: int = 0) -> Array:
     """Scramble 64-bit integers (the SplitMix64 finaliser), differently for each salt."""
     x = np.array(values, np.uint64, ndmin=1) + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, reduce_runs, snap
+from segspark.blocks.arrays import Array, Csr, narrowed, reduce_runs, run_bounds, snap, widened
 
 # An Array or a Csr. scipy has no types, so a checker could not tell which.
 Matrix: TypeAlias = Any
@@ -18,18 +18,18 @@ _CELLS_AT_ONCE = 1 << 21
 
 
 class WithCounts:
-    """A block with `counts`. They are most of what is cached, so they are pickled in the narrowest integers."""
+    """A block with `counts`. They are most of what is cached, so they are pickled in narrow integers."""
 
     counts: Csr
 
     def __getstate__(self) -> dict[str, Any]:
         counts = self.counts
-        data, indices = (each.astype(np.min_scalar_type(each.max(initial=0))) for each in (counts.data, counts.indices))
-        return vars(self) | {"counts": (data, indices, counts.indptr, counts.shape, counts.dtype)}
+        cells = narrowed(counts.data, np.uint8), narrowed(counts.indices, np.uint16)
+        return vars(self) | {"counts": (*cells, counts.indptr, counts.shape)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        data, indices, bounds, shape, kind = state["counts"]
-        vars(self).update(state, counts=Csr((data.astype(kind), indices.astype(bounds.dtype), bounds), shape=shape))
+        data, indices, bounds, shape = state["counts"]
+        vars(self).update(state, counts=Csr((widened(*data), widened(*indices), bounds), shape=shape))
 
 
 def norms(rows: Matrix) -> Array:
@@ -99,10 +99,10 @@ def counted(columns: Array, bounds: Array, width: int) -> Csr:
     kind: Any = np.uint32 if (rows + 1) * width < 2**32 else np.uint64
     # One sort of small integers is quicker than `canonical`.
     before = np.repeat(np.arange(rows, dtype=kind) * kind(width), np.diff(bounds))
-    columns = (np.sort(before + columns.astype(kind)) - before).astype(np.int32)
-    matrix = Csr((np.ones(len(columns), np.int32), columns, bounds.copy()), shape=(rows, width))
-    matrix.sum_duplicates()
-    return matrix
+    cells = np.sort(before + columns.astype(kind))
+    runs = run_bounds(cells, np.array([0, len(cells)]))
+    columns = (cells - before).take(runs[:-1]).astype(np.int32)
+    return Csr((np.diff(runs).astype(np.int32), columns, np.searchsorted(runs, bounds)), shape=(rows, width))
 
 
 def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import chain
 from operator import add, itemgetter
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -69,10 +71,27 @@ class Blocks(ABC, Generic[T]):
         assert merged is not None
         return merged
 
-    def keep_and_add(self: "Blocks[tuple[U, Any]]", merge: Callable[[Any, Any], Any] = add) -> tuple["Blocks[U]", Any]:
+    def keep_and_add(self: "Blocks[tuple[U, Any]]", merge: Callable[[Any, Any], Any] = add) -> "Kept[U]":
         """Of pairs, in one job: the first parts, cached, and the `fold` of the second parts."""
-        pairs = self.keep()
-        return pairs.map(itemgetter(0)), pairs.map(itemgetter(1)).fold(merge)
+
+        def added(pairs: Iterator[tuple[U, Any]]) -> Iterator[tuple[list[U], list[Any]]]:
+            """Second parts can be large, so only their sum is cached."""
+            total: list[Any] = []
+            for first, second in pairs:
+                total = [reduce(merge, [*total, second])]
+                yield [first], []
+            yield [], total
+
+        cache = self.pipe(added).keep()
+        firsts, seconds = (cache.map(itemgetter(part)).pipe(chain.from_iterable) for part in (0, 1))
+        return Kept(firsts, seconds.fold(merge), cache)
+
+
+@dataclass(frozen=True)
+class Kept(Generic[T]):
+    blocks: Blocks[T]
+    total: Any
+    cache: Blocks[Any]
 
 
 class Engine(ABC):
@@ -93,8 +112,8 @@ class Engine(ABC):
         """Name the jobs that run inside, show progress, and record their number and time."""
 
     @abstractmethod
-    def while_waiting(self, chore: Callable[[], object]) -> None:
-        """Something that the driver may do during the next job, and would otherwise do after it."""
+    def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
+        """The driver may do this during the next job. The function that is returned gives its result in any case."""
 
     @abstractmethod
     def close(self) -> None:

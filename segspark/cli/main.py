@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from segspark.cli.arguments import parse
-from segspark.engine.startup import hidden, prefer_installed_pyspark, preload
+from segspark.engine.startup import PATIENT, hidden, prefer_installed_pyspark, preload
 from segspark.errors import SegsparkError
 
 log = logging.getLogger("segspark")
@@ -60,8 +60,7 @@ def _starting_quickly() -> Iterator[None]:
     """For a process of our own, which a caller's program is not."""
     # After a product, OpenBLAS keeps its threads spinning on the cores that other threads and the workers need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    # So Arrow and numpy reuse each other's memory.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.update(PATIENT)
     preload("segspark.cli.commands")
     # More imports follow, and the collector would go through their objects too, also at exit.
     gc.set_threshold(100_000)

@@ -6,9 +6,9 @@ import sys
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
@@ -54,6 +54,12 @@ class InClosure(Generic[T]):
         """Nothing is held but the reference."""
 
 
+def _attempt(chore: Callable[[], object]) -> None:
+    """A chore that fails is done again when its result is needed, and fails there."""
+    with suppress(Exception):
+        chore()
+
+
 class BaseEngine(Engine):
     def __init__(self, partitions: int | None, default: int) -> None:
         """A number of `partitions` that was asked for is kept exactly. The `default` may grow with the input."""
@@ -86,7 +92,7 @@ class BaseEngine(Engine):
     def job(self) -> Iterator[None]:
         """Around work that is spread over the partitions. The rest of a stage is the driver's alone."""
         self.jobs += 1
-        chores, self._chores = [Thread(target=chore, daemon=True) for chore in self._chores], []
+        chores, self._chores = [Thread(target=_attempt, args=(chore,), daemon=True) for chore in self._chores], []
         start = time.perf_counter()
         with ExitStack() as stack:
             if log.isEnabledFor(logging.INFO) and sys.stderr is not None and sys.stderr.isatty():
@@ -98,8 +104,9 @@ class BaseEngine(Engine):
         for chore in chores:
             chore.join()
 
-    def while_waiting(self, chore: Callable[[], object]) -> None:
-        self._chores.append(chore)
+    def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
+        self._chores.append(once := cache(chore))
+        return once
 
     @abstractmethod
     def _part_done(self) -> AbstractContextManager[Callable[[], float]]:

@@ -72,8 +72,9 @@ class LocalEngine(BaseEngine):
     def distribute(self, items: Sequence[T]) -> LocalBlocks[T]:
         return LocalBlocks(self, lambda: (items[i :: self.partitions] for i in range(self.partitions)))
 
-    def while_waiting(self, chore: Callable[[], object]) -> None:
+    def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
         """This process never waits."""
+        return chore
 
     @contextmanager
     def _part_done(self) -> Iterator[Callable[[], float]]:

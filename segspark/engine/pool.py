@@ -1,9 +1,12 @@
 """The engine without Spark for a large input: a worker process for each core, and temporary files for what is kept."""
 
 import errno
+import multiprocessing
 import os
 import shutil
+import sys
 import tempfile
+import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +23,7 @@ from loky.process_executor import TerminatedWorkerError
 from segspark.blocks.protocol import Blocks, Shared
 from segspark.engine import progress, spill
 from segspark.engine.base import BaseEngine
-from segspark.engine.startup import serve
+from segspark.engine.startup import PATIENT, is_own_process, serve
 from segspark.engine.transport import merged
 from segspark.errors import OutputError, SettingsError
 from segspark.store.folders import writing_to
@@ -33,15 +36,6 @@ Partition = Callable[[], Iterable[Any]]
 # A result that is never closed must not keep its workers. The next job starts new ones.
 _IDLE_SECONDS = 10
 _GAUGE_BYTES = 100
-_ENVIRONMENT = {
-    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
-    # As in conf/spark.conf.
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-    # loky would take a worker that has met a long document for one that leaks, and start another.
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9",
-}
 
 
 class PoolBlocks(Blocks[T]):
@@ -112,6 +106,13 @@ class PoolEngine(BaseEngine):
         self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._workers: Any = None
         self._gauges: list[str] = []
+        # Forks need no imports. They are made at once, before there are threads or an output's lock to inherit.
+        if is_own_process() and sys.platform == "linux" and threading.active_count() == 1:
+            self._start(context=multiprocessing.get_context("fork")).submit(int)
+
+    def _start(self, **options: Any) -> Any:
+        self._workers = loky.ProcessPoolExecutor(self.cores, initializer=serve, initargs=(os.getpid(),), **options)
+        return self._workers
 
     def new_file(self) -> str:
         return os.path.join(self._folder, uuid.uuid4().hex)
@@ -135,11 +136,9 @@ class PoolEngine(BaseEngine):
     def run(self, tasks: list[Callable[[], T]]) -> list[T]:
         """The first task to fail stops the others, and so does Ctrl-C."""
         self._gauges = [self._written([]) for _ in tasks]
-        self._workers = self._workers or loky.ProcessPoolExecutor(
-            self.cores, timeout=_IDLE_SECONDS, initializer=serve, initargs=(os.getpid(),), env=_ENVIRONMENT
-        )
+        workers = self._workers or self._start(timeout=_IDLE_SECONDS, env=PATIENT)
         try:
-            futures = [self._workers.submit(_gauged, *pair) for pair in zip(self._gauges, tasks, strict=True)]
+            futures = [workers.submit(_gauged, *pair) for pair in zip(self._gauges, tasks, strict=True)]
             for future in as_completed(futures):
                 future.result()
             return [future.result() for future in futures]

@@ -1,5 +1,6 @@
 """A quick start for a process that runs nothing but segspark. This module imports no library before it has to."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -12,6 +13,12 @@ from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import SimpleNamespace
+
+# The codes of glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, and their bytes.
+_MALLOC_OPTIONS = {-1: 128 << 20, -3: 32 << 20}
+# loky would take a worker that has met a long document for one that leaks, and start another.
+PATIENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+_THREAD_COUNTS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
 
 
 @contextmanager
@@ -38,6 +45,7 @@ def prefer_installed_pyspark() -> None:
 @cache
 def preload(module: str) -> None:
     """Take the process for segspark's own, and import what it will need."""
+    _reuse_memory()
     # Imports make many objects that last, and the collector would go through them again and again.
     gc.disable()
     # Arrow imports pandas with its first array, only to ask if it was given a Series. `to_pandas` would try again.
@@ -46,6 +54,14 @@ def preload(module: str) -> None:
     import_module(module)
     gc.freeze()
     gc.enable()
+
+
+def _reuse_memory() -> None:
+    """One block's arrays take the memory of the last one's, Arrow's too, and need not fault in fresh pages."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, size in _MALLOC_OPTIONS.items():
+            mallopt(option, size)
 
 
 def is_own_process() -> bool:
@@ -62,4 +78,8 @@ def serve(driver: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
     preload("segspark.api.run")
+    # A fork has loaded these libraries before it could tell them.
+    import_module("threadpoolctl").threadpool_limits(1)
+    import_module("pyarrow").set_cpu_count(1)

@@ -54,8 +54,9 @@ def best_start(engine: Engine, sample: Points, k: int, growth: Growth, rule: Rul
     With few topics, one poor bisection near the root costs a whole subject, and refinement does not get it back.
     """
     shared = engine.share(sample)
-    starts = engine.distribute(range(_STARTS)).map(lambda number: _start(number, shared.value, k, growth, rule))
-    _, tree = starts.total(partial(max, key=itemgetter(0)))
+    first, better = engine.while_waiting(partial(_start, 0, sample, k, growth, rule)), partial(max, key=itemgetter(0))
+    others = engine.distribute(range(1, _STARTS)).map(lambda number: _start(number, shared.value, k, growth, rule))
+    _, tree = better(others.total(better), first())
     shared.release()
     return tree
 

@@ -13,6 +13,7 @@ from segspark.kmeans.rules import Rule, members
 ITERATIONS = 10
 _CELLS = 1 << 23
 _SAME = 1 - 1e-4
+_MOSTLY = 0.8
 
 
 def cluster_within(vectors: Csr, bounds: Array, sets: Array, rule: Rule, evenness: float) -> tuple[Csr, Array]:
@@ -31,7 +32,7 @@ def cluster_within(vectors: Csr, bounds: Array, sets: Array, rule: Rule, evennes
         chosen = ranges(bounds[group], sizes[group])
         held = np.ones((len(chosen), 1), bool)
         if width > 1:
-            held = _k_means(_Gram(vectors[chosen], offsets(sizes[group])), sets[group], width, rule, evenness)
+            held = _k_means(_Gram.of(vectors[chosen], offsets(sizes[group])), sets[group], width, rule, evenness)
         row, number = np.nonzero(held)
         rows.append(chosen[row])
         numbers.append(number)
@@ -39,37 +40,52 @@ def cluster_within(vectors: Csr, bounds: Array, sets: Array, rule: Rule, evennes
 
 
 class _Gram:
-    """Multiplies by the cosines between rows of the same document, in time linear in the non-zeros."""
+    """Multiplies by the cosines between rows of the same document, in time linear in the non-zeros.
 
-    def __init__(self, vectors: Csr, bounds: Array) -> None:
-        self.bounds, self.owner, size = bounds, owners(bounds), vectors.shape[0]
-        by_term = vectors.tocsc()
-        # A term of each document becomes a feature of its own. One that a single row has links nothing.
-        opens = np.ones(by_term.nnz + 1, bool)
-        opens[1:-1] = np.diff(self.owner[by_term.indices]) != 0
-        opens[by_term.indptr] = True
-        alone = opens[:-1] & opens[1:]
-        self.diagonal = np.bincount(by_term.indices[alone], np.square(by_term.data[alone]), size).astype(np.float32)
-        cells = by_term.data[~alone], by_term.indices[~alone], np.flatnonzero(np.append(opens[:-1][~alone], True))
+    `rows` has the terms that a row shares with another, and `diagonal` the squares of the rest.
+    """
+
+    def __init__(self, rows: Csr, diagonal: Array, bounds: Array) -> None:
+        self.rows, self.diagonal, self.bounds = rows, diagonal, bounds
         # Both products loop over the rows, which are long. Most features have only two or three cells.
-        self.rows = Csr(cells, shape=(len(cells[2]) - 1, size)).T.tocsr()
-        self.features = self.rows.T
-        self.documents = runs_as_rows(bounds)
+        self.features, self.owner, self.documents = rows.T, owners(bounds), runs_as_rows(bounds)
+
+    @classmethod
+    def of(cls, vectors: Csr, bounds: Array) -> "_Gram":
+        by_term, size = vectors.tocsc(), vectors.shape[0]
+        row, value = by_term.indices, by_term.data
+        # A term of each document becomes a feature of its own. One that a single row has links nothing.
+        opens, document = np.ones(by_term.nnz + 1, bool), owners(bounds).astype(np.int32).take(row)
+        opens[1:-1], opens[by_term.indptr] = document[1:] != document[:-1], True
+        single = opens[:-1] & opens[1:]
+        alone, shared = np.flatnonzero(single), np.flatnonzero(~single)
+        diagonal = np.bincount(row.take(alone), np.square(value.take(alone)), size).astype(np.float32)
+        cells = value.take(shared), row.take(shared), np.flatnonzero(np.append(opens.take(shared), True))
+        return cls(Csr(cells, shape=(len(cells[2]) - 1, size)).T.tocsr(), diagonal, bounds)
+
+    def only(self, documents: Array) -> "_Gram":
+        rows = documents[self.owner]
+        return _Gram(self.rows[rows], self.diagonal[rows], offsets(np.diff(self.bounds)[documents]))
 
     def times(self, columns: Array) -> Array:
         return self.rows @ (self.features @ columns) + self.diagonal[:, None] * columns
 
 
 def _k_means(gram: _Gram, sets: Array, width: int, rule: Rule, evenness: float) -> Array:
-    degrees = rule(_seed_cosines(gram, sets, width, evenness))
+    final = rule(_seed_cosines(gram, sets, width, evenness))
+    rows = np.arange(len(final))
     for _ in range(ITERATIONS):
-        dots = gram.times(degrees)
+        dots = gram.times(degrees := final.take(rows, axis=0))
         lengths = np.sqrt(np.maximum(gram.documents @ (dots * degrees), 0))
         cosines = dots * inverse(lengths).astype(np.float32)[gram.owner] - (lengths == 0)[gram.owner]
-        degrees, previous = rule(cosines), degrees
-        if np.array_equal(degrees, previous):
+        final[rows] = updated = rule(cosines)
+        moving = np.logical_or.reduceat((updated != degrees).ravel(), gram.bounds[:-1] * width)
+        if not moving.any():
             break
-    return members(degrees)
+        # A document that has settled stays so, and most do early.
+        if moving.mean() < _MOSTLY:
+            gram, rows = gram.only(moving), rows[moving[gram.owner]]
+    return members(final)
 
 
 def _seed_cosines(gram: _Gram, sets: Array, width: int, evenness: float) -> Array:

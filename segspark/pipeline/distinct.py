@@ -53,8 +53,8 @@ def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Bl
     A guided topic always stays.
     """
     while True:
-        joined = sets.map_with(_joined, model)
-        results, (contents, of_documents, of_passages) = joined.keep_and_add(add_each)
+        joined = sets.map_with(_joined, model).keep_and_add(add_each)
+        contents, of_documents, of_passages = joined.total
         into, guided = np.arange(len(model.topics)), model.topics.guided
         twins = of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)
         for first, second in sorted(twins | of_passages.correlated(_SAME_PASSAGES)):
@@ -62,21 +62,21 @@ def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Bl
                 into[second] = first
         into[(np.bincount(into, contents.sizes.passages)[into] == 0) & (into >= guided)] = -1
         if (into == np.arange(len(into))).all() or (into < 0).all():
-            return model, results, contents
-        joined.release()
+            return model, joined.blocks, contents
+        joined.cache.release()
         model = replace(model, topics=model.topics.merged(into))
 
 
 def join_edited(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
     """The user has decided which topics there are. Only a part of a split that a refit has left empty goes."""
     while True:
-        joined = sets.map_with(_joined, model)
-        results, (contents, _, _) = joined.keep_and_add(add_each)
+        joined = sets.map_with(_joined, model).keep_and_add(add_each)
+        contents, _, _ = joined.total
         empty = {topic.id for topic, count in zip(model.shown, contents.sizes.passages, strict=True) if not count}
         pruned = replace(model, edits=model.edits.without(empty))
         if len(pruned.shown) == len(model.shown):
-            return model, results, contents
-        joined.release()
+            return model, joined.blocks, contents
+        joined.cache.release()
         model = pruned
 
 

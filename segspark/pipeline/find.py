@@ -55,10 +55,10 @@ def find(
         return _readable(best, documents, labels)
     texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()
     shared, blocks = documents.engine.share(query), by_document(documents=texts, **tables)
-    cache = blocks.pipe(lambda each: in_threads(partial(_matched, query=shared.value), each))
-    matched, totals = cache.keep_and_add()
-    found = _readable(_top(matched.map_with(_by_likeness, query.probe, totals), query.limit), texts, labels)
-    for each in (cache, texts):
+    matched = blocks.pipe(lambda each: in_threads(partial(_matched, query=shared.value), each)).keep_and_add()
+    ranked = matched.blocks.map_with(_by_likeness, query.probe, matched.total)
+    found = _readable(_top(ranked, query.limit), texts, labels)
+    for each in (matched.cache, texts):
         each.release()
     return found
 

@@ -100,11 +100,10 @@ def cluster(
 def edit(documents: Blocks[Documents], model: FittedModel, corrections: Corrections) -> LazyResult:
     """The fit of these documents, as it would be with the corrected model."""
     with documents.engine.stage("editing topics"):
-        cache = documents.map_with(_grouped, model)
-        sets, records = cache.keep_and_add()
-        (records := records or RecordCounts()).check(max_rejected=1)
-        with _releasing(cache):
-            model, results, contents = join_edited(corrections.applied(model, sets), sets)
+        sets = documents.map_with(_grouped, model).keep_and_add()
+        (records := sets.total or RecordCounts()).check(max_rejected=1)
+        with _releasing(sets.cache):
+            model, results, contents = join_edited(corrections.applied(model, sets.blocks), sets.blocks)
             model, examples = describe(model, contents, documents, afresh=False)
     found = diagnosis.of_fit(model, contents.sizes, documents, None)
     table = topic_table(model.shown, contents.sizes, examples)
@@ -113,11 +112,11 @@ def edit(documents: Blocks[Documents], model: FittedModel, corrections: Correcti
 
 def assign(documents: Blocks[Documents], model: FittedModel, *, max_rejected: float = 1) -> LazyResult:
     with documents.engine.stage("assigning topics"):
-        results, totals = documents.keep().map_with(_assigned, model).keep_and_add(add_each)
-    records, sizes = totals or (RecordCounts(), TopicSizes.empty(len(model.shown)))
+        results = documents.keep().map_with(_assigned, model).keep_and_add(add_each)
+    records, sizes = results.total or (RecordCounts(), TopicSizes.empty(len(model.shown)))
     records.check(max_rejected, need_documents=False)
     found, table = diagnosis.of_batch(model, sizes), topic_table(model.shown, sizes, None)
-    return LazyResult(documents, records, results, _TOPIC_TABLES, found, model, table)
+    return LazyResult(documents, records, results.blocks, _TOPIC_TABLES, found, model, table)
 
 
 def segment(
@@ -134,10 +133,10 @@ def segment(
 
     with stage("cutting segments"), _releasing(corpus.cache):
         terms, cutting, _ = cut(corpus, settings, lsa_corpus)
-        results, counts = corpus.with_documents().map_with(chapters, terms, cutting, settings).keep_and_add()
+        results = corpus.with_documents().map_with(chapters, terms, cutting, settings).keep_and_add()
 
-    found = diagnosis.of_chapters(terms, cutting, settings, counts)
-    return LazyResult(documents, corpus.records, results, {"segments": SEGMENTS}, found)
+    found = diagnosis.of_chapters(terms, cutting, settings, results.total)
+    return LazyResult(documents, corpus.records, results.blocks, {"segments": SEGMENTS}, found)
 
 
 def cut(

@@ -1,4 +1,4 @@
-"""Documents to paragraphs or sentences, with their counts of words. This needs nothing from the collection."""
+"""Documents to paragraphs or sentences, with their words. This needs nothing from the collection."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, look_up, mix, offsets, owners, places, ranges, reduce_runs
+from segspark.blocks.arrays import Array, look_up, mix, offsets, owners, places, ranges, reduce_runs
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import WithCounts, stack
 from segspark.blocks.strings import hash_strings
 from segspark.pipeline.classes import labels_in
 from segspark.pipeline.intake import counts_in
@@ -74,8 +73,8 @@ class Pieces:
 
 
 @dataclass(frozen=True)
-class Parsed(WithCounts):
-    """The pieces that segments are made of, with their `counts` of the `lexicon`'s words.
+class Parsed:
+    """The pieces that segments are made of, with their words as `tokens`.
 
     `stretches` and `paragraphs` are bounds of runs of pieces. The segmenter is given one stretch at a time, so a
     stretch of one piece is a segment as it stands. Each piece has the `fingerprints` of its paragraph. There are
@@ -83,8 +82,7 @@ class Parsed(WithCounts):
     """
 
     pieces: Pieces
-    lexicon: pa.Array
-    counts: Csr
+    tokens: Tokens
     stretches: Array
     paragraphs: Array
     fingerprints: Array
@@ -118,7 +116,7 @@ def parse(documents: Documents, settings: Segmenting, version: int) -> Parsed:
     paragraphs = [each.whole() if whole else each.paragraphs() for each in splitters]
     lay_out = _sentences if by_sentence else _paragraphs
     layout = lay_out(documents, Outline.of(texts, headings), splitters, paragraphs, settings)
-    parsed = _counted(layout, settings, whole_min_hashes if version == 1 else min_hashes)
+    parsed = _hashed(layout, settings, whole_min_hashes if version == 1 else min_hashes)
     if not by_sentence and not whole:
         parsed = _with_long_paragraphs_opened(parsed, splitters, settings)
     if version == 1 or whole:
@@ -148,7 +146,7 @@ def _paragraphs(
     pieces, tokens = _tokenized(documents, outline, splitters, found, settings)
     runs = _join_fragments(pieces, splitters, settings)
     each = np.arange(len(runs))
-    return _Layout(pieces.joined(runs), replace(tokens, bounds=tokens.bounds[runs]), each, each, each)
+    return _Layout(pieces.joined(runs), tokens.joined(runs), each, each, each)
 
 
 def _tokenized(
@@ -219,19 +217,19 @@ def _constraints(
     return Constraints(opens, closes, appeal, settings.least_words, settings.max_words or UNLIMITED)
 
 
-def _counted(layout: _Layout, settings: Segmenting, fingerprint: Callable[[Array, Array], Array]) -> Parsed:
+def _hashed(layout: _Layout, settings: Segmenting, fingerprint: Callable[[Array, Array], Array]) -> Parsed:
     pieces, tokens, stretches, paragraphs, fingerprinted = layout
-    counts, hashes = tokens.counts(), hash_strings(tokens.lexicon)
-    fingerprints = np.zeros((counts.shape[0], BANDS), np.uint64)
+    hashes, fingerprints = (
+        hash_strings(tokens.lexicon).take(tokens.ids),
+        np.zeros((len(pieces.words), BANDS), np.uint64),
+    )
     if settings.boilerplate:
-        fingerprints = fingerprint(hashes.astype(np.uint32)[tokens.ids], tokens.bounds[fingerprinted])[
-            owners(fingerprinted)
-        ]
+        fingerprints = fingerprint(hashes.astype(np.uint32), tokens.bounds[fingerprinted])[owners(fingerprinted)]
     # Keys come from the words and their order, so that no way of saving a text changes what is sampled.
-    bags = reduce_runs(np.add, hashes[counts.indices] * counts.data.astype(np.uint64), counts.indptr)
+    bags = reduce_runs(np.add, hashes, tokens.bounds)
     keys = reduce_runs(np.add, mix(bags + places(pieces.bounds).astype(np.uint64)), pieces.bounds)
     keys = mix(keys + np.asarray(sum(pieces.given.values()), np.uint64), settings.seed)
-    return Parsed(replace(pieces, keys=keys), tokens.lexicon, counts, stretches, paragraphs, fingerprints)
+    return Parsed(replace(pieces, keys=keys), tokens, stretches, paragraphs, fingerprints)
 
 
 def _with_long_paragraphs_opened(parsed: Parsed, splitters: list[Splitter], settings: Segmenting) -> Parsed:
@@ -256,8 +254,6 @@ def _with_long_paragraphs_opened(parsed: Parsed, splitters: list[Splitter], sett
     sizes[opened] = [len(spans) for spans in split.values()]
     first[opened] = len(document) + offsets(sizes[opened])[:-1]
     rows, stretches = ranges(first, sizes), offsets(sizes)
-    tokens = tokens.extending(parsed.lexicon)
-    parsed.counts.resize(len(document), len(tokens.lexicon))
     pieces = replace(
         pieces,
         bounds=stretches[pieces.bounds],
@@ -265,5 +261,5 @@ def _with_long_paragraphs_opened(parsed: Parsed, splitters: list[Splitter], sett
         ends=np.append(pieces.ends, ends)[rows],
         words=np.append(pieces.words, np.diff(tokens.bounds))[rows],
     )
-    counts = stack([parsed.counts, tokens.counts()])[rows]
-    return Parsed(pieces, tokens.lexicon, counts, stretches, stretches, parsed.fingerprints[owners(stretches)])
+    tokens = (parsed.tokens + tokens).take(rows)
+    return Parsed(pieces, tokens, stretches, stretches, parsed.fingerprints[owners(stretches)])

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, reduce_runs, run_bounds, snap
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import WithCounts, inverse, rename_columns, scale_rows, sum_rows
+from segspark.blocks.matrices import WithCounts, inverse, scale_rows, sum_rows
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
 from segspark.blocks.strings import places_in
@@ -24,6 +24,7 @@ from segspark.segmenters.methods import boundaries, by_topics
 from segspark.segmenters.shared_topics import damped, label_sentences, learn_shared_topics
 from segspark.segmenters.word_vectors import WordVectors, own_space, sample_texts
 from segspark.settings.groups import LSA_METHODS, Segmenting
+from segspark.text.words import Tokens
 from segspark.vectors.vocabulary import STOPPED, stems_of
 from segspark.vectors.weights import Frequency, have_own_subjects, quarters_of
 
@@ -122,17 +123,19 @@ class SegmentsPart:
         return cls(vectors, facts={"lsa": sizes})
 
     def apply(self, block: TermCounts, settings: Segmenting) -> Segments:
-        pieces, counts, labels = block.parsed.pieces, block.counts, None
+        pieces, labels = block.parsed.pieces, None
         if self.word_scores is None:
             runs = self._runs(block, settings)
         else:
             runs, labels = _runs_of_topics(block, self.word_scores)
+        runs = run_bounds(block.boilerplate, runs)
+        counts = block.parsed.tokens.joined(runs).counts_as(block.term_ids, len(block.stems))
         if block.boilerplate.any():
-            runs, counts = run_bounds(block.boilerplate, runs), scale_rows(counts, ~block.boilerplate).copy()
+            counts = scale_rows(counts, ~block.boilerplate[runs[:-1]])
             counts.eliminate_zeros()
         return Segments(
             pieces.joined(runs),
-            counts if len(runs) > counts.shape[0] else sum_rows(counts, runs),
+            counts,
             reduce_runs(np.minimum, block.repeats, runs),
             reduce_runs(np.add, block.unknown_words(), runs),
             None if labels is None else labels[runs[:-1]],
@@ -146,8 +149,7 @@ class SegmentsPart:
         if len(cuttable) == 0:
             return parsed.stretches
         firsts, sizes = parsed.stretches[cuttable], np.diff(parsed.stretches)[cuttable]
-        columns, terms = self._columns(block, settings)
-        counts = rename_columns(parsed.counts[ranges(firsts, sizes)], columns, len(terms))
+        counts, terms = self._counts(parsed.tokens.take(ranges(firsts, sizes)), block, settings)
         asked = parsed.pieces.counts_asked(settings)[owners(parsed.pieces.bounds)[firsts]]
 
         def cuts(first: int, own: Csr, count: int) -> Array:
@@ -161,15 +163,16 @@ class SegmentsPart:
         stretches = (counts[start:stop] for start, stop in pairwise(offsets(sizes)))
         return np.sort(np.concatenate([parsed.stretches, *map(cuts, firsts, stretches, asked.tolist())]))
 
-    def _columns(self, block: TermCounts, settings: Segmenting) -> tuple[Array, pa.Array]:
-        """For each word of the block, its place among the terms that the method compares, or -1; and those."""
-        vectors = self.word_vectors
-        if vectors is not None:
-            compared = block.parsed.lexicon if self.version == 1 else _compared(block, settings)
-            return places_in(compared, vectors.terms), vectors.terms
-        if self.version == 1:  # it ignores words beyond the vocabulary
-            return block.term_ids, block.stems
-        return _numbered(_compared(block, settings))
+    def _counts(self, tokens: Tokens, block: TermCounts, settings: Segmenting) -> tuple[Csr, pa.Array]:
+        """For some of the block's pieces, their counts of the terms that the method compares; and those."""
+        if self.word_vectors is not None:
+            terms = self.word_vectors.terms
+            columns = places_in(tokens.lexicon if self.version == 1 else _compared(tokens, block, settings), terms)
+        elif self.version == 1:  # it ignores words beyond the vocabulary
+            columns, terms = block.term_ids, block.stems
+        else:
+            columns, terms = _numbered(_compared(tokens, block, settings))
+        return tokens.counts_as(columns, len(terms)), terms
 
     def stored(self) -> StoredForm:
         arrays = {"terms.word_scores": self.word_scores}
@@ -202,13 +205,12 @@ def _runs_of_topics(block: TermCounts, word_scores: Array) -> tuple[Array, Array
     return np.flatnonzero(opens), labels
 
 
-def _compared(block: TermCounts, settings: Segmenting) -> pa.Array:
-    """What the segmenter takes each word of the block for: its stem, or else itself; null for a general word."""
+def _compared(tokens: Tokens, block: TermCounts, settings: Segmenting) -> pa.Array:
+    """What the segmenter takes each word for: its stem, or else itself; null if it is general, or not in the tokens."""
     stemming = settings.method not in LSA_METHODS if settings.stem is None else settings.stem
-    words = block.parsed.lexicon
-    if stemming:
-        words = stems_of(words, block.term_ids, block.stems)
-    return pc.if_else(block.general, None, words)
+    ignored = block.general | (tokens.uses() == 0)
+    words = pc.if_else(ignored, None, tokens.lexicon)
+    return stems_of(words, np.where(ignored, STOPPED, block.term_ids), block.stems) if stemming else words
 
 
 def _numbered(strings: pa.Array) -> tuple[Array, pa.Array]:
@@ -218,9 +220,9 @@ def _numbered(strings: pa.Array) -> tuple[Array, pa.Array]:
 
 
 def _sample_texts(parsed: Parsed, terms: TermsPart, settings: Segmenting) -> Sample:
-    columns, names = _numbered(_compared(terms.apply(parsed), settings))
+    columns, names = _numbered(_compared(parsed.tokens, terms.apply(parsed), settings))
     paragraphs = parsed.paragraphs if settings.lsa_unit == "paragraphs" else None
-    return sample_texts(rename_columns(parsed.counts, columns, len(names)), names, paragraphs, settings.seed)
+    return sample_texts(parsed.tokens.counts_as(columns, len(names)), names, paragraphs, settings.seed)
 
 
 def _fit_shared_topics(corpus: Corpus, terms: TermsPart, settings: Segmenting, topics: int) -> Array | None:
@@ -240,7 +242,7 @@ def _fit_shared_topics(corpus: Corpus, terms: TermsPart, settings: Segmenting, t
 def _sample_documents(parsed: Parsed, terms: TermsPart) -> Sample:
     """Whole documents: for each piece its number of terms and whether it opens a stretch, then their counts."""
     block, pieces = terms.apply(parsed), parsed.pieces
-    counts = rename_columns(parsed.counts, np.where(block.general, STOPPED, block.term_ids), len(block.stems))
+    counts = parsed.tokens.counts_as(np.where(block.general, STOPPED, block.term_ids), len(block.stems))
     opens, cells = places(parsed.stretches) == 0, counts.indptr[pieces.bounds]
 
     def lists(bounds: Array, values: Array) -> pa.Array:

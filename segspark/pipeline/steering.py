@@ -78,8 +78,8 @@ def guided_topics(
     if previous is not None and guidance.taught_before.any():
         guidance = replace(guidance, recalled=_recall(previous, terms, list(guidance.entries)))
     guide, facts = learn(sets, guidance, frequencies, terms.vocabulary, space, settings.part_words)
-    cache = sets.map_with(_placed, guide, space, settings)
-    placed, (sums, by_words) = cache.keep_and_add(add_each)
+    kept = sets.map_with(_placed, guide, space, settings).keep_and_add(add_each)
+    placed, (sums, by_words) = kept.blocks, kept.total
     typical = np.array([norms(sums.vectors), by_words]) * inverse(sums.weights)
     guide = replace(guide, typical=np.maximum(typical, _LEAST_COSINE))
     guided, earlier, next_id = _with_ids(list(guidance.entries), previous.topics_in(terms, space) if previous else None)
@@ -93,7 +93,7 @@ def guided_topics(
         sums = Sums(stack([sums.vectors, found.sums.vectors]), np.append(sums.weights, found.sums.weights))
     sample = Points.sample_of(placed.map(attrgetter("points")))
     familiarity = least_familiarity(sample, sample.nearest(sums.centroids()), len(topics))
-    for blocks in (rest, cache):
+    for blocks in (rest, kept.cache):
         blocks.release()
     return TopicsPart(topics, sums, familiarity, next_id, facts=facts_of_fit, guide=guide)
 

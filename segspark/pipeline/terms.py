@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 from operator import add, itemgetter
 from typing import Any, ClassVar
@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners
 from segspark.blocks.documents import Documents
-from segspark.blocks.matrices import rename_columns
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import places_in
 from segspark.blocks.tally import Tallies, Tally, top_by_key
@@ -107,23 +106,28 @@ class Corpus:
 
 @dataclass(frozen=True)
 class TermCounts:
-    """The (pieces, terms) `counts` of the `stems`, and how many documents repeat each piece.
+    """Pieces with the terms of their words, which have the `stems`, and how many documents repeat each piece.
 
     `term_ids` has the term of each word in the block's lexicon, or STOPPED or UNKNOWN. `general` marks those words that
     are on the long stop list.
     """
 
     parsed: Parsed
-    counts: Csr
     stems: pa.Array
     term_ids: Array
     general: Array
     repeats: Array
     boilerplate: Array
 
+    @cached_property
+    def counts(self) -> Csr:
+        """(pieces, terms)"""
+        return self.parsed.tokens.counts_as(self.term_ids, len(self.stems))
+
     def unknown_words(self) -> Array:
         """For each piece, how many of its words are not in the vocabulary."""
-        return self.parsed.counts @ (self.term_ids == UNKNOWN).astype(np.int64)
+        tokens = self.parsed.tokens
+        return np.diff(np.searchsorted(np.flatnonzero((self.term_ids == UNKNOWN).take(tokens.ids)), tokens.bounds))
 
 
 @dataclass(frozen=True)
@@ -173,12 +177,11 @@ class TermsPart:
             )
 
     def apply(self, parsed: Parsed) -> TermCounts:
-        vocabulary = self.vocabulary
-        term_ids, general = vocabulary.lookup(parsed.lexicon), vocabulary.are_general(parsed.lexicon)
-        counts = rename_columns(parsed.counts, term_ids, len(vocabulary))
+        vocabulary, lexicon = self.vocabulary, parsed.tokens.lexicon
+        term_ids, general = vocabulary.lookup(lexicon), vocabulary.are_general(lexicon)
         repeats = self.repeats.of(parsed.fingerprints, 1 if self.version == 1 else _MATCHING_BANDS)
         return TermCounts(
-            parsed, counts, vocabulary.stems, term_ids, general, repeats, self._boilerplate(parsed.pieces, repeats)
+            parsed, vocabulary.stems, term_ids, general, repeats, self._boilerplate(parsed.pieces, repeats)
         )
 
     def _boilerplate(self, pieces: Pieces, repeats: Array) -> Array:
@@ -218,14 +221,14 @@ def _beyond(tallies: Tallies, sought: set[str], stem: Callable[[str], str]) -> l
 
 
 def _tallies(parsed: Parsed, prefixes: pa.Array) -> Tallies:
-    pieces, counts = parsed.pieces, parsed.counts
+    pieces, tokens = parsed.pieces, parsed.tokens
     # A fingerprint counts once in each document.
     order = np.argsort(parsed.fingerprints.ravel(), kind="stable")
     keys, document = parsed.fingerprints.ravel()[order], owners(pieces.bounds)[order // parsed.fingerprints.shape[1]]
     keys = keys[(keys != 0) & ((keys != np.roll(keys, 1)) | (np.diff(document, prepend=-1) != 0))]
     unbroken = (np.diff(parsed.stretches) > 1)[owners(parsed.stretches)]
-    used = Tally(parsed.lexicon, np.bincount(counts.indices, counts.data, counts.shape[1]).astype(np.int64))
-    labels, starts = pieces.labels.flatten(), pc.utf8_slice_codeunits(parsed.lexicon, 0, _PREFIX)
+    used = Tally(tokens.lexicon, tokens.uses())
+    labels, starts = pieces.labels.flatten(), pc.utf8_slice_codeunits(tokens.lexicon, 0, _PREFIX)
     return {
         "words": used,
         "sought": used.take(np.flatnonzero(places_in(starts, prefixes) >= 0)),

@@ -13,6 +13,7 @@ from typing import Any
 from xopen import xopen
 
 from segspark.blocks.arrays import batched
+from segspark.blocks.threads import in_threads
 from segspark.report.entries import PageEntry
 
 # Characters of text in a pack: little to load for one document, and few packs to search.
@@ -27,7 +28,10 @@ def packed(value: Any) -> str:
 
 def text_packs(entries: Iterable[PageEntry], prefix: str) -> Iterator[tuple[str, str, list[dict]]]:
     """The name of each pack, the pack, and the lines of its documents, which say where in it they are."""
-    for number, batch in enumerate(batched(entries, attrgetter("held"), _PACK_TEXT)):
-        name = f"{prefix}-{number}"
+
+    def pack(numbered: tuple[int, list[PageEntry]]) -> tuple[str, str, list[dict]]:
+        name, batch = f"{prefix}-{numbered[0]}", numbered[1]
         lines = [entry.listing | {"held": entry.held, "pack": name, "slot": slot} for slot, entry in enumerate(batch)]
-        yield name, packed([entry.content | {"pieces": entry.pieces} for entry in batch]), lines
+        return name, packed([entry.content | {"pieces": entry.pieces} for entry in batch]), lines
+
+    return in_threads(pack, enumerate(batched(entries, attrgetter("held"), _PACK_TEXT)))

@@ -11,12 +11,15 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _BLOCK = re.compile(r"p|div|h[1-6]|li|[ou]l|d[dlt]|tr|table|blockquote|pre|hr|section|article", re.IGNORECASE)
-# A search for each is many times faster than one for any. The last is the target of a link in Markdown.
 _ADDRESS = r"[!#-&(-;=?-~]*[\w/=#]"
-_LINKS = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (rf"https?://{_ADDRESS}", rf"www\.{_ADDRESS}", r"@[\w-]+(?:\.[\w-]+)+", r"\]\([^\s()\]]+\)")
-]
+# A search for each is many times faster than one for any, and one for a single character faster still.
+# The last is the target of a link in Markdown.
+_LINKS = {
+    "/": re.compile(rf"https?://{_ADDRESS}", re.ASCII),
+    "w": re.compile(rf"www\.{_ADDRESS}", re.ASCII),
+    "@": re.compile(r"@[\w-]+(?:\.[\w-]+)+", re.ASCII),
+    "]": re.compile(r"\]\([^\s()\]]+\)", re.ASCII),
+}
 # `words` drops this character, and joins what stands around it.
 _JOINER = "\u2060"
 
@@ -27,8 +30,9 @@ def masked(text: str) -> str:
         text = _ENTITY.sub(_character, text)
     if "<" in text:
         text = _MARKUP.sub(_blank, text)
-    for link in _LINKS:
-        text = link.sub(lambda found: "/" * len(found[0]), text)
+    for sign, link in _LINKS.items():
+        if sign in text:
+            text = link.sub(lambda found: "/" * len(found[0]), text)
     return text
 
 

@@ -1,7 +1,7 @@
 """Paragraph spans. A blank line or U+2029 always parts paragraphs; what a line end means is decided per document."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from segspark.text.sentences import Offsets, is_closed, sentence_spans
@@ -25,10 +25,11 @@ def paragraph_spans(text: str, ordinals: bool = True) -> list[Offsets]:
     `ordinals` is as in `sentence_spans`.
     """
     raw = text.splitlines(keepends=True)
+    starts = list(accumulate(map(len, raw), initial=0))[:-1]
     # Most text has each paragraph on a line between blank ones, and leaves nothing to decide.
     if all(map(str.isspace, raw[1::2])):
-        return [(start, end) for start, end, _, _ in _lines(raw)]
-    lines = [_FilledLine(*line) for line in _lines(raw)]
+        return _trimmed(raw[::2], starts[::2])
+    lines = _lines(raw, starts)
     if _one_a_line(text, lines, ordinals):
         return [(line.start, line.end) for line in lines]
     indented = _indented(text, lines)
@@ -36,19 +37,18 @@ def paragraph_spans(text: str, ordinals: bool = True) -> list[Offsets]:
     return [(lines[first].start, lines[stop - 1].end) for first, stop in pairwise([*firsts, len(lines)])]
 
 
-def _lines(raw: list[str]) -> list[tuple[int, int, int, bool]]:
-    """The fields of a _FilledLine for each non-blank line; plain tuples are quicker to make."""
-    lines, position, after_blank = [], 0, True
-    for line in raw:
-        size = len(line)
-        if line.isspace():
-            after_blank = True
-        else:
-            indent = size - len(line.lstrip())
-            lines.append((position + indent, position + len(line.rstrip()), indent, after_blank))
-            after_blank = line[-1] == "\u2029"
-        position += size
-    return lines
+def _trimmed(raw: list[str], starts: list[int]) -> list[Offsets]:
+    """The span of each line that is not blank, without the white space around it."""
+    filled = zip(starts, map(str.rstrip, raw), strict=True)
+    return [((end := start + len(line)) - len(line.lstrip()), end) for start, line in filled if line]
+
+
+def _lines(raw: list[str], starts: list[int]) -> list[_FilledLine]:
+    filled = [number for number, line in enumerate(raw) if not line.isspace()]
+    return [
+        _FilledLine(start, end, start - starts[n], n == 0 or raw[n - 1].isspace() or raw[n - 1][-1] == "\u2029")
+        for n, (start, end) in zip(filled, _trimmed(raw, starts), strict=True)
+    ]
 
 
 def _one_a_line(text: str, lines: list[_FilledLine], ordinals: bool) -> bool:

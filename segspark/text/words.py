@@ -8,13 +8,15 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from segspark.blocks.arrays import Array, Csr, offsets, ranges, reduce_runs
+from segspark.blocks.arrays import Array, Csr, narrowed, offsets, ranges, reduce_runs, run_bounds, widened
 from segspark.blocks.matrices import counted
 from segspark.blocks.strings import buffers
 
@@ -70,6 +72,27 @@ class Tokens:
     ids: Array
     bounds: Array
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"ids": narrowed(self.ids, np.uint16)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, ids=widened(*state["ids"]))
+
+    def joined(self, runs: Array) -> "Tokens":
+        """Each run of texts `runs[i]:runs[i + 1]` as one."""
+        return Tokens(self.lexicon, self.ids, self.bounds[runs])
+
+    def take(self, texts: Array) -> "Tokens":
+        """One text or more. Neighbours are copied together."""
+        starts, stops = self.bounds[texts], self.bounds[texts + 1]
+        runs = run_bounds(texts - np.arange(len(texts)), np.array([0, len(texts)]))
+        ids = np.concatenate([self.ids[starts[first] : stops[stop - 1]] for first, stop in pairwise(runs)])
+        return Tokens(self.lexicon, ids, offsets(stops - starts))
+
+    def uses(self) -> Array:
+        """How often each word of the lexicon occurs."""
+        return np.bincount(self.ids, minlength=len(self.lexicon))
+
     def counts(self) -> Csr:
         """(texts, lexicon) counts."""
         return counted(self.ids, self.bounds, len(self.lexicon))
@@ -80,10 +103,11 @@ class Tokens:
         kept = np.flatnonzero(named >= 0)
         return counted(named.take(kept), np.searchsorted(kept, self.bounds), width)
 
-    def extending(self, lexicon: pa.Array) -> "Tokens":
-        """The same texts, over a lexicon that starts with the given one."""
-        coded = pa.concat_arrays([lexicon, self.lexicon]).dictionary_encode()
-        return Tokens(coded.dictionary, coded.indices.to_numpy()[len(lexicon) :][self.ids], self.bounds)
+    def __add__(self, other: "Tokens") -> "Tokens":
+        """These texts, and then the other's."""
+        coded = pa.concat_arrays([self.lexicon, other.lexicon]).dictionary_encode()
+        ids = np.append(self.ids, coded.indices.to_numpy()[len(self.lexicon) :][other.ids])
+        return Tokens(coded.dictionary, ids, np.append(self.bounds, len(self.ids) + other.bounds[1:]))
 
 
 def tokenize(texts: Iterable[str]) -> Tokens:
@@ -92,14 +116,12 @@ def tokenize(texts: Iterable[str]) -> Tokens:
     pieces = pc.ascii_rtrim(padded, " ").dictionary_encode()
     lexicon, word_ids, *of_pieces = _words_of_pieces(pieces.dictionary)
     first, sizes = (each[pieces.indices.to_numpy()] for each in of_pieces)
-    ids = np.append(word_ids, np.int32(0))[first].take(piece_ids)
-    # Few pieces have no word or several, so those are mended afterwards.
-    odd = np.flatnonzero((sizes != 1).take(piece_ids))
-    size, repeats = sizes[piece_ids[odd]], np.ones(len(ids), np.intp)
-    repeats[odd], shift = size, offsets(size - 1)
-    ids = np.repeat(ids, repeats)
-    ids[ranges(odd + shift[:-1], size)] = word_ids[ranges(first[piece_ids[odd]], size)]
-    return Tokens(lexicon, ids, piece_bounds + shift[np.searchsorted(odd, piece_bounds)])
+    # Few pieces have several words, so their places are left open at first.
+    only = np.where(sizes == 1, np.append(word_ids, np.int32(0))[first], np.int32(-1))
+    repeats = sizes.astype(np.intp).take(piece_ids)
+    ids, several = np.repeat(only.take(piece_ids), repeats), piece_ids[repeats > 1]
+    ids[ids < 0] = word_ids[ranges(first[several], sizes[several])]
+    return Tokens(lexicon, ids, offsets(reduce_runs(np.add, repeats, piece_bounds)))
 
 
 def _pieces(texts: Iterable[str]) -> tuple[pa.Array, Array, Array]:

@@ -13,6 +13,7 @@ BASIS_BITS = 14
 _PANELS = 8
 _CACHED_CELLS = 1 << 15
 _OVERSAMPLING = 10
+_ROUNDING = 1e-15
 _LOW_PERCENTILE = 2
 _COMMON_FACTOR = 3
 
@@ -30,8 +31,8 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     width = min(dimensions + _OVERSAMPLING, *columns.shape)
     left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
     for _ in range(iterations):
-        left = np.linalg.qr(_in_panels(lambda panel: columns.T @ (columns @ panel), left))[0]
-    right = _in_panels(columns.dot, left)
+        left = _whitened(_in_panels(lambda panel: columns.T @ (columns @ panel), left, len(left)))
+    right = _in_panels(columns.dot, _whitened(left), len(used))
     squares, rotation = np.linalg.eigh(right.T @ right)
     order = np.flatnonzero(squares > squares[-1] * 1e-9)[::-1][:dimensions]
     values = np.sqrt(squares[order])
@@ -54,9 +55,19 @@ def without_common_direction(basis: Array, projected: Array, importance: Array) 
     return _by_slices(lambda part: part - removed * (part * mean).sum(axis=1, keepdims=True) * mean, basis, len(mean))
 
 
-def _in_panels(product: Callable[[Array], Array], vectors: Array) -> Array:
+def _whitened(vectors: Array) -> Array:
+    """Columns with the same span that are nearly orthonormal, and after a second time wholly. QR is far slower."""
+    squares, rotation = np.linalg.eigh(vectors.T @ vectors)
+    return vectors @ (rotation / np.sqrt(np.maximum(squares, squares[-1] * _ROUNDING)))
+
+
+def _in_panels(product: Callable[[Array], Array], vectors: Array, rows: int) -> Array:
     """A sparse product uses one core, and works each column by itself."""
-    return np.hstack(list(in_threads(product, np.array_split(vectors, min(_PANELS, vectors.shape[1]), axis=1))))
+    whole, count = np.empty((rows, vectors.shape[1])), min(_PANELS, vectors.shape[1])
+    panels = in_threads(product, np.array_split(vectors, count, axis=1))
+    for place, panel in zip(np.array_split(whole, count, axis=1), panels, strict=True):
+        place[:] = panel
+    return whole
 
 
 def _by_slices(function: Callable[[Array], Array], rows: Array, width: int) -> Array:
