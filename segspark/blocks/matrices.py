@@ -105,6 +105,11 @@ def counted(columns: Array, bounds: Array, width: int) -> Csr:
     return Csr((np.diff(runs).astype(np.int32), columns, np.searchsorted(runs, bounds)), shape=(rows, width))
 
 
+def rows_with(matrix: Csr, bounds: Array) -> Csr:
+    """For each run of rows, how many of them have each column."""
+    return counted(matrix.indices, matrix.indptr[bounds], matrix.shape[1])
+
+
 def rename_columns(matrix: Csr, names: Array, width: int) -> Csr:
     """Column j becomes `names[j]` of `width` columns, or goes if that is negative. Columns that meet add up."""
     columns = names.take(matrix.indices)

@@ -62,8 +62,7 @@ def _starting_quickly() -> Iterator[None]:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     os.environ.update(PATIENT)
     preload("segspark.cli.commands")
-    # More imports follow, and the collector would go through their objects too, also at exit.
-    gc.set_threshold(100_000)
+    # More imports follow, and the collector would go through their objects at exit.
     atexit.register(gc.freeze)
     # NLTK loads these if it can, which is a second's work that no command needs.
     with hidden("scipy.stats", "sklearn"):

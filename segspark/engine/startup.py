@@ -53,6 +53,8 @@ def preload(module: str) -> None:
         import_module("pyarrow").array([])
     import_module(module)
     gc.freeze()
+    # It would also go through a block's spans and words, none of which is in a cycle.
+    gc.set_threshold(100_000)
     gc.enable()
 
 

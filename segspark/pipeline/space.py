@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
-from segspark.blocks.matrices import Matrix, norms, runs_as_rows, scale_rows, unit
+from segspark.blocks.matrices import Matrix, norms, rows_with, runs_as_rows, scale_rows, unit
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.kmeans.points import Points
@@ -41,8 +41,8 @@ class CorpusFrequencies(NamedTuple):
         def count(block: Segments) -> tuple[Frequency, ...]:
             parts = block.parts(settings.part_words)
             quarters, each = quarters_of(parts), np.arange(len(block.repeats) + 1)
-            by_quarter = runs_as_rows(quarters) @ block.counts
-            counts = runs_as_rows(np.searchsorted(quarters, parts)) @ by_quarter, by_quarter, block.counts
+            by_quarter = rows_with(block.counts, quarters)
+            counts = rows_with(by_quarter, np.searchsorted(quarters, parts)), by_quarter, block.counts
             weights = (block.originality(runs_as_rows(runs)) for runs in (parts, quarters, each))
             return tuple(map(Frequency.of, counts, weights))
 

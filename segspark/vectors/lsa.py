@@ -31,8 +31,8 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     width = min(dimensions + _OVERSAMPLING, *columns.shape)
     left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
     for _ in range(iterations):
-        left = _whitened(_in_panels(lambda panel: columns.T @ (columns @ panel), left, len(left)))
-    right = _in_panels(columns.dot, _whitened(left), len(used))
+        left = _orthonormal(_in_panels(lambda panel: columns.T @ (columns @ panel), left, len(left)))
+    right = _in_panels(columns.dot, left, len(used))
     squares, rotation = np.linalg.eigh(right.T @ right)
     order = np.flatnonzero(squares > squares[-1] * 1e-9)[::-1][:dimensions]
     values = np.sqrt(squares[order])
@@ -55,10 +55,12 @@ def without_common_direction(basis: Array, projected: Array, importance: Array) 
     return _by_slices(lambda part: part - removed * (part * mean).sum(axis=1, keepdims=True) * mean, basis, len(mean))
 
 
-def _whitened(vectors: Array) -> Array:
-    """Columns with the same span that are nearly orthonormal, and after a second time wholly. QR is far slower."""
-    squares, rotation = np.linalg.eigh(vectors.T @ vectors)
-    return vectors @ (rotation / np.sqrt(np.maximum(squares, squares[-1] * _ROUNDING)))
+def _orthonormal(vectors: Array) -> Array:
+    """Columns with the same span, by whitening, which is far quicker than QR. A second time mends its rounding."""
+    for _ in range(2):
+        squares, rotation = np.linalg.eigh(vectors.T @ vectors)
+        vectors = vectors @ (rotation / np.sqrt(np.maximum(squares, squares[-1] * _ROUNDING)))
+    return vectors
 
 
 def _in_panels(product: Callable[[Array], Array], vectors: Array, rows: int) -> Array:

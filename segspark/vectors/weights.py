@@ -87,7 +87,7 @@ def _established(documents: Frequency) -> Array:
 
 
 def tf_idf(counts: Csr, weights: Array) -> Csr:
-    return with_values(counts, counts.data * weights[counts.indices])
+    return with_values(counts, counts.data * weights.take(counts.indices))
 
 
 def log_tf(counts: Csr) -> Csr:

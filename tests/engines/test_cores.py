@@ -93,11 +93,50 @@ def test_a_failing_task_stops_the_others():
     assert workers() == []
 
 
+# A fork has the driver's modules. It prints whether each job's worker had one, and the threads of its libraries.
+FORKING = """
+import contextlib, sys, threading
+import pyarrow, threadpoolctl
+from segspark.engine.pool import PoolEngine
+from segspark.engine.startup import preload
+
+def look(_):
+    return "wave" in sys.modules, max(pyarrow.cpu_count(), *(p["num_threads"] for p in threadpoolctl.threadpool_info()))
+
+import wave
+def job(engine):
+    print(*engine.distribute([1]).map(look).total())
+
+with contextlib.closing(PoolEngine(1)) as engine:
+    job(engine)
+preload("segspark.cli.commands")
+with contextlib.closing(PoolEngine(1)) as engine:
+    job(engine)
+    with contextlib.suppress(ZeroDivisionError):
+        engine.distribute([0]).map(lambda n: 1 / n).total()
+    job(engine)
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+with contextlib.closing(PoolEngine(1)) as engine:
+    job(engine)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.slow
+def test_only_a_command_without_threads_forks_its_first_workers():
+    environment = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    ran = subprocess.run([sys.executable, "-c", FORKING], cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert (ran.stdout.splitlines(), ran.stderr) == (["False 1", "True 1", "False 1", "False 1"], "")
+
+
 # It has no main guard, and its tasks never end.
 ENDLESS = """
 import pathlib, sys, time
 from segspark.engine.pool import PoolEngine
+from segspark.engine.startup import preload
 
+if sys.argv[2] == "command":
+    preload("segspark.cli.commands")
 print("started", flush=True)
 marks = pathlib.Path(sys.argv[1])
 PoolEngine(2).distribute("ab").map(lambda name: (marks / name).touch() or time.sleep(600)).total()
@@ -105,14 +144,15 @@ PoolEngine(2).distribute("ab").map(lambda name: (marks / name).touch() or time.s
 
 
 @pytest.mark.parametrize("way", ["Ctrl-C", "kill"])
+@pytest.mark.parametrize("kind", ["script", "command"])
 @pytest.mark.slow
-def test_a_script_that_is_stopped_leaves_no_process(way, tmp_path, temporary):
+def test_a_program_that_is_stopped_leaves_no_process(way, kind, tmp_path, temporary):
     (script := tmp_path / "script.py").write_text(ENDLESS)
     environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(temporary)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     # A shell's background jobs ignore Ctrl-C, and their children would too.
     start = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    running = psutil.Popen([sys.executable, script, tmp_path], env=environment, **start, **pipes)
+    running = psutil.Popen([sys.executable, script, tmp_path, kind], env=environment, **start, **pipes)
     wait_for(lambda: (tmp_path / "a").exists() and (tmp_path / "b").exists(), "both tasks", 60)
     children = running.children()
     os.killpg(running.pid, signal.SIGINT) if way == "Ctrl-C" else running.kill()

@@ -62,6 +62,24 @@ def test_kept_blocks_are_computed_once(engine, tmp_path):
     assert [path for path in (tmp_path / "scratch").rglob("*") if path.is_file()] == []
 
 
+def test_second_parts_are_added_while_first_parts_are_kept(engine, tmp_path):
+    pairs = engine.distribute(list(range(7))).map(lambda n: (tmp_path / uuid.uuid4().hex).touch() or (n, {n: 1}))
+    kept = pairs.keep_and_add(dict.__or__)
+    assert (listed(kept.blocks), kept.total) == (list(range(7)), dict.fromkeys(range(7), 1))
+    assert sum(path.is_file() for path in tmp_path.iterdir()) == 7
+    assert engine.distribute([]).keep_and_add().total is None
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_chore_is_done_once_and_fails_where_its_result_is_asked_for(engine):
+    done = []
+    good, bad = engine.while_waiting(lambda: done.append(1) or "made"), engine.while_waiting(lambda: 1 / 0)
+    assert engine.distribute([1, 2]).total() == 3
+    assert (good(), done) == ("made", [1])
+    with pytest.raises(ZeroDivisionError):
+        bad()
+
+
 def test_our_errors_come_back_as_themselves(engine):
     def refuse(_):
         raise InputError("line 3 is bad; mend it")

@@ -56,11 +56,11 @@ def test_threads_keep_the_order_and_take_only_a_few_items_ahead():
     assert list(doubled) == list(range(2, 200, 2))
 
 
-@pytest.mark.parametrize(("largest", "cell_bytes"), [(255, 2), (256, 4), (65_535, 4), (65_536, 8)])
-def test_counts_are_pickled_narrow_and_come_back_as_they_were(largest, cell_bytes):
-    cells = np.arange(largest - 199, largest + 1, dtype=np.int32)
+@pytest.mark.parametrize("largest", [255, 256, 65_535, 65_536, 999_999])
+def test_counts_are_pickled_narrow_and_come_back_as_they_were(largest):
+    cells = np.array([*range(1, 200), largest], np.int32)
     counts = Csr((np.tile(cells, 100), np.tile(cells, 100), np.arange(101) * 200), shape=(100, 10**6))
     pickled = pickle.dumps(Segments(None, counts, None, None, None, Counter(short=1)))
     back = pickle.loads(pickled)
-    assert len(pickled) // counts.nnz == cell_bytes
+    assert len(pickled) // counts.nnz == 3
     assert (back.counts.dtype, (back.counts != counts).nnz, back.shortfalls) == (np.int32, 0, {"short": 1})

@@ -56,6 +56,13 @@ def test_lsa_finds_the_leading_singular_vectors():
     np.testing.assert_allclose(np.abs(right[:5] @ basis), np.eye(5), atol=1e-2)
 
 
+@pytest.mark.parametrize("values", [[5, 2, 1], [1] * 20, [1] + [1e-4] * 19, 10 ** -np.arange(0, 4.3, 0.25)])
+def test_lsa_is_exact_at_full_rank_whatever_the_spectrum(values):
+    random = np.random.default_rng(0)
+    left, right = (np.linalg.qr(random.standard_normal((size, len(values))))[0] for size in (50, 40))
+    np.testing.assert_allclose(fit_lsa(Csr(left * values @ right.T), 20, seed=1)[1], values, rtol=1e-7)
+
+
 def test_dot_products_of_unit_vectors_are_exact():
     vectors = unit(np.random.default_rng(0).standard_normal((200, 100)))
     assert (vectors @ vectors.T == vectors.astype(np.float64) @ vectors.T.astype(np.float64)).all()

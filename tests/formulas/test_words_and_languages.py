@@ -1,8 +1,10 @@
+import pickle
 import unicodedata
 from collections import Counter
 from itertools import product
 from string import ascii_lowercase
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -16,6 +18,22 @@ from segspark.text.unspaced import whole_words
 from segspark.text.words import tokenize, words
 
 TRICKY = st.text(st.sampled_from("aZ9 \n'-_<é\u0301\u0338\u00ad\u00a0ßİΣσ²ﬁ中文のカกา\u094dह😀\x00\x1c"))
+
+
+def spelt(tokens):
+    return [tokens.lexicon.take(ids).to_pylist() for ids in np.split(tokens.ids, tokens.bounds[1:-1])]
+
+
+@given(st.lists(TRICKY, min_size=1, max_size=4), st.lists(TRICKY, max_size=4), st.data())
+def test_tokens_are_appended_and_picked_as_their_texts_are(first, second, data):
+    texts = first + second
+    picked = data.draw(st.lists(st.integers(0, len(texts) - 1), min_size=1))
+    assert spelt((tokenize(first) + tokenize(second)).take(np.array(picked))) == [words(texts[i]) for i in picked]
+
+
+def test_tokens_of_a_large_lexicon_are_pickled_whole():
+    many = [f"w{number}" for number in range(66_000)]
+    assert spelt(pickle.loads(pickle.dumps(tokenize([" ".join(many)])))) == [many]
 
 
 @given(st.lists(st.text() | TRICKY, max_size=5))
