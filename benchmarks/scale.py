@@ -14,6 +14,7 @@ import numpy as np
 
 from common import ROOT, Measured, load, measure, run_of, submit, table
 
+ROUNDS = 3
 _LETTERS = str.maketrans("0123456789", "bcdfghklmn")
 
 
@@ -43,10 +44,24 @@ def in_sparks_cache(source: Path, out: Path, *options: object) -> Measured:
     )
 
 
+def compare(base: Path, tenfold: Path, work: Path, other: Path) -> None:
+    """The two checkouts take turns, after a round on the base that warms the caches."""
+    rounds = [
+        [submit(source, work / f"out-{n}", "-k", 20, checkout=each).seconds for n, each in enumerate((ROOT, other))]
+        for source in (base, *[tenfold] * ROUNDS)
+    ]
+    named = *enumerate(rounds[1:], 1), ("Median", np.median(rounds[1:], axis=0))
+    rows = ([name, f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.2f}×"] for name, (ours, theirs) in named)
+    table("Ten times the input, on Spark", ["Run", "Seconds", other.name, "Faster by"], rows)
+
+
 def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:
     base = data / "plos-large.jsonl.gz"
     articles = [document["text"].split("\n\n") for document in load(data, "plos-large")]
     tenfold = cache(lambda: (write(work / "ten.jsonl.gz", recombined(articles, 10 * len(articles), None)), 20))
+    if beside:
+        compare(base, tenfold()[0], work, beside)
+        return
     makers = {
         "base": lambda: (base, 20),
         "k-1000": lambda: (base, 1000),
@@ -68,13 +83,10 @@ def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:
                 f"{ran.seconds / first:.1f}",
                 f"{sum(s['driver_seconds'] for s in stages):.0f}",
             )
-            other = submit(source, work / "other", "-k", k, checkout=beside) if beside and case == "tenfold" else None
             jobs = sum(stage["jobs"] for stage in stages)
-            yield [case, *sizes, *times, jobs, ran.driver, ran.worker, f"{other.seconds:.0f}" if other else ""]
+            yield [case, *sizes, *times, jobs, ran.driver, ran.worker]
 
-    header = (
-        "Case|MB|Documents|Segment-sets|k|Seconds|× base|The driver alone|Jobs|Driver MB|Worker MB|The other's seconds"
-    )
+    header = "Case|MB|Documents|Segment-sets|k|Seconds|× base|The driver alone|Jobs|Driver MB|Worker MB"
     table("Scale", header.split("|"), rows())
 
 
@@ -82,7 +94,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
     parser.add_argument("--cases", nargs="+", default=["k-1000", "tenfold", "tenfold-cached", "million"])
-    parser.add_argument("--beside", type=Path, help="another checkout of segspark, for the tenfold case")
+    parser.add_argument("--beside", type=Path, help="instead, compare the tenfold case with this checkout of segspark")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         main(arguments.data.resolve(), Path(folder), arguments.cases, arguments.beside and arguments.beside.resolve())

@@ -22,7 +22,7 @@ from segspark.pipeline.space import CorpusFrequencies
 from segspark.settings.groups import Clustering, Running
 from segspark.vectors.weights import tf_idf
 
-ROUNDS = 3
+ROUNDS = 5
 PEER = ROOT / "benchmarks" / "peers.py"
 SPARK_SUBMIT = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "4g"]
 

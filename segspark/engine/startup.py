@@ -14,8 +14,8 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import SimpleNamespace
 
-# The codes of glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, and their bytes.
-_MALLOC_OPTIONS = {-1: 128 << 20, -3: 32 << 20}
+# glibc's M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX.
+_MALLOC_OPTIONS = {-1: 128 << 20, -3: 32 << 20, -8: 1}
 # loky would take a worker that has met a long document for one that leaks, and start another.
 PATIENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
 _THREAD_COUNTS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"

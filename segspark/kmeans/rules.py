@@ -61,8 +61,10 @@ def refining(rule: Rule, centroids: Matrix) -> Rule:
 
 
 def _hardened(rule: Rule, hardness: Array, cosines: Array) -> Array:
-    hard = hardness[cosines.argmax(axis=1), None]
-    return (1 - hard) * rule(cosines) + hard * nearest(cosines)
+    hard = hardness[best := cosines.argmax(axis=1)]
+    degrees = (1 - hard[:, None]) * rule(cosines)
+    degrees[np.arange(len(best)), best] += hard
+    return degrees
 
 
 def members(degrees: Array) -> Array:

@@ -118,7 +118,7 @@ def tokenize(texts: Iterable[str]) -> Tokens:
     first, sizes = (each[pieces.indices.to_numpy()] for each in of_pieces)
     # Few pieces have several words, so their places are left open at first.
     only = np.where(sizes == 1, np.append(word_ids, np.int32(0))[first], np.int32(-1))
-    repeats = sizes.astype(np.intp).take(piece_ids)
+    repeats = sizes.take(piece_ids)
     ids, several = np.repeat(only.take(piece_ids), repeats), piece_ids[repeats > 1]
     ids[ids < 0] = word_ids[ranges(first[several], sizes[several])]
     return Tokens(lexicon, ids, offsets(reduce_runs(np.add, repeats, piece_bounds)))
@@ -129,14 +129,26 @@ def _pieces(texts: Iterable[str]) -> tuple[pa.Array, Array, Array]:
 
     A piece keeps the blanks after it, so that the text need not be copied.
     """
-    encoded = [text.encode() for text in texts]
-    folded = b" ".join([b"", *encoded, b""]).translate(_FOLD_ASCII)
+    folded, text_starts = _folded(texts)
+    bounds = np.append(_piece_starts(folded), np.int32(len(folded) - 1))
+    coded = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(folded)[1:])
+    coded = coded.dictionary_encode()
+    return coded.dictionary, coded.indices.to_numpy().astype(np.intp), np.searchsorted(bounds[:-1], text_starts)
+
+
+def _folded(texts: Iterable[str]) -> tuple[bytearray, Array]:
+    """A blank, and each text with a blank after it; and the texts' bounds, less that first blank."""
+    data, bounds = bytearray(b" "), [0]
+    for text in texts:
+        data += text.encode()
+        bounds.append(len(data))
+        data.append(32)
+    return data.translate(_FOLD_ASCII), np.array(bounds, np.int32)
+
+
+def _piece_starts(folded: bytearray) -> Array:
     blank = np.frombuffer(folded, np.uint8) == 32
-    starts = np.flatnonzero(blank[:-1] > blank[1:])
-    bounds = np.append(starts.astype(np.int32), np.int32(len(folded) - 1))
-    coded = pa.StringArray.from_buffers(len(starts), pa.py_buffer(bounds), pa.py_buffer(folded)[1:]).dictionary_encode()
-    text_starts = offsets([len(data) + 1 for data in encoded])
-    return coded.dictionary, coded.indices.to_numpy().astype(np.intp), np.searchsorted(starts, text_starts)
+    return np.flatnonzero(blank[:-1] > blank[1:]).astype(np.int32)
 
 
 def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, Array, Array, Array]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.arrays import Array, Csr, distinct, snap
 from segspark.blocks.matrices import norms, row_slices, unit
 from segspark.blocks.threads import in_threads
 
@@ -23,11 +23,13 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
 
     Randomised subspace iteration. The basis is rounded so that the number of BLAS threads does not show in it.
     """
-    used = np.flatnonzero(np.bincount(matrix.indices[matrix.data != 0], minlength=matrix.shape[1]))
+    # Both products go through the terms in order, so that only the texts' vectors, which are fewer, are jumped among.
+    columns = matrix.T.tocsr(copy=True).astype(np.float64, copy=False)
+    columns.eliminate_zeros()
+    used = np.flatnonzero(np.diff(columns.indptr))
     if len(used) == 0:
         return np.zeros((matrix.shape[1], 0), np.float32), np.zeros(0)
-    # Both products go through the terms in order, so that only the texts' vectors, which are fewer, are jumped among.
-    columns = matrix.T.tocsr()[used].astype(np.float64, copy=False)
+    columns = Csr((columns.data, columns.indices, distinct(columns.indptr)), shape=(len(used), matrix.shape[0]))
     width = min(dimensions + _OVERSAMPLING, *columns.shape)
     left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
     for _ in range(iterations):
