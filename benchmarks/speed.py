@@ -64,16 +64,12 @@ def in_process(source: Path, work: Path) -> None:
     table("Without Spark", ["Job", "Seconds", "× the first", "Driver MB", "Worker MB"], rows)
 
 
-# A fit without Spark, in either checkout, that notes the seconds for which its jobs ran.
+# A fit without Spark that notes the seconds for which its jobs ran, in a release whose run.json does not say.
 TIMED_JOBS = """
 import pathlib, sys, time
 from segspark.cli import run
-if pathlib.Path("segspark/engine/pool.py").exists():
-    from segspark.engine.pool import PoolEngine as owner
-else:
-    from segspark.engine.local import LocalBlocks as owner
-name = "run" if hasattr(owner, "run") else "fold"
-plain, seconds = getattr(owner, name), []
+from segspark.engine.local import LocalBlocks
+plain, seconds = LocalBlocks.fold, []
 
 def timed(*arguments):
     start = time.perf_counter()
@@ -81,7 +77,7 @@ def timed(*arguments):
     seconds.append(time.perf_counter() - start)
     return result
 
-setattr(owner, name, timed)
+LocalBlocks.fold = timed
 note = sys.argv.pop(1)
 run()
 pathlib.Path(note).write_text(str(sum(seconds)))
@@ -94,8 +90,13 @@ def beside(source: Path, work: Path, other: Path) -> None:
     def seconds(checkout: Path) -> list[float]:
         out, note = work / checkout.name, work / "seconds"
         arguments = "cluster", source, "-k", 20, "-o", out, "--overwrite", "--engine", "local"
-        alone = measure(sys.executable, "-c", TIMED_JOBS, note, *arguments, checkout=checkout).seconds
-        return [submit(source, out, "-k", 20, checkout=checkout).seconds, alone, alone - float(note.read_text())]
+        if "driver_seconds" in (checkout / "segspark/engine/base.py").read_text():
+            whole = measure(sys.executable, "-m", "segspark", *arguments, checkout=checkout).seconds
+            jobs = sum(stage["seconds"] - stage["driver_seconds"] for stage in run_of(out)["stages"])
+        else:
+            whole = measure(sys.executable, "-c", TIMED_JOBS, note, *arguments, checkout=checkout).seconds
+            jobs = float(note.read_text())
+        return [submit(source, out, "-k", 20, checkout=checkout).seconds, whole, whole - jobs]
 
     rounds = [[seconds(checkout) for checkout in (ROOT, other)] for _ in range(1 + ROUNDS)]
     names = "The whole job on Spark", "The whole job without Spark", "Of that, the driver alone"

@@ -32,6 +32,7 @@ from segspark.text.language import (
     detect,
     function_words,
     language_code,
+    load_stop_lists,
     other_languages,
     stemmer,
     stop_words,
@@ -76,6 +77,7 @@ class Corpus:
         bounds = {"words": (settings.vocabulary, 1), "fingerprints": (_MOST_REPEATS, _REPEAT_DOCUMENTS)}
         bounds |= {"ids": (1, 2), "layout": (2, 0), "labels": (MOST_GUIDED + 1, 1), "sought": (_MOST_SOUGHT, 1)}
         prefixes = pa.array({word[:_PREFIX] for word in sought_words(settings.sought, set())}, pa.string())
+        documents.engine.while_waiting(load_stop_lists)
         if settings.stemmer != "none" and language_code(settings.language) in ("auto", *SNOWBALL):
             documents.engine.while_waiting(partial(stemmer, "en"))
         tallies, records = top_by_key(cache.map(lambda pair: (_tallies(pair[0], prefixes), pair[1])), bounds, add)
