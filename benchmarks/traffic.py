@@ -44,8 +44,9 @@ def run(source: Path, k: int) -> None:
     def release(blocks: LocalBlocks) -> None:
         if blocks._kept is not None:
             first = next(iter(blocks))
-            name = type(first[0] if isinstance(first, tuple) else first).__name__
-            kept.append((name, sum(len(pickle.dumps(block, 5)) for block in blocks)))
+            while isinstance(first, tuple | list):
+                first = first[0]
+            kept.append((type(first).__name__, sum(len(pickle.dumps(block, 5)) for block in blocks)))
         plain_release(blocks)
 
     plain_fold, plain_share, plain_release = LocalBlocks.fold, engine.share, LocalBlocks.release
