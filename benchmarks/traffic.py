@@ -15,6 +15,15 @@ from segspark.read.sources import Source
 from segspark.settings.groups import Clustering
 from segspark.settings.reading import Reading
 
+CACHED = {
+    "Documents": "Documents",
+    "Parsed": "Parsed paragraphs",
+    "Segments": "Segments",
+    "SegmentSets": "Segment-sets",
+    "Points": "Their vectors",
+    "dict": "Passages, memberships and their summaries",
+}
+
 
 def bounds(words: int, terms: int, d: int, k: int) -> dict[str, tuple[int, int]]:
     """For each stage, the most that is broadcast at once, and the most that one partition sends back."""
@@ -32,7 +41,7 @@ def bounds(words: int, terms: int, d: int, k: int) -> dict[str, tuple[int, int]]
 
 
 def run(source: Path, k: int) -> None:
-    engine, shared, returned, kept = LocalEngine(2), defaultdict(int), defaultdict(int), []
+    engine, shared, returned, kept = LocalEngine(2), defaultdict(int), defaultdict(int), {}
 
     def note(sizes: dict[int, int], value: Any) -> Any:
         sizes[len(engine.stages)] = max(sizes[len(engine.stages)], len(pickle.dumps(value, 5)))
@@ -46,7 +55,7 @@ def run(source: Path, k: int) -> None:
             first = next(iter(blocks))
             while isinstance(first, tuple | list):
                 first = first[0]
-            kept.append((type(first).__name__, sum(len(pickle.dumps(block, 5)) for block in blocks)))
+            kept[type(first).__name__] = sum(len(pickle.dumps(block, 5)) for block in blocks)
         plain_release(blocks)
 
     plain_fold, plain_share, plain_release = LocalBlocks.fold, engine.share, LocalBlocks.release
@@ -64,7 +73,7 @@ def run(source: Path, k: int) -> None:
     )
     header = ["Stage", "Broadcast: bound", "measured", "From a partition: bound", "measured"]
     table(f"MB, with k = {k}, d = {d} and {len(vocabulary):,} terms", header, rows)
-    sizes = ([name, f"{size / outcome.records.text_bytes:.2f}"] for name, size in kept)
+    sizes = ([name, f"{kept[kind] / outcome.records.text_bytes:.2f}"] for kind, name in CACHED.items())
     table("Cached bytes for each byte of text", ["Blocks", "Bytes"], sizes)
 
 

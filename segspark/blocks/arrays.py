@@ -68,13 +68,13 @@ def look_up(keys: Array, values: Array, wanted: Array, missing: int) -> Array:
     return np.where(keys[place] == wanted, values[place], missing)
 
 
-def narrowed(values: Array, kind: Any) -> tuple[Array, Array, Array]:
+def downcast(values: Array, kind: Any) -> tuple[Array, Array, Array]:
     """Counts or numbers that mostly fit an unsigned `kind`, and the places and values of those that do not."""
     large = np.flatnonzero(values > np.iinfo(kind).max)
     return values.astype(kind), large, values[large]
 
 
-def widened(narrow: Array, large: Array, exact: Array) -> Array:
+def upcast(narrow: Array, large: Array, exact: Array) -> Array:
     values = narrow.astype(exact.dtype)
     values[large] = exact
     return values

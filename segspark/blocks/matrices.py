@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, narrowed, reduce_runs, run_bounds, snap, widened
+from segspark.blocks.arrays import Array, Csr, downcast, reduce_runs, run_bounds, snap, upcast
 
 # An Array or a Csr. scipy has no types, so a checker could not tell which.
 Matrix: TypeAlias = Any
@@ -24,12 +24,12 @@ class WithCounts:
 
     def __getstate__(self) -> dict[str, Any]:
         counts = self.counts
-        cells = narrowed(counts.data, np.uint8), narrowed(counts.indices, np.uint16)
+        cells = downcast(counts.data, np.uint8), downcast(counts.indices, np.uint16)
         return vars(self) | {"counts": (*cells, counts.indptr, counts.shape)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         data, indices, bounds, shape = state["counts"]
-        vars(self).update(state, counts=Csr((widened(*data), widened(*indices), bounds), shape=shape))
+        vars(self).update(state, counts=Csr((upcast(*data), upcast(*indices), bounds), shape=shape))
 
 
 def norms(rows: Matrix) -> Array:

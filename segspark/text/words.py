@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from segspark.blocks.arrays import Array, Csr, narrowed, offsets, ranges, reduce_runs, run_bounds, widened
+from segspark.blocks.arrays import Array, Csr, downcast, offsets, ranges, reduce_runs, run_bounds, upcast
 from segspark.blocks.matrices import counted
 from segspark.blocks.strings import buffers
 
@@ -73,10 +73,10 @@ class Tokens:
     bounds: Array
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"ids": narrowed(self.ids, np.uint16)}
+        return vars(self) | {"ids": downcast(self.ids, np.uint16)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, ids=widened(*state["ids"]))
+        vars(self).update(state, ids=upcast(*state["ids"]))
 
     def joined(self, runs: Array) -> "Tokens":
         """Each run of texts `runs[i]:runs[i + 1]` as one."""
