@@ -22,7 +22,7 @@ from segspark.pipeline.space import CorpusFrequencies
 from segspark.settings.groups import Clustering, Running
 from segspark.vectors.weights import tf_idf
 
-ROUNDS = 5
+ROUNDS = 9
 PEER = ROOT / "benchmarks" / "peers.py"
 SPARK_SUBMIT = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "4g"]
 
@@ -98,11 +98,15 @@ def beside(source: Path, work: Path, other: Path) -> None:
             jobs = float(note.read_text())
         return [submit(source, out, "-k", 20, checkout=checkout).seconds, whole, whole - jobs]
 
-    rounds = [[seconds(checkout) for checkout in (ROOT, other)] for _ in range(1 + ROUNDS)]
+    def row(name: str, ours: np.ndarray, theirs: np.ndarray) -> list[str]:
+        medians, ratios = np.median([ours, theirs], axis=1), theirs / ours
+        spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
+        return [name, *(f"{each:.1f}" for each in medians), f"{medians[1] / medians[0]:.2f}×", spread]
+
+    rounds = np.array([[seconds(checkout) for checkout in (ROOT, other)] for _ in range(1 + ROUNDS)])[1:]
     names = "The whole job on Spark", "The whole job without Spark", "Of that, the driver alone"
-    medians = zip(names, *np.median(rounds[1:], axis=0), strict=True)
-    rows = ([name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}×"] for name, ours, theirs in medians)
-    table(f"Medians of {ROUNDS} runs, k = 20", ["Work", "Seconds", other.name, "Faster by"], rows)
+    rows = map(row, names, rounds[:, 0].T, rounds[:, 1].T)
+    table(f"Medians of {ROUNDS} runs, k = 20", ["Work", "Seconds", other.name, "Faster by", "In single runs"], rows)
 
 
 def paragraph_vectors(source: Path) -> Points:
