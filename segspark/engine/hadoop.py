@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 
 from segspark.engine.remote import MAGIC, Listing, fixed_part
@@ -64,7 +65,7 @@ class HadoopFolder(Folder):
             raise FileNotFoundError(f"{self.path}/{name}")
         with tempfile.TemporaryDirectory() as folder, _os_errors():
             self.fs.copyToLocalFile(False, self._at(name), self._path_of(f"file:{folder}/copy"), True)
-            with open(f"{folder}/copy", "rb") as file:
+            with pa.OSFile(f"{folder}/copy") as file:  # Arrow's threads must not be left holding a file of Python's
                 yield file
 
     @contextmanager

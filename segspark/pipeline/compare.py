@@ -61,7 +61,8 @@ def _sums(column: str, block: Tables) -> pa.Table:
 
 
 def _added(column: str, *parts: pa.Table) -> pa.Table:
-    sums = pa.concat_tables(parts).group_by(["group", "topic"]).aggregate([("sum", "sum")])
+    # One of Arrow's threads that still held numpy's memory would abort the process at its exit.
+    sums = pa.concat_tables(parts).group_by(["group", "topic"], use_threads=False).aggregate([("sum", "sum")])
     if pc.count_distinct(sums["group"], "all").as_py() > MOST_GROUPS:
         raise InputError(f"'{column}' has over {MOST_GROUPS:,} different values; compare by a column with fewer")
     return pa.table({"group": sums["group"], "topic": sums["topic"], "sum": sums["sum_sum"]})

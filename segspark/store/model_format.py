@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from segspark.blocks.arrays import Array
 from segspark.errors import ModelError
 from segspark.pipeline.model import OPTIONAL_PARTS, PARTS, FittedModel
 from segspark.pipeline.stored import StoredForm
 from segspark.settings.groups import Clustering
+from segspark.store.parquet_bytes import bytes_of, table_in
 from segspark.version import VERSION
 
 FORMAT = 2
@@ -83,7 +83,7 @@ def model_files(model: FittedModel) -> dict[str, bytes]:
         if values is not None:
             table, column = name.split(".")
             tables[f"{table}.parquet"][column] = _lists(values) if getattr(values, "ndim", 1) == 2 else values
-    files = {name: _parquet(columns) for name, columns in tables.items()}
+    files = {name: bytes_of(pa.table(columns)) for name, columns in tables.items()}
     sums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     return files | {MANIFEST: _json({"format": FORMAT, "segspark": VERSION, **form.facts, "sha256": sums})}
 
@@ -136,7 +136,7 @@ def _columns(read: Callable[[str], bytes | None], name: str, digest: str) -> Ite
         raise _Newer(f"it has the file {name!r}")
     if (data := read(name)) is None or hashlib.sha256(data).hexdigest() != digest:
         raise ValueError(f"{name} is {'missing' if data is None else 'not as it was written'}")
-    table = pq.ParquetFile(pa.BufferReader(data)).read()
+    table = table_in(data)
     return (
         (f"{name.removesuffix('.parquet')}.{column}", table[column].combine_chunks()) for column in table.column_names
     )
@@ -148,9 +148,3 @@ def _json(manifest: dict[str, Any]) -> bytes:
 
 def _lists(matrix: Array) -> pa.Array:
     return pa.ListArray.from_arrays(np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1], matrix.ravel())
-
-
-def _parquet(columns: dict[str, Any]) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns), sink, compression="snappy", use_dictionary=False, write_statistics=False)
-    return sink.getvalue().to_pybytes()

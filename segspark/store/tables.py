@@ -14,6 +14,7 @@ from segspark.errors import InputError, OutputError
 from segspark.store.folders import PARTIAL, ArrowFolder, Folder, in_parallel, writing_to
 from segspark.store.layout import prefix_of
 from segspark.store.output import Staging
+from segspark.store.parquet_bytes import table_in
 
 _TEXT_ROWS = 200
 _ROWS = 50_000
@@ -100,8 +101,11 @@ def stored_schemas(folder: Folder, names: Iterable[str], prefix: str = "") -> di
 
 def read_table(folder: Folder, name: str, prefix: str = "") -> pa.Table:
     """A table that fits the driver."""
-    parts = (folder.read(file) for file in table_files(folder, name, prefix))
-    return pa.concat_tables((pq.ParquetFile(pa.BufferReader(part)).read() for part in parts), promote_options="default")
+    parts = []
+    for file in table_files(folder, name, prefix):
+        with folder.reading(file) as source:
+            parts.append(table_in(source.read()))
+    return pa.concat_tables(parts, promote_options="default")
 
 
 def read_partition(path: str, name: str, files: Iterable[str]) -> Iterator[Tables]:
