@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.api.run import FinishedRun, RunContext
+from segspark.api.run import FinishedRun, RunContext, TableGroup
 from segspark.blocks.documents import DOCUMENTS, REJECTED, Documents
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, TOPICS, Tables, conformed
@@ -49,7 +49,7 @@ class StoredRun(FinishedRun):
     def inputs(self) -> Blocks[Tables]:
         return self.stored["documents"][0].union(self.stored["rejected"][0])
 
-    def table_groups(self) -> list[tuple[Blocks[Tables], dict[str, pa.Schema]]]:
+    def table_groups(self) -> list[TableGroup]:
         return [(blocks, {name: schema}) for name, (blocks, schema) in self.stored.items()]
 
     def table(self, name: str) -> tuple[Blocks[pa.Table], pa.Schema]:

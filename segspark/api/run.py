@@ -1,6 +1,6 @@
 """One run of `cluster`, `assign` or `segment`: from the user's input and settings to the pipeline's result."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -30,6 +30,9 @@ from segspark.settings.reading import Reading
 from segspark.store.folders import is_remote
 from segspark.text.language import language_code
 
+# Blocks, each with a part of every table in the schemas beside them.
+TableGroup = tuple[Blocks[Tables], dict[str, pa.Schema]]
+
 
 def checked(settings: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
     """The values of these groups of settings, from all their layers."""
@@ -46,6 +49,10 @@ class RunContext:
     source: Source
     engine: BaseEngine
 
+    def input_tables(self, documents: Blocks[Documents]) -> TableGroup:
+        empty = Documents(document_schema(self.source.reading).empty_table(), REJECTED.empty_table())
+        return documents.map(_input_tables), {name: table.schema for name, table in _input_tables(empty).items()}
+
 
 class PipelineRun(RunContext):
     """Making one chooses the engine. Its method of the same name as `command` does the work."""
@@ -58,7 +65,9 @@ class PipelineRun(RunContext):
         engine = engine_to_read(source, self.running, *paths, catalog=bool(values.get("tables")))
         super().__init__(command, source, engine)
 
-    def cluster(self, previous: FittedModel | None) -> "FinishedRun":
+    def cluster(
+        self, previous: FittedModel | None, write: Callable[[Blocks[Documents]], None] | None = None
+    ) -> "FinishedRun":
         values = self.values
         if previous is not None:
             # A refit keeps the method. Its topics are not leaves of its own bisections, so it must refine.
@@ -76,6 +85,7 @@ class PipelineRun(RunContext):
                 lsa_corpus=self.lsa_corpus(settings.lsa_corpus),
                 strict=self.source.reading.strict,
                 max_rejected=self.running.max_rejected,
+                write=write,
             )
             return finish(self, made, settings)
 
@@ -173,11 +183,9 @@ class FinishedRun:
     def inputs(self) -> Blocks[Tables]:
         return self.made.documents.map(_input_tables)
 
-    def table_groups(self) -> list[tuple[Blocks[Tables], dict[str, pa.Schema]]]:
-        """The tables that grow with the corpus: blocks, each with a part of every table in the schemas beside them."""
-        empty = Documents(document_schema(self.run.source.reading).empty_table(), REJECTED.empty_table())
-        schemas = {name: table.schema for name, table in _input_tables(empty).items()}
-        return [(self.inputs, schemas), (self.made.results, self.made.schemas)]
+    def table_groups(self) -> list[TableGroup]:
+        """The tables that grow with the corpus."""
+        return [self.run.input_tables(self.made.documents), (self.made.results, self.made.schemas)]
 
     def table(self, name: str) -> tuple[Blocks[pa.Table], pa.Schema]:
         """One table, in at least one block."""

@@ -10,6 +10,8 @@ from segspark.api.exporting import export
 from segspark.api.questions import compared
 from segspark.api.run import FinishedRun, RunContext
 from segspark.api.run_record import printable
+from segspark.blocks.documents import Documents
+from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import log
 from segspark.errors import InputError, ModelError, OutputError, SettingsError
@@ -53,6 +55,12 @@ def output_of(
         yield output
 
 
+def write_documents(run: RunContext, output: Output, documents: Blocks[Documents]) -> None:
+    """Ahead of `save`, which then leaves these tables as they are."""
+    with writing_to(output.folder.path), run.engine.stage("writing the documents"):
+        run.engine.write(*run.input_tables(documents), output)
+
+
 def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
     """Gives the tables that the driver holds."""
     engine, command, made, record = finished.run.engine, finished.run.command, finished.made, finished.record
@@ -64,7 +72,8 @@ def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
     with writing_to(output.folder.path):
         with engine.stage("writing the tables"):
             for blocks, schemas in finished.table_groups():
-                engine.write(blocks, schemas, output)
+                if not any(name.partition("/")[0] in schemas for name in output.accepted):
+                    engine.write(blocks, schemas, output)
             for name, table in small.items():
                 write_table(name, table, output)
             if writing.export:

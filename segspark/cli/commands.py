@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ from segspark.api.result import Model
 from segspark.api.rewriting import rewrite_names, rewrite_report
 from segspark.api.run import FinishedRun, PipelineRun, RunContext, checked
 from segspark.api.run_record import printable, summary
-from segspark.api.saving import output_of, save
+from segspark.api.saving import output_of, save, write_documents
 from segspark.api.scoring import evaluate
 from segspark.cli import answers, demo, notation
 from segspark.cli.arguments import GROUPS
@@ -29,6 +30,7 @@ from segspark.pipeline.model import FittedModel
 from segspark.read.sources import Paths
 from segspark.settings.groups import Running, Writing
 from segspark.store.layout import REPORT
+from segspark.store.output import Output
 
 _NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "names")
 # These commands have arguments with the names of other commands' settings.
@@ -56,23 +58,23 @@ def _demo(settings: dict[str, Any], out: str | None = None) -> None:
 
 def _cluster(settings: dict[str, Any], inputs: Any, out: str, previous: str | None = None) -> None:
     run = _start("cluster", inputs, settings, out, previous)
-    _save(
-        run,
-        Writing.pick(settings),
-        lambda: run.cluster(None if previous is None else run.engine.load_model(previous)),
-        out,
-    )
+
+    def fit(output: Output) -> FinishedRun:
+        earlier = None if previous is None else run.engine.load_model(previous)
+        return run.cluster(earlier, partial(write_documents, run, output))
+
+    _save(run, Writing.pick(settings), fit, out)
 
 
 def _segment(settings: dict[str, Any], inputs: list[str], out: str) -> None:
     run = _start("segment", inputs, settings, out, settings.get("lsa_corpus"))
-    _save(run, Writing.pick(settings), run.segment, out)
+    _save(run, Writing.pick(settings), lambda _: run.segment(), out)
 
 
 def _assign(settings: dict[str, Any], inputs: list[str], out: str, model: str, batch: str | None = None) -> None:
     run = _start("assign", inputs, settings, out, model)
     loaded = run.engine.load_model(model)
-    _save(run, Writing.pick(settings), lambda: run.assign(loaded), out, batch, loaded)
+    _save(run, Writing.pick(settings), lambda _: run.assign(loaded), out, batch, loaded)
 
 
 def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **options: Any) -> None:
@@ -101,7 +103,7 @@ def _edit(
         )
     opened = open_run(out, Running.pick(settings), model, elsewhere=new, catalog=bool(writing.tables))
     run = replace(opened.run, command="cluster")
-    _save(run, writing, lambda: edited(opened, corrections, group_col), new)
+    _save(run, writing, lambda _: edited(opened, corrections, group_col), new)
 
 
 def _find(
@@ -156,14 +158,14 @@ def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other:
 def _save(
     run: RunContext,
     writing: Writing,
-    work: Callable[[], FinishedRun],
+    work: Callable[[Output], FinishedRun],
     out: str,
     batch: str | None = None,
     model: FittedModel | None = None,
 ) -> None:
     with output_of(run, out, writing, batch, model) as output, closing(run.engine):
         run.engine.prepare(output)
-        small = save(finished := work(), output, writing)
+        small = save(finished := work(output), output, writing)
     page = f"; open {out.rstrip('/')}/{REPORT}" if run.command == "cluster" else ""
     groups = f"{answers.groups(small['groups'])}\n\n" if "groups" in small else ""
     _say(f"{groups}{summary(finished.record, finished.made.topics)}\nwrote {out}{page}")

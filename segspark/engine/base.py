@@ -99,10 +99,10 @@ class BaseEngine(Engine):
                 stack.enter_context(progress.bar(self._stage, stack.enter_context(self._part_done())))
             for chore in chores:
                 chore.start()
+                # Also after an error, since a thread that is in native code as the process exits can abort it.
+                stack.callback(chore.join)
             yield
-        self._waited += time.perf_counter() - start
-        for chore in chores:
-            chore.join()
+            self._waited += time.perf_counter() - start
 
     def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
         self._chores.append(once := cache(chore))

@@ -6,9 +6,10 @@
 applies them with a user's corrections.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -59,16 +60,22 @@ def cluster(
     lsa_corpus: Blocks[Documents] | None = None,
     strict: bool = False,
     max_rejected: float = 1,
+    write: Callable[[Blocks[Documents]], None] | None = None,
 ) -> LazyResult:
+    """If the documents are to be saved, `write` has the workers do that while the driver stems."""
     stage = documents.engine.stage
     with stage("reading the documents"):
         corpus = Corpus.read(documents.keep(), settings).with_distinct_ids(settings, strict)
         corpus.records.check(max_rejected)
         guidance = guidance_of(corpus, settings, previous)
 
+    fitted_terms = documents.engine.while_waiting(partial(TermsPart.fit, corpus, settings))
+    if write is not None:
+        write(corpus.documents)
+
     with stage("cutting segments"), _releasing(corpus.cache):
         k = settings.given_k or (len(previous.topics) if previous else None)
-        terms, cutting, segments = cut(corpus, settings, lsa_corpus, k)
+        terms, cutting, segments = cut(corpus, settings, lsa_corpus, k, fitted_terms())
         terms.check()
         frequencies = CorpusFrequencies.of(segments.keep(), settings)
 
@@ -140,10 +147,14 @@ def segment(
 
 
 def cut(
-    corpus: Corpus, settings: Segmenting, lsa_corpus: Blocks[Documents] | None = None, k: int | None = None
+    corpus: Corpus,
+    settings: Segmenting,
+    lsa_corpus: Blocks[Documents] | None = None,
+    k: int | None = None,
+    terms: TermsPart | None = None,
 ) -> tuple[TermsPart, SegmentsPart, Blocks[Segments]]:
     """The one way from text to counts: the first two parts, fitted and applied."""
-    terms = TermsPart.fit(corpus, settings)
+    terms = terms or TermsPart.fit(corpus, settings)
     cutting = SegmentsPart.fit(corpus, terms, settings, lsa_corpus, k)
     return terms, cutting, corpus.parsed.map_with(terms.apply).map_with(cutting.apply, settings)
 
