@@ -159,7 +159,9 @@ def _relatives(language: str) -> set[str]:
 def _shares_by_script(counts: Mapping[str, int]) -> dict[str, float]:
     """Thai, Korean, Japanese and Chinese are known by their scripts."""
     scripts = (r"\p{Thai}", r"\p{Hangul}", r"[\p{Hiragana}\p{Katakana}]", r"[\p{Hiragana}\p{Katakana}\p{Han}]")
-    thai, hangul, kana, kana_or_han = (_share(counts, regex.compile(script).search) for script in scripts)
+    others = [word for word in counts if not word.isascii()]
+    spelt = (set(filter(regex.compile(script).search, others)) for script in scripts)
+    thai, hangul, kana, kana_or_han = (_share(counts, each.__contains__) for each in spelt)
     return {"th": thai, "ko": hangul, "ja" if kana > kana_or_han / 10 else "zh": kana_or_han}
 
 

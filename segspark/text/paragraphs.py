@@ -59,7 +59,8 @@ def _one_a_line(text: str, lines: list[_FilledLine], ordinals: bool) -> bool:
     judged = joined[:: 1 + len(joined) // _LINES_JUDGED]
     whole = (line for line in judged if len(line) > _WIDEST_WRAP or is_closed(line))
     several = (line for line in whole if len(sentence_spans(line, ordinals=ordinals)) > 1)
-    return 3 * sum(map(len, several)) > sum(map(len, judged))
+    total = sum(map(len, judged))
+    return any(3 * so_far > total for so_far in accumulate(map(len, several)))
 
 
 def _indented(text: str, lines: list[_FilledLine]) -> set[int]:

@@ -4,6 +4,7 @@
 `words` only on the distinct pieces that are not plain ASCII.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ MAX_WORD = 40
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}"
 _WORD = regex.compile(rf"(?V1)([[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+)|([[\p{{L}}\p{{M}}\p{{Nd}}]--[{_UNSPACED}]]+)")
-_INVISIBLE = regex.compile("[\u00ad\u200c\u200d\u2060\ufeff\ufe00-\ufe0f]")
+_INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufeff\ufe00-\ufe0f]")
 # Two half-width sound marks become combining ones.
 _MANY_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{128})")
 _LETTER = regex.compile(r"\p{L}")
@@ -46,7 +47,7 @@ def words(text: str) -> list[str]:
             continue
         # Lower-casing Turkish İ leaves a combining dot that no other spelling of the word has.
         word = spaced.replace("İ", "I").lower()
-        if 2 <= len(word) <= MAX_WORD and _LETTER.search(word):
+        if 2 <= len(word) <= MAX_WORD and (word.isalpha() or _LETTER.search(word)):
             found.append(word)
     return found
 
