@@ -75,6 +75,18 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
+def side_by_side(title: str, names: Sequence[str], other: Path, rounds: Sequence[Any]) -> None:
+    """Each round has our seconds for each of the works, and then those of the `other` checkout."""
+
+    def row(name: str, seconds: np.ndarray) -> list[str]:
+        (ours, theirs), ratios = np.median(seconds, axis=1), seconds[1] / seconds[0]
+        spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
+        return [name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}×", spread]
+
+    header = ["Work", "Seconds", other.name, "Faster by", "In single runs"]
+    table(f"{title}, medians of {len(rounds)} runs", header, map(row, names, np.transpose(rounds)))
+
+
 @dataclass(frozen=True)
 class Measured:
     """Peak resident megabytes of the driver's Python process and of the largest Python worker."""

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import ROOT, Measured, load, measure, run_of, submit, table
+from common import ROOT, Measured, load, measure, run_of, side_by_side, submit, table
 
 ROUNDS = 3
 _LETTERS = str.maketrans("0123456789", "bcdfghklmn")
@@ -47,12 +47,10 @@ def in_sparks_cache(source: Path, out: Path, *options: object) -> Measured:
 def compare(base: Path, tenfold: Path, work: Path, other: Path) -> None:
     """The two checkouts take turns, after a round on the base that warms the caches."""
     rounds = [
-        [submit(source, work / f"out-{n}", "-k", 20, checkout=each).seconds for n, each in enumerate((ROOT, other))]
+        [[submit(source, work / f"out-{n}", "-k", 20, checkout=each).seconds] for n, each in enumerate((ROOT, other))]
         for source in (base, *[tenfold] * ROUNDS)
     ]
-    named = *enumerate(rounds[1:], 1), ("Median", np.median(rounds[1:], axis=0))
-    rows = ([name, f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.2f}×"] for name, (ours, theirs) in named)
-    table("Ten times the input, on Spark", ["Run", "Seconds", other.name, "Faster by"], rows)
+    side_by_side("On Spark", ["Ten times the input"], other, rounds[1:])
 
 
 def main(data: Path, work: Path, cases: list[str], beside: Path | None) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pyspark
 
 import peers
-from common import ROOT, Measured, measure, read, run_of, submit, table
+from common import ROOT, Measured, measure, read, run_of, side_by_side, submit, table
 from segspark.blocks.arrays import mix
 from segspark.blocks.matrices import one_hot, stack, unit
 from segspark.engine.choice import engine_on
@@ -98,15 +98,9 @@ def beside(source: Path, work: Path, other: Path) -> None:
             jobs = float(note.read_text())
         return [submit(source, out, "-k", 20, checkout=checkout).seconds, whole, whole - jobs]
 
-    def row(name: str, ours: np.ndarray, theirs: np.ndarray) -> list[str]:
-        medians, ratios = np.median([ours, theirs], axis=1), theirs / ours
-        spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
-        return [name, *(f"{each:.1f}" for each in medians), f"{medians[1] / medians[0]:.2f}×", spread]
-
-    rounds = np.array([[seconds(checkout) for checkout in (ROOT, other)] for _ in range(1 + ROUNDS)])[1:]
+    rounds = [[seconds(checkout) for checkout in (ROOT, other)] for _ in range(1 + ROUNDS)]
     names = "The whole job on Spark", "The whole job without Spark", "Of that, the driver alone"
-    rows = map(row, names, rounds[:, 0].T, rounds[:, 1].T)
-    table(f"Medians of {ROUNDS} runs, k = 20", ["Work", "Seconds", other.name, "Faster by", "In single runs"], rows)
+    side_by_side("k = 20", names, other, rounds[1:])
 
 
 def paragraph_vectors(source: Path) -> Points:

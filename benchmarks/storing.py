@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from common import ROOT, run_of, table
 
+WRITING = "writing the documents", "writing the tables"
 PARTITIONS = (2, 22)
 
 
@@ -28,7 +29,7 @@ def main(source: Path, work: Path) -> None:
             server.run("cluster", source, "-o", f"s3a://{bucket}/out", "-k", 20, "--partitions", partitions)
         out = server.download(bucket, work / bucket) / "out"
         sizes, run = [file.stat().st_size for file in out.rglob("*") if file.is_file()], run_of(out)
-        seconds = sum(stage["seconds"] for stage in run["stages"] if stage["name"] == "writing the tables")
+        seconds = sum(stage["seconds"] for stage in run["stages"] if stage["name"] in WRITING)
         stored = sum(sizes) / run["counts"]["text_bytes"]
         return [partitions, len(sizes), requests.call_count, len(server.copies), f"{stored:.2f}", f"{seconds:.0f}"]
 

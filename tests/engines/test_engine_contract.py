@@ -13,6 +13,7 @@ import pytest
 
 from segspark.engine import progress
 from segspark.engine.choice import engine_on
+from segspark.engine.local import LocalEngine
 from segspark.engine.transport import FAN_IN
 from segspark.errors import InputError
 from segspark.settings.groups import Running
@@ -78,6 +79,14 @@ def test_a_chore_is_done_once_and_fails_where_its_result_is_asked_for(engine):
     assert (good(), done) == ("made", [1])
     with pytest.raises(ZeroDivisionError):
         bad()
+
+
+def test_a_job_that_fails_leaves_no_chore_running(engine):
+    steps = []
+    engine.while_waiting(lambda: (steps.append("begun"), time.sleep(0.1), steps.append("ended")))
+    with pytest.raises(ZeroDivisionError), engine.job():
+        raise ZeroDivisionError
+    assert steps == ([] if isinstance(engine, LocalEngine) else ["begun", "ended"])
 
 
 def test_our_errors_come_back_as_themselves(engine):
