@@ -111,6 +111,7 @@ def test_a_stage_tells_the_drivers_own_time_from_that_of_its_jobs(engine):
     assert 0.2 <= stage["driver_seconds"] <= stage["seconds"] - 0.49
 
 
+@pytest.mark.slow
 def test_a_long_job_shows_a_bar_on_a_terminal_only(engine, monkeypatch, caplog):
     def shown(terminal):
         stream = io.StringIO()

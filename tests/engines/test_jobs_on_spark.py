@@ -149,6 +149,7 @@ def test_a_saved_result_is_edited_and_asked_as_in_process(request, kind, place, 
             assert rows(ask(opened)) == rows(ask(expected)) != []
 
 
+@pytest.mark.slow
 def test_a_model_can_be_stored_by_spark_alone(any_spark, fitted, records, tmp_path):
     for overwrite in (False, True):
         save_packed(fitted.model._data, str(tmp_path / "packed"), any_spark, overwrite)

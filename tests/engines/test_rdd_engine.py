@@ -114,6 +114,7 @@ def test_one_gzip_file_is_read_by_every_core(spark, tmp_path):
     assert min(sizes) > 15
 
 
+@pytest.mark.slow
 def test_a_frame_without_ids_gets_them_from_its_content(spark, records):
     frame = spark.createDataFrame([(record["text"],) for record in [*records, records[0]]], "text string")
     with segspark.cluster(frame.coalesce(1), 4) as result:

@@ -218,6 +218,7 @@ def test_one_name_for_two_topics_points_to_merging(fitted, caplog):
     assert "--merge 1,3" in fitted.edit(rename={1: "Tax", 3: "Tax"}).warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export", ["csv", "xlsx"])
 @pytest.mark.parametrize("way", ["command", "python"])
 def test_names_agree_everywhere_in_a_result(records, tmp_path, export, way):

@@ -62,6 +62,7 @@ def test_a_stored_model_gives_the_stored_rows(out):
     assert_same_rows(result.memberships, out / "memberships")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("out", SEGMENTED, ids=name_of)
 def test_a_segmenter_gives_the_stored_segments(out):
     names = ("method", "segments", "segments_col", "min_words", "max_words", "lsa_scope", "rank", "stopping")
@@ -71,6 +72,7 @@ def test_a_segmenter_gives_the_stored_segments(out):
     assert_same_rows(segspark.segment(documents_of(out), engine="local", **settings).segments, out / "segments")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("out", FITS, ids=name_of)
 def test_a_stored_result_can_be_reported_and_scored(out, tmp_path):
     copy = shutil.copytree(out, tmp_path / "out")
