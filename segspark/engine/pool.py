@@ -11,7 +11,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache, cached_property, partial
 from glob import escape, glob
 from itertools import chain, pairwise
@@ -19,6 +19,7 @@ from typing import Any, Generic, TypeVar
 
 import loky
 from loky.process_executor import TerminatedWorkerError
+from threadpoolctl import threadpool_limits
 
 from segspark.blocks.protocol import Blocks, Shared
 from segspark.engine import progress, spill
@@ -132,6 +133,12 @@ class PoolEngine(BaseEngine):
             for item in items:
                 spill.dump(item, file)
         return path
+
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        """The workers have the cores, so the threads of a chore's BLAS would only wait for each other."""
+        with threadpool_limits(1) if self._chores and is_own_process() else nullcontext(), super().job():
+            yield
 
     def run(self, tasks: list[Callable[[], T]]) -> list[T]:
         """The first task to fail stops the others, and so does Ctrl-C."""

@@ -10,7 +10,7 @@ from segspark.blocks.threads import in_threads
 
 BASIS_BITS = 14
 # A narrow panel of vectors stays in a core's cache. Each reads all the non-zeros, so a few are enough.
-_PANELS = 8
+_PANELS = 4
 _CACHED_CELLS = 1 << 15
 _OVERSAMPLING = 10
 _ROUNDING = 1e-15
