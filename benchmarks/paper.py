@@ -58,8 +58,8 @@ class Experiment:
         passages = list(sets.map_with(space.apply))
 
         def members(seed: int) -> np.ndarray:
-            topics = TopicsPart.fit(points, replace(settings, seed=seed), None)
-            shares = [Members.of(block, topics.apply(block, mapping), mapping).shares for block in passages]
+            topics = TopicsPart.fit(points, replace(settings, seed=seed), None, 0)
+            shares = [Members.of(block, topics.apply(block, mapping, space), mapping).shares for block in passages]
             return stack(shares).toarray() > 0
 
         return np.mean([self.score(members(seed)) for seed in self.seeds], axis=0)
