@@ -1,7 +1,6 @@
 """The papers' experiments run the stages themselves, to save repeating them, and must measure what a job gives."""
 
 import gzip
-import json
 
 import pytest
 
@@ -10,6 +9,7 @@ from common import found_topics
 from corpora import collection
 from paper import Experiment
 from segmentation_runs import segment
+from tools import write_jsonl
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +20,8 @@ def hard():
 
 @pytest.mark.parametrize("weighting", ["stf-idf", "stf-issf"])
 def test_the_clustering_experiment_scores_the_job(hard, weighting, tmp_path):
-    with gzip.open(tmp_path / "hard.jsonl.gz", "wt") as lines:
-        lines.writelines(json.dumps(record) + "\n" for record in hard)
+    plain = write_jsonl(tmp_path / "hard.jsonl", hard)
+    (tmp_path / "hard.jsonl.gz").write_bytes(gzip.compress(plain.read_bytes()))
     experiment = Experiment(tmp_path, "hard", runs=1)
     result = experiment.cluster(k=4, seed=1, weighting=weighting, sets_col="labels")
     scores = experiment.score(found_topics(hard, result.memberships))
