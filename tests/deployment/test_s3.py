@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 import segspark
+from processes import children, kill
 from s3_server import NO_LOOKUPS, S3Server
 from tools import rows, run_of, tables
 
@@ -65,13 +66,12 @@ def test_a_refit_that_is_killed_among_the_models_files_can_be_run_again(s3, tmp_
         "--overwrite",
     )
 
-    def kill(key):
+    def interrupt(key):
         if key == "/fit/model/centroids.parquet":
-            for process in psutil.Process(running.pid).children(recursive=True):
-                process.kill()
+            kill(children(psutil.Process(running.pid), recursive=True))
 
     with s3.start(*refit) as running:
-        s3.before_write = kill
+        s3.before_write = interrupt
         running.communicate()
     s3.before_write = lambda key: None
     torn = s3.download("fit", tmp_path / "torn")

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from corpora import collection
+from processes import children, kill
 from segspark.engine.package import _ON_ONE_MACHINE
 from tools import (
     command,
@@ -61,9 +62,7 @@ def standalone(tmp_path_factory):
             options += ["--conf", f"spark.{role}.extraJavaOptions={_ON_ONE_MACHINE}"]
         yield SimpleNamespace(options=options, workers=daemons[1:])
     finally:
-        for process in [each for daemon in daemons for each in (*daemon.children(recursive=True), daemon)]:
-            with suppress(psutil.Error):
-                process.kill()
+        kill([*children(*daemons, recursive=True), *daemons])
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +91,7 @@ def test_a_job_outlives_an_executor(standalone, job, tmp_path):
     arguments = *job.arguments, "-o", tmp_path / "out", *standalone.options
     with submitting(*arguments, environment={"PYSPARK_PYTHON": str(python)}) as running:
         assert any("finding topics" in line for line in running.stderr)
-        busy = [executor for worker in standalone.workers for executor in worker.children() if executor.children()]
+        busy = [executor for executor in children(*standalone.workers) if children(executor)]
         busy[0].kill()
         assert running.wait() == 0, running.stderr.read()
     assert_same(tmp_path / "out", job.expected)
@@ -104,7 +103,8 @@ def test_a_packed_environment_serves_nodes_without_numpy(standalone, job, tmp_pa
     archive = "--archives", f"{tmp_path / 'packed.tar.gz'}#environment"
     with submitting(*job.arguments, "-o", tmp_path / "out", *standalone.options, *archive) as running:
         assert any("finding topics" in line for line in running.stderr)
-        pythons = {each.cmdline()[0] for w in standalone.workers for e in w.children() for each in e.children()}
+        # An executor also runs short commands of its own, such as chmod.
+        pythons = {line[0] for line in children(*children(*standalone.workers)).values() if line[1:2] == ["-m"]}
         assert running.wait() == 0, running.stderr.read()
     assert pythons == {"./environment/bin/python"}
     assert run_of(tmp_path / "out")["counts"] == run_of(job.expected)["counts"]

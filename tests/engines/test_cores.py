@@ -13,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from processes import children, living
 from segspark.engine import choice
 from segspark.engine.local import LocalEngine
 from segspark.engine.pool import PoolEngine
@@ -23,9 +24,8 @@ from segspark.settings.reading import Reading
 from tools import ROOT, cluster, command, rows, tables, wait_for
 
 
-def workers(parent=None):
-    children = (parent or psutil.Process()).children()
-    return [each for each in children if each.status() != "zombie" and "--process-name" in each.cmdline()]
+def workers():
+    return [each for each, line in children(psutil.Process()).items() if "--process-name" in line]
 
 
 @pytest.fixture
@@ -154,10 +154,11 @@ def test_a_program_that_is_stopped_leaves_no_process(way, kind, tmp_path, tempor
     start = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     running = psutil.Popen([sys.executable, script, tmp_path, kind], env=environment, **start, **pipes)
     wait_for(lambda: (tmp_path / "a").exists() and (tmp_path / "b").exists(), "both tasks", 60)
-    children = running.children()
+    started = children(running)
+    assert len(started) >= 2
     os.killpg(running.pid, signal.SIGINT) if way == "Ctrl-C" else running.kill()
     printed, errors = running.communicate(timeout=30)
-    wait_for(lambda: all(not each.is_running() or each.status() == "zombie" for each in children), "the end", 30)
+    wait_for(lambda: not living(started), "the end", 30)
     assert printed == "started\n"
     if way == "Ctrl-C":
         assert errors.count("KeyboardInterrupt") == 1
