@@ -103,8 +103,8 @@ def test_a_packed_environment_serves_nodes_without_numpy(standalone, job, tmp_pa
     archive = "--archives", f"{tmp_path / 'packed.tar.gz'}#environment"
     with submitting(*job.arguments, "-o", tmp_path / "out", *standalone.options, *archive) as running:
         assert any("finding topics" in line for line in running.stderr)
-        # An executor also runs short commands of its own, such as chmod.
-        pythons = {line[0] for line in children(*children(*standalone.workers)).values() if line[1:2] == ["-m"]}
+        # A process that is just ending has no command line.
+        pythons = {line[0] for line in children(*children(*standalone.workers)).values() if line}
         assert running.wait() == 0, running.stderr.read()
     assert pythons == {"./environment/bin/python"}
     assert run_of(tmp_path / "out")["counts"] == run_of(job.expected)["counts"]
