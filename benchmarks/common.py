@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 from segspark.engine.local import LocalEngine
-from segspark.pipeline.terms import Corpus
 from segspark.read.sources import Source
-from segspark.settings.groups import Segmenting
+from segspark.settings.method import Segmenting
 from segspark.settings.reading import Reading
+from segspark.text.terms import Corpus
 
 LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]

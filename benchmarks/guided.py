@@ -14,7 +14,7 @@ import numpy as np
 import peers
 import segspark
 from common import LABELLED, Records, load, table, topics_of_lines, true_classes, true_sections
-from segspark.metrics.overlap import Overlap
+from segspark.evaluation.overlap import Overlap
 from segspark.settings.files import read_topics
 
 DRAWS = (0, 1, 2)

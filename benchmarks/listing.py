@@ -21,8 +21,8 @@ from common import ROOT, table
 from segspark.engine import remote, session
 from segspark.engine.choice import engine_on
 from segspark.read.sources import Source
-from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running
 
 LARGE, SMALL = (100, 1000), (1000, 100_000)
 

@@ -13,18 +13,18 @@ import numpy as np
 import segspark
 from common import LABELLED, found_topics, load, read, table, true_classes
 from segspark.blocks.matrices import stack
+from segspark.clustering.mapping import TopicMapping
+from segspark.clustering.points import coalesce
+from segspark.clustering.sets import group
 from segspark.engine.local import LocalEngine
-from segspark.kmeans.points import coalesce
-from segspark.metrics.overlap import Overlap, matched_scores, paper_scores, super_clusters
-from segspark.pipeline.jobs import cut
-from segspark.pipeline.mapping import TopicMapping
-from segspark.pipeline.members import Members
-from segspark.pipeline.segments import Segments
-from segspark.pipeline.sets import group
-from segspark.pipeline.space import CorpusFrequencies, SpacePart
-from segspark.pipeline.topics import TopicsPart
-from segspark.settings.groups import ALGORITHMS, WEIGHTINGS, Clustering
+from segspark.evaluation.overlap import Overlap, matched_scores, paper_scores, super_clusters
+from segspark.jobs import cut
+from segspark.segmentation.segments import Segments
 from segspark.settings.layers import layered
+from segspark.settings.method import ALGORITHMS, WEIGHTINGS, Clustering
+from segspark.space.vectors import CorpusFrequencies, SpacePart
+from segspark.topics.centroids import TopicsPart
+from segspark.topics.memberships import Members
 
 PAPER = Clustering.pick(layered({"preset": "paper", "sets_col": "labels"}, Clustering, presets=True))
 SWEEPS = {"tolerance": ("osk-means", (0.3, 0.5, 0.7, 0.9)), "fuzzifier": ("fsk-means", (1.5, 2, 4, 8))}

@@ -63,7 +63,7 @@ def tf_idf(counts: Any) -> Any:
 
 def by_words(counts: Any, seeds: list[list[int]]) -> Any:
     """The words' summed tf-idf, cut by Otsu's rule."""
-    from segspark.vectors.ridge import otsu
+    from segspark.topics.guided.ridge import otsu
 
     vectors = tf_idf(counts)
     scores = [np.asarray(vectors[:, columns].sum(axis=1)).ravel() for columns in seeds]

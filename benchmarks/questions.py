@@ -17,7 +17,7 @@ import numpy as np
 import segspark
 from common import LABELLED, found_topics, load, measure, table, true_classes
 from segspark.cli import run
-from segspark.metrics.overlap import Overlap, all_scores
+from segspark.evaluation.overlap import Overlap, all_scores
 from segspark.settings.files import read_topics
 from segspark.text.language import stemmer, stop_words
 

@@ -22,8 +22,8 @@ from common import Records, load, table
 from segmentation_paper import paper
 from segmentation_runs import run, score, segment, starts_of, timed
 from segspark.blocks.arrays import offsets
-from segspark.metrics.boundaries import boundary_f1
-from segspark.settings.groups import LSA_METHODS
+from segspark.evaluation.boundaries import boundary_f1
+from segspark.settings.method import LSA_METHODS
 from segspark.text.language import stop_words
 from segspark.text.sentences import sentence_spans
 

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from common import Records, load, read, table
 from segmentation_runs import Starts, score, segment, starts_of
-from segspark.pipeline.jobs import cut
-from segspark.pipeline.segments import SegmentsPart
-from segspark.pipeline.terms import TermsPart
-from segspark.segmenters.word_vectors import WordVectors
-from segspark.settings.groups import LSA_METHODS, Segmenting
+from segspark.jobs import cut
+from segspark.segmentation.segments import SegmentsPart
+from segspark.segmentation.word_vectors import WordVectors
+from segspark.settings.method import LSA_METHODS, Segmenting
+from segspark.text.terms import TermsPart
 
 SUBSETS = ("3-11", "3-5", "6-8", "9-11")
 # Each row is its settings, and the paper's figures for the subsets and for all samples. ? stands for one that we lack.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import segspark
 from common import Records
-from segspark.metrics.boundaries import boundary_counts, boundary_scores
+from segspark.evaluation.boundaries import boundary_counts, boundary_scores
 
 T = TypeVar("T")
 Starts = dict[str, list[int]]

@@ -13,14 +13,15 @@ import peers
 from common import ROOT, Measured, measure, read, run_of, side_by_side, submit, table
 from segspark.blocks.arrays import mix
 from segspark.blocks.matrices import one_hot, stack, unit
+from segspark.clustering.grow import Growth
+from segspark.clustering.passes import bisecting
+from segspark.clustering.points import Points, coalesce
 from segspark.engine.choice import engine_on
-from segspark.kmeans.grow import Growth
-from segspark.kmeans.passes import bisecting
-from segspark.kmeans.points import Points, coalesce
-from segspark.pipeline.jobs import cut
-from segspark.pipeline.space import CorpusFrequencies
-from segspark.settings.groups import Clustering, Running
-from segspark.vectors.weights import tf_idf
+from segspark.jobs import cut
+from segspark.settings.method import Clustering
+from segspark.settings.running import Running
+from segspark.space.vectors import CorpusFrequencies
+from segspark.space.weights import tf_idf
 
 ROUNDS = 9
 PEER = ROOT / "benchmarks" / "peers.py"

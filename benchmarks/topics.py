@@ -11,7 +11,7 @@ import numpy as np
 import peers
 import segspark
 from common import LABELLED, Records, found_topics, load, table, topics_of_lines, true_classes, true_sections
-from segspark.metrics.overlap import Overlap, matched_scores, trivial
+from segspark.evaluation.overlap import Overlap, matched_scores, trivial
 
 SEEDS = (1, 2, 3)
 THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)

@@ -9,10 +9,10 @@ from typing import Any
 from unittest.mock import patch
 
 from common import table
+from segspark import jobs
 from segspark.engine.local import LocalBlocks, LocalEngine
-from segspark.pipeline import jobs
 from segspark.read.sources import Source
-from segspark.settings.groups import Clustering
+from segspark.settings.method import Clustering
 from segspark.settings.reading import Reading
 
 CACHED = {

@@ -19,11 +19,9 @@ from segspark.api.run import PipelineRun, checked
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
 from segspark.errors import SettingsError
-from segspark.pipeline.jobs import cut
-from segspark.pipeline.parse import parse
-from segspark.pipeline.terms import Corpus
+from segspark.jobs import fit_segmenter
 from segspark.read import read_objects
-from segspark.settings.groups import Segmenting
+from segspark.settings.method import Segmenting
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 from segspark.store.model_store import load_packed, save_packed
@@ -125,7 +123,7 @@ class SegmentClusteringModel(_Stage, _HasTopicCols, Model):
         names |= {"shares": self.getOrDefault(self.vectorCol)} if self.isSet(self.vectorCol) else {}
         settings = self.model._data.settings
         data = replace(self.model._data, settings=settings.without_columns(settings.count_columns))
-        frame = self._with_tables(dataset, lambda documents: data.apply(documents).tables(data.shown), names)
+        frame = self._with_tables(dataset, data.tables_of, names)
         if "shares" not in names:
             return frame
         listed, ids = f.col(column(names["shares"])), f.array(*map(f.lit, self.model.labels))
@@ -157,12 +155,11 @@ class Segmenter(_Stage, _HasSettings, Transformer):
             raise SettingsError("Segmenter reads only the text; set 'segments', or use segspark.segment")
         run = PipelineRun("segment", self._texts(dataset), {})
         with closing(run.engine):
-            corpus = Corpus.read(run.documents(spread=False), settings)
-            if corpus.records.documents:  # else no row has text, and no work is done
-                terms, cutting, _ = cut(corpus, settings, run.lsa_corpus(settings.lsa_corpus))
+            spans = fit_segmenter(run.documents(spread=False), settings, run.lsa_corpus(settings.lsa_corpus))
 
         def work(documents: Documents) -> Tables:
-            return {"segments": cutting.apply(terms.apply(parse(documents, settings, terms.version)), settings).spans()}
+            assert spans is not None  # else no row has text, and no work is done
+            return {"segments": spans(documents)}
 
         return self._with_tables(dataset, work, {"segments": self.getOutputCol()})
 

@@ -12,7 +12,7 @@ from segspark.engine import session
 from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.engine.pool import PoolEngine
-from segspark.settings.groups import Running
+from segspark.settings.running import Running
 from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
 
 settings.register_profile("seeded", derandomize=True, deadline=None)

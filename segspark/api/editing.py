@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from segspark import jobs
 from segspark.api.questions import column_of
 from segspark.api.run import FinishedRun, RunContext, finish
+from segspark.blocks.intake import without_duplicate_ids
 from segspark.errors import SettingsError
-from segspark.pipeline import jobs
-from segspark.pipeline.correct import Corrections
-from segspark.pipeline.intake import without_duplicate_ids
-from segspark.pipeline.model import FittedModel
+from segspark.model import FittedModel
+from segspark.topics.corrections import Corrections
 
 # From a topic's terms and the texts of its examples to its name, or to None if it stays as it is.
 Namer: TypeAlias = Callable[[list[str], list[str]], str | None]

@@ -11,7 +11,7 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
 from segspark.errors import SettingsError
-from segspark.pipeline.readable import readable_tables, readable_topics, with_texts
+from segspark.queries.readable import readable_tables, readable_topics, with_texts
 from segspark.store.export import WRITERS
 from segspark.store.folders import writing_to
 from segspark.store.layout import TABLES, WORKBOOK

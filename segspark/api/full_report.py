@@ -5,7 +5,7 @@ from contextlib import closing
 from segspark import report
 from segspark.api.reopen import open_run
 from segspark.errors import InputError, OutputError
-from segspark.settings.groups import Running
+from segspark.settings.running import Running
 from segspark.store.folders import ArrowFolder, absolute
 from segspark.store.locks import amending
 

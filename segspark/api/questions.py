@@ -12,10 +12,10 @@ from segspark.api.run import FinishedRun
 from segspark.blocks.protocol import Blocks
 from segspark.engine.base import log
 from segspark.errors import SettingsError
-from segspark.pipeline import compare
-from segspark.pipeline.find import Query, find
-from segspark.pipeline.likeness import Probe
-from segspark.pipeline.model import no_such_topic
+from segspark.model import no_such_topic
+from segspark.queries import compare
+from segspark.queries.find import Query, find
+from segspark.queries.similarity import Probe
 from segspark.settings.files import name_key
 
 _NAMES_SHOWN = 3

@@ -14,18 +14,18 @@ import pyarrow.compute as pc
 
 from segspark.api.run import FinishedRun, RunContext, TableGroup
 from segspark.blocks.documents import DOCUMENTS, REJECTED, Documents
+from segspark.blocks.intake import RecordCounts
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, TOPICS, Tables, conformed
+from segspark.diagnosis import Diagnosis
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_for, suited_to
 from segspark.errors import InputError, SettingsError
-from segspark.pipeline.diagnosis import Diagnosis
-from segspark.pipeline.intake import RecordCounts
-from segspark.pipeline.jobs import LazyResult
-from segspark.pipeline.model import FittedModel
+from segspark.jobs import JobOutput
+from segspark.model import FittedModel
 from segspark.read.sources import Source
-from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running
 from segspark.store.folders import Folder, PathLike
 from segspark.store.layout import MODEL, TABLES, batch_prefix, read_run
 from segspark.store.tables import read_table, stored_schemas, with_batch
@@ -142,7 +142,7 @@ def _opened(
     if "shares" not in stored and topics is not None:
         results = results.map(_memberships_as_shares) if model is None else documents.map_with(_tables_of, model)
     source = Source(folder.path, Reading.pick(record["settings"] | {"keep": kept}))
-    made = LazyResult(documents, _records(record), results, {}, Diagnosis({}, []), model, topics)
+    made = JobOutput(documents, _records(record), results, {}, Diagnosis({}, []), model, topics)
     return StoredRun(RunContext(command, source, engine), made, record, folder, stored, of_batches)
 
 
@@ -167,7 +167,7 @@ def _with_todays_columns(block: Tables) -> Tables:
 def _tables_of(documents: Documents, model: FittedModel) -> Tables:
     """Each block comes from one file, and so from one batch."""
     batches = documents.table["batch"][:1].to_pylist() if "batch" in documents.table.column_names else []
-    tables = model.apply(documents).tables(model.shown)
+    tables = model.tables_of(documents)
     return {name: with_batch(table, next(iter(batches), None)) for name, table in tables.items()}
 
 

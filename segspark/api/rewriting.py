@@ -14,9 +14,8 @@ from segspark.api.reopen import StoredRun, open_run, relabelled
 from segspark.api.run_record import printable
 from segspark.engine.base import log
 from segspark.engine.choice import active_engine, engine_for
-from segspark.pipeline.correct import SAME_NAME, namesakes
-from segspark.pipeline.model import FittedModel
-from segspark.settings.groups import Running
+from segspark.model import FittedModel
+from segspark.settings.running import Running
 from segspark.store.export import WRITERS
 from segspark.store.folders import Folder, PathLike, Unreachable, writing_to
 from segspark.store.layout import REPORT, RUN, WORKBOOK, read_run, result_around
@@ -24,6 +23,7 @@ from segspark.store.locks import amending
 from segspark.store.model_store import save_names
 from segspark.store.output import amendment
 from segspark.store.tables import read_table
+from segspark.topics.corrections import SAME_NAME, namesakes
 
 
 def rewrite_names(path: str, names: Mapping[int, str], running: Running) -> FittedModel:

@@ -1,6 +1,6 @@
 """One run of `cluster`, `assign` or `segment`: from the user's input and settings to the pipeline's result."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -10,23 +10,24 @@ from typing import Any
 
 import pyarrow as pa
 
+from segspark import jobs
 from segspark.api.run_record import printable, run_record
 from segspark.blocks.documents import REJECTED, Documents
+from segspark.blocks.intake import reject_uncounted
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_to_read
 from segspark.errors import InputError, SettingsError
-from segspark.pipeline import jobs
-from segspark.pipeline.intake import reject_uncounted
-from segspark.pipeline.jobs import LazyResult
-from segspark.pipeline.model import FittedModel
+from segspark.jobs import JobOutput
+from segspark.model import FittedModel
 from segspark.read import document_schema
 from segspark.read.sources import Source
 from segspark.settings.files import updated
-from segspark.settings.groups import Clustering, Running, Segmenting
 from segspark.settings.layers import layered
+from segspark.settings.method import Clustering, Segmenting
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running
 from segspark.store.folders import is_remote
 from segspark.text.language import language_code
 
@@ -65,9 +66,7 @@ class PipelineRun(RunContext):
         engine = engine_to_read(source, self.running, *paths, catalog=bool(values.get("tables")))
         super().__init__(command, source, engine)
 
-    def cluster(
-        self, previous: FittedModel | None, write: Callable[[Blocks[Documents]], None] | None = None
-    ) -> "FinishedRun":
+    def cluster(self, previous: FittedModel | None) -> "FinishedRun":
         values = self.values
         if previous is not None:
             # A refit keeps the method. Its topics are not leaves of its own bisections, so it must refine.
@@ -85,7 +84,6 @@ class PipelineRun(RunContext):
                 lsa_corpus=self.lsa_corpus(settings.lsa_corpus),
                 strict=self.source.reading.strict,
                 max_rejected=self.running.max_rejected,
-                write=write,
             )
             return finish(self, made, settings)
 
@@ -164,7 +162,7 @@ class PipelineRun(RunContext):
             stack.pop_all()
 
 
-def finish(run: RunContext, made: LazyResult, method: Segmenting) -> "FinishedRun":
+def finish(run: RunContext, made: JobOutput, method: Segmenting) -> "FinishedRun":
     record = run_record(run.command, run.source, run.engine, made, method)
     for warning in record["warnings"]:
         log.warning("%s", printable(warning))
@@ -176,7 +174,7 @@ class FinishedRun:
     """`record` is the contents of run.json. The tables are lazy, and last until the engine is closed."""
 
     run: RunContext
-    made: LazyResult
+    made: JobOutput
     record: dict[str, Any]
 
     @property

@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from segspark.engine.base import BaseEngine
 from segspark.errors import printable
-from segspark.pipeline.jobs import LazyResult
+from segspark.jobs import JobOutput
 from segspark.read.sources import Source
-from segspark.settings.groups import Segmenting
+from segspark.settings.method import Segmenting
 from segspark.store.layout import FORMAT
 from segspark.version import VERSION
 
@@ -22,9 +22,7 @@ _ROWS = 60
 _GUIDANCE = {"learned": "learned", "not_found": "did not find"}
 
 
-def run_record(
-    command: str, source: Source, engine: BaseEngine, made: LazyResult, method: Segmenting
-) -> dict[str, Any]:
+def run_record(command: str, source: Source, engine: BaseEngine, made: JobOutput, method: Segmenting) -> dict[str, Any]:
     records, facts = made.records, made.diagnosis.facts
     counts = {"records": records.total} | {
         name: getattr(records, name) for name in ("documents", "rejected", "text_bytes")
@@ -38,7 +36,7 @@ def run_record(
         "inputs": source.names[:100],
         "engine": {"name": engine.name, "partitions": engine.partitions},
         "versions": {"python": sys.version.split()[0]} | libraries | engine.versions(),
-        "settings": method.record() | asdict(source.reading),
+        "settings": asdict(method) | asdict(source.reading),
         **({"model": {"checksum": made.model.checksum, "family": made.model.family}} if made.model else {}),
         **facts,
         "counts": counts | facts["counts"],

@@ -10,13 +10,11 @@ from segspark.api.exporting import export
 from segspark.api.questions import compared
 from segspark.api.run import FinishedRun, RunContext
 from segspark.api.run_record import printable
-from segspark.blocks.documents import Documents
-from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import log
 from segspark.errors import InputError, ModelError, OutputError, SettingsError
-from segspark.pipeline.model import FittedModel
-from segspark.settings.groups import Writing
+from segspark.model import FittedModel
+from segspark.settings.running import Writing
 from segspark.store.batches import check_no_worse, join_batches
 from segspark.store.folders import PathLike, writing_to
 from segspark.store.layout import MODEL, REPORT, TABLES
@@ -55,12 +53,6 @@ def output_of(
         yield output
 
 
-def write_documents(run: RunContext, output: Output, documents: Blocks[Documents]) -> None:
-    """Ahead of `save`, which then leaves these tables as they are."""
-    with writing_to(output.folder.path), run.engine.stage("writing the documents"):
-        run.engine.write(*run.input_tables(documents), output)
-
-
 def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
     """Gives the tables that the driver holds."""
     engine, command, made, record = finished.run.engine, finished.run.command, finished.made, finished.record
@@ -68,12 +60,10 @@ def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
         check_no_worse(output, made.records.documents, made.records.warnings()[-1])
     small, warnings = _small_tables(finished)
     fitted = made.model if command == "cluster" else None
-    model = engine.while_waiting(lambda: model_files(fitted) if fitted else {})
     with writing_to(output.folder.path):
         with engine.stage("writing the tables"):
             for blocks, schemas in finished.table_groups():
-                if not any(name.partition("/")[0] in schemas for name in output.accepted):
-                    engine.write(blocks, schemas, output)
+                engine.write(blocks, schemas, output)
             for name, table in small.items():
                 write_table(name, table, output)
             if writing.export:
@@ -85,7 +75,7 @@ def save(finished: FinishedRun, output: Output, writing: Writing) -> Tables:
         files = {}
         if fitted and made.topics is not None:
             with engine.stage("writing the model and the report"), output.writing(REPORT) as page:
-                files = model()
+                files = model_files(fitted)
                 page.write(report.render_report(finished.inputs, made.results, made.topics, record).encode())
         if output.batch is not None:
             record = record | {"batch": output.batch, "warnings": record["warnings"] + _joined(finished, output)}

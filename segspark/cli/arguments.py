@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, kinds
-from segspark.settings.groups import MOST_REPORTED, Analysis, Assigning, Clustering, Running, Segmenting, Writing
 from segspark.settings.layers import PRESETS
+from segspark.settings.method import Analysis, Assigning, Clustering, Segmenting
 from segspark.settings.reading import Reading
+from segspark.settings.running import MOST_REPORTED, Running, Writing
 from segspark.version import VERSION
 
 GROUPS: dict[str, tuple[type[Settings], ...]] = {

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -20,15 +19,15 @@ from segspark.api.result import Model
 from segspark.api.rewriting import rewrite_names, rewrite_report
 from segspark.api.run import FinishedRun, PipelineRun, RunContext, checked
 from segspark.api.run_record import printable, summary
-from segspark.api.saving import output_of, save, write_documents
+from segspark.api.saving import output_of, save
 from segspark.api.scoring import evaluate
 from segspark.cli import answers, demo, notation
 from segspark.cli.arguments import GROUPS
 from segspark.engine.session import stopping_started
 from segspark.errors import OutputError, SettingsError
-from segspark.pipeline.model import FittedModel
+from segspark.model import FittedModel
 from segspark.read.sources import Paths
-from segspark.settings.groups import Running, Writing
+from segspark.settings.running import Running, Writing
 from segspark.store.layout import REPORT
 from segspark.store.output import Output
 
@@ -61,7 +60,7 @@ def _cluster(settings: dict[str, Any], inputs: Any, out: str, previous: str | No
 
     def fit(output: Output) -> FinishedRun:
         earlier = None if previous is None else run.engine.load_model(previous)
-        return run.cluster(earlier, partial(write_documents, run, output))
+        return run.cluster(earlier)
 
     _save(run, Writing.pick(settings), fit, out)
 

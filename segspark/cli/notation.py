@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from segspark.errors import SettingsError
-from segspark.pipeline.correct import Corrections
+from segspark.topics.corrections import Corrections
 
 
 def corrections(

@@ -20,7 +20,7 @@ from segspark.blocks.schemas import Tables
 from segspark.engine import progress
 from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
 from segspark.errors import ModelError, SettingsError, printable
-from segspark.pipeline.model import FittedModel
+from segspark.model import FittedModel
 from segspark.read import read_objects
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading

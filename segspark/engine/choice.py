@@ -9,7 +9,7 @@ from segspark.engine import session
 from segspark.engine.base import BaseEngine
 from segspark.engine.local import LocalEngine
 from segspark.read.sources import Source
-from segspark.settings.groups import Running
+from segspark.settings.running import Running
 from segspark.store.folders import PathLike, is_remote
 
 if TYPE_CHECKING:

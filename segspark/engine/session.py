@@ -19,7 +19,7 @@ from segspark.engine.base import log
 from segspark.engine.package import PACKAGE, java_options, write_zip
 from segspark.engine.startup import is_own_process
 from segspark.errors import SettingsError
-from segspark.settings.groups import Running
+from segspark.settings.running import Running
 
 if TYPE_CHECKING:
     from pyspark import SparkContext

@@ -20,7 +20,7 @@ from segspark.engine.large_files import needed_columns
 from segspark.engine.remote import MAGIC, Listing, read_remote
 from segspark.engine.transport import plain_errors, spark_schema
 from segspark.errors import InputError, OutputError
-from segspark.pipeline.model import FittedModel
+from segspark.model import FittedModel
 from segspark.read import Plan, plan, read_batches
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading

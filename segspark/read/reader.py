@@ -6,8 +6,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from segspark.blocks.documents import Documents
+from segspark.blocks.intake import UNCOUNTED, UNREAD
 from segspark.errors import InputError
-from segspark.pipeline.intake import UNCOUNTED, UNREAD
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, unsupported

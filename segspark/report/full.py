@@ -18,7 +18,7 @@ from segspark.report.entries import ENTRY_TABLES, entries_of, with_topics
 from segspark.report.outline import outline_of
 from segspark.report.packs import packed, text_packs
 from segspark.report.page import GENERATOR, page_with
-from segspark.settings.groups import MOST_REPORTED
+from segspark.settings.running import MOST_REPORTED
 from segspark.store.folders import ArrowFolder, Folder, writing_to
 from segspark.store.layout import contents
 

@@ -10,7 +10,7 @@ from segspark.blocks.arrays import Array
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError
-from segspark.pipeline import compare
+from segspark.queries import compare
 from segspark.report.display import bounded_json, short, ten_thousandths
 from segspark.report.overview import Overview, overview_of
 

@@ -8,8 +8,9 @@ from typing import Any
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, refuse_unknown
 from segspark.settings.files import read_toml, read_topics
-from segspark.settings.groups import Clustering, Running, Segmenting, Writing
+from segspark.settings.method import Clustering, Segmenting
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running, Writing
 
 PRESETS = ("paper",)
 

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array
+from segspark.blocks.stored import StoredForm
 from segspark.errors import ModelError
-from segspark.pipeline.model import OPTIONAL_PARTS, PARTS, FittedModel
-from segspark.pipeline.stored import StoredForm
-from segspark.settings.groups import Clustering
+from segspark.model import OPTIONAL_PARTS, PARTS, FittedModel
+from segspark.settings.method import Clustering
 from segspark.store.parquet_bytes import bytes_of, table_in
 from segspark.version import VERSION
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from segspark.errors import ModelError, OutputError
-from segspark.pipeline.model import FittedModel
+from segspark.model import FittedModel
 from segspark.store.folders import PARTIAL, Folder
 from segspark.store.layout import CLAIM, MODEL, NEXT
 from segspark.store.locks import amending

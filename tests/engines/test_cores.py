@@ -19,8 +19,8 @@ from segspark.engine.local import LocalEngine
 from segspark.engine.pool import PoolEngine
 from segspark.errors import SettingsError
 from segspark.read.sources import Source
-from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running
 from tools import ROOT, cluster, command, rows, tables, wait_for
 
 

@@ -16,7 +16,7 @@ from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.engine.transport import FAN_IN
 from segspark.errors import InputError
-from segspark.settings.groups import Running
+from segspark.settings.running import Running
 from tools import ROOT
 
 

@@ -10,7 +10,7 @@ from tools import run_script
 SCRIPT = """
 import os, pyarrow as pa
 from segspark.engine.local import LocalEngine
-from segspark.pipeline.compare import by
+from segspark.queries.compare import by
 from segspark.store.tables import read_table
 
 engine = LocalEngine()

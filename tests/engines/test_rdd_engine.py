@@ -18,8 +18,8 @@ from segspark.engine import rdd, session
 from segspark.engine.choice import engine_on
 from segspark.engine.rdd import expected_cores
 from segspark.read.sources import Source
-from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running
 from segspark.store.folders import ArrowFolder
 from segspark.store.output import open_output
 from tools import cluster, rows, tables, write_jsonl

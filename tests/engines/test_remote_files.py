@@ -14,8 +14,8 @@ from segspark.engine.connect import ConnectEngine
 from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
 from segspark.read.sources import Source
-from segspark.settings.groups import Running
 from segspark.settings.reading import Reading
+from segspark.settings.running import Running
 from segspark.store.folders import ArrowFolder, Unreachable
 
 RECORDS = [{"text": f"Le café numéro {n} est déjà fermé à côté de l'église."} for n in range(90)] + [{"text": ""}]

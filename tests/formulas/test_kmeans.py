@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 
 from segspark.blocks.arrays import Csr, mix, offsets
 from segspark.blocks.matrices import dense, unit
+from segspark.clustering import points as sampling
+from segspark.clustering import rules, within
+from segspark.clustering.choose import worthwhile
+from segspark.clustering.grow import Growth, paths_over
+from segspark.clustering.passes import bisecting, refine
+from segspark.clustering.points import Points
 from segspark.engine.local import LocalEngine
-from segspark.kmeans import points as sampling
-from segspark.kmeans import rules, within
-from segspark.kmeans.choose import worthwhile
-from segspark.kmeans.grow import Growth, paths_over
-from segspark.kmeans.passes import bisecting, refine
-from segspark.kmeans.points import Points
-from segspark.settings.groups import ALGORITHMS
+from segspark.settings.method import ALGORITHMS
 
 GROWTH = Growth(trials=5, seed=1)
 COSINES = np.array([[0.8, 0.4, 0.7], [0, 0, 0]], np.float32)

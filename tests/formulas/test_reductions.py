@@ -14,7 +14,7 @@ from segspark.blocks.arrays import Csr, mix
 from segspark.blocks.sample import Sample
 from segspark.blocks.threads import in_threads
 from segspark.engine.local import LocalEngine
-from segspark.pipeline.segments import Segments
+from segspark.segmentation.segments import Segments
 
 
 @given(st.lists(st.lists(st.integers(1, 9), max_size=8), min_size=1, max_size=6), st.integers(9, 40), st.randoms())

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from segspark.text.boilerplate import min_hashes
 from segspark.text.masking import masked
 from segspark.text.paragraphs import paragraph_spans
-from segspark.text.repeats import min_hashes
 from segspark.text.words import words
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from segspark.vectors.ridge import otsu, ridge, upper_cut
+from segspark.topics.guided.ridge import otsu, ridge, upper_cut
 
 
 def test_ridge_solves_the_weighted_normal_equations_for_each_target():

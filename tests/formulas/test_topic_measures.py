@@ -4,8 +4,8 @@ from math import log
 import numpy as np
 import pytest
 
-from segspark.metrics.coherence import diversity, npmi
-from segspark.metrics.overlap import Overlap, matched_scores, paper_scores, super_clusters, trivial
+from segspark.evaluation.coherence import diversity, npmi
+from segspark.evaluation.overlap import Overlap, matched_scores, paper_scores, super_clusters, trivial
 
 
 def indicator(sets, n=8):

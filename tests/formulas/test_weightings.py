@@ -6,9 +6,9 @@ import pytest
 
 from segspark.blocks.arrays import Csr
 from segspark.blocks.matrices import canonical, rename_columns, sum_rows, unit
-from segspark.vectors.lsa import fit_lsa
-from segspark.vectors.vocabulary import STOPPED, UNKNOWN, Vocabulary
-from segspark.vectors.weights import Frequency, set_frequencies, term_weights, tf_idf
+from segspark.space.lsa import fit_lsa
+from segspark.space.weights import Frequency, set_frequencies, term_weights, tf_idf
+from segspark.text.vocabulary import STOPPED, UNKNOWN, Vocabulary
 
 # Five segments of two documents. The first two sets overlap in segment 1.
 COUNTS = np.array([[2, 0, 1, 0], [1, 1, 0, 0], [0, 3, 0, 0], [0, 0, 1, 2], [1, 0, 0, 1]])

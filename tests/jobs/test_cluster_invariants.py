@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import segspark
 from corpora import collection
-from segspark.kmeans import points
-from segspark.pipeline import space
+from segspark.clustering import points
+from segspark.space import vectors as space
 from segspark.text.language import stop_words
 from segspark.text.words import words
 from tools import cluster, rows, tables, write_jsonl

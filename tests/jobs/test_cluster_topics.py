@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from corpora import collection, paragraph, topic_words
-from segspark.settings.groups import ALGORITHMS, METHODS, WEIGHTINGS
+from segspark.settings.method import ALGORITHMS, METHODS, WEIGHTINGS
 from tools import cluster, recovered, rows, tables, topics_by_document
 
 

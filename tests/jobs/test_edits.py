@@ -183,7 +183,7 @@ def test_guided_topics_keep_their_members_through_edits(records):
     ],
 )
 def test_a_bad_edit_is_refused_before_any_work(fitted, edits, message, monkeypatch):
-    monkeypatch.setattr("segspark.pipeline.jobs.edit", None)
+    monkeypatch.setattr("segspark.jobs.edit", None)
     with pytest.raises(SettingsError, match=message):
         fitted.edit(**edits)
 

@@ -7,7 +7,7 @@ import pytest
 
 import segspark
 from corpora import collection, topic_words, word
-from segspark.pipeline import learning
+from segspark.topics.guided import training as learning
 from tools import cluster, command, rows, run_of, tables, topics_by_document, write_jsonl
 
 ROWS = ("memberships", "passages")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from segspark.blocks.arrays import Csr
-from segspark.text.labels import distinctive_terms
 from segspark.text.language import function_words
+from segspark.topics.labels import distinctive_terms
 from tools import cluster
 
 HARBOUR = ["quay", "trawler", "anchor", "ferry", "herring", "lighthouse", "mooring", "skipper"]

@@ -5,7 +5,7 @@ import pytest
 
 import segspark
 from corpora import collection
-from segspark.settings.groups import Clustering
+from segspark.settings.method import Clustering
 from segspark.store.model_format import WHEN_ABSENT
 from tools import ROOT, cluster, command, rows, run_of, tables, topics_by_document
 

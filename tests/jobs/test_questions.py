@@ -169,7 +169,7 @@ def test_shares_have_no_threshold_and_groups_are_their_means(opened):
 
 
 def test_too_many_groups_cost_the_comparison_and_not_the_run(documents, tmp_path, monkeypatch):
-    monkeypatch.setattr("segspark.pipeline.compare.MOST_GROUPS", 2)
+    monkeypatch.setattr("segspark.queries.compare.MOST_GROUPS", 2)
     cluster(documents, 4, group_col="desk").save(tmp_path / "out")
     assert "'desk' has over 2 different values" in run_of(tmp_path / "out")["warnings"][-1]
     assert not (tmp_path / "out" / "groups").exists()

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pytest
 
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, write, zipped
+from segspark.blocks.intake import RecordCounts
 from segspark.errors import InputError
-from segspark.pipeline.intake import RecordCounts
 from segspark.read import plan, read, read_bytes, splits
 from segspark.settings.reading import Reading
 from test_read_collections import RECORDS, parquet

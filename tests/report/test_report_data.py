@@ -107,7 +107,7 @@ def test_groups_have_mean_shares_without_a_threshold(many, many_page):
 
 
 def test_too_many_groups_cost_only_their_view(monkeypatch):
-    monkeypatch.setattr("segspark.pipeline.compare.MOST_GROUPS", 1)
+    monkeypatch.setattr("segspark.queries.compare.MOST_GROUPS", 1)
     collection = Collection(run={"settings": {"group_col": "court"}})
     for name in "ab":
         collection.add(name, (0, "Text."), court=name)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.metrics import segmentation as nltk
 
-from segspark.metrics.boundaries import boundary_counts, boundary_scores, pk, token_pk, window_diff
+from segspark.evaluation.boundaries import boundary_counts, boundary_scores, pk, token_pk, window_diff
 
 cuts = st.sets(st.integers(1, 29)).map(sorted)
 

@@ -9,9 +9,9 @@ import pytest
 
 import segspark
 from planted import planted_basis, planted_counts, planted_text
-from segspark.segmenters.constraints import Constraints, heading_appeal
-from segspark.segmenters.methods import boundaries
-from segspark.settings.groups import BY_PARAGRAPH, METHODS, Segmenting
+from segspark.segmentation.constraints import Constraints, heading_appeal
+from segspark.segmentation.cuts import boundaries
+from segspark.settings.method import BY_PARAGRAPH, METHODS, Segmenting
 from segspark.text.headings import markdown_headings
 from tools import cluster, command, rows
 

@@ -7,11 +7,11 @@ import scipy.sparse as sp
 from planted import planted_basis, planted_counts
 from segspark.blocks.arrays import Csr
 from segspark.errors import SettingsError
-from segspark.segmenters import divisive
-from segspark.segmenters.constraints import Constraints
-from segspark.segmenters.methods import boundaries
-from segspark.segmenters.windows import WINDOW, in_windows
-from segspark.settings.groups import LSA_METHODS, METHODS, Segmenting
+from segspark.segmentation.constraints import Constraints
+from segspark.segmentation.cuts import boundaries
+from segspark.segmentation.methods import divisive
+from segspark.segmentation.methods.windows import WINDOW, in_windows
+from segspark.settings.method import LSA_METHODS, METHODS, Segmenting
 
 COUNTING = [method for method in METHODS if method not in ("all", "none")]
 READING = [method for method in COUNTING if method not in ("even", "random")]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from segspark.blocks.arrays import Csr
-from segspark.segmenters import costs, divisive, openings, similarity, texttiling
-from segspark.segmenters.optimal import cheapest
+from segspark.segmentation.methods import costs, divisive, openings, similarity, texttiling
+from segspark.segmentation.methods.optimal import cheapest
 
 N = 14
 SPANS = list(combinations(range(N + 1), 2))

@@ -5,7 +5,7 @@ import pytest
 
 from planted import planted_counts
 from segspark.blocks.arrays import Csr, offsets, run_bounds
-from segspark.segmenters.shared_topics import (
+from segspark.segmentation.shared_topics import (
     damped,
     label_sentences,
     learn_shared_topics,

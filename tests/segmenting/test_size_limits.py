@@ -10,13 +10,13 @@ import segspark
 from planted import planted_basis, planted_counts, planted_text
 from segspark.blocks.arrays import offsets
 from segspark.errors import SettingsError
-from segspark.segmenters import methods
-from segspark.segmenters.constraints import UNLIMITED, Constraints
-from segspark.segmenters.methods import boundaries, by_topics
-from segspark.segmenters.optimal import cheapest
-from segspark.segmenters.shared_topics import viterbi
-from segspark.segmenters.windows import in_windows
-from segspark.settings.groups import BY_PARAGRAPH, COUNTLESS, METHODS, Segmenting
+from segspark.segmentation import cuts as methods
+from segspark.segmentation.constraints import UNLIMITED, Constraints
+from segspark.segmentation.cuts import boundaries, by_topics
+from segspark.segmentation.methods.optimal import cheapest
+from segspark.segmentation.methods.windows import in_windows
+from segspark.segmentation.shared_topics import viterbi
+from segspark.settings.method import BY_PARAGRAPH, COUNTLESS, METHODS, Segmenting
 from segspark.text.counting import word_starts
 from tools import cluster, rows
 

@@ -1,0 +1,1 @@
+"""Scores of topics and segments, with or without true answers."""

@@ -1,1 +1,0 @@
-"""Spherical k-means: within documents, and bisecting across the collection."""

@@ -1,1 +1,0 @@
-"""The stages of each job, written once for every engine."""

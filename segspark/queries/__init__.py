@@ -1,0 +1,1 @@
+"""Questions about a result's tables: find passages, and compare groups."""

@@ -1,0 +1,137 @@
+"""The `find` job: the best passages on some topics, or like a text, or both. Only those reach the driver."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array
+from segspark.blocks.join import PLACE, by_document, narrowed
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import FOUND, Tables, conformed
+from segspark.blocks.threads import in_threads
+from segspark.queries.lookup import excerpts, with_text
+from segspark.queries.similarity import Matches, Probe
+
+_SPAN = ("start", "end", "topic")
+
+
+@dataclass(frozen=True)
+class Query:
+    """The documents that have all the `topics`: as members, or with `min_share` of each if that is given."""
+
+    topics: tuple[int, ...]
+    probe: Probe | None
+    min_share: float | None
+    limit: int
+
+    def chosen(self, table: pa.Table, value: str) -> pa.Table:
+        """The rows of the topics, with their `value` as a score."""
+        rows = narrowed(table, *_SPAN).append_column("score", table[value])
+        return rows.filter(pc.is_in(rows["topic"], pa.array(self.topics, pa.int32()))) if self.topics else rows
+
+    def members(self, shares: pa.Table) -> pa.Table:
+        rows = self.chosen(shares, "share")
+        return rows.filter(pc.greater_equal(rows["score"], self.min_share or 0))
+
+
+def find(
+    documents: Blocks[pa.Table],
+    passages: Blocks[pa.Table],
+    shares: Blocks[pa.Table],
+    query: Query,
+    labels: Mapping[int, str],
+) -> pa.Table:
+    """`shares` are the memberships, or all shares if the query has a threshold of its own."""
+    tables = {"members": shares.map(query.members)} if query.topics else {}
+    tables["passages"] = passages.map(partial(query.chosen, value="score"))
+    if query.probe is None:
+        # With several topics, a document's rows come all together or not at all.
+        limit = query.limit - query.limit % len(query.topics) or query.limit
+        best = _top(by_document(**tables).map(partial(_on_topics, len(query.topics))), limit)
+        return _readable(best, documents, labels)
+    texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()
+    shared, blocks = documents.engine.share(query), by_document(documents=texts, **tables)
+    matched = blocks.pipe(lambda each: in_threads(partial(_matched, query=shared.value), each)).keep_and_add()
+    ranked = matched.blocks.map_with(_by_likeness, query.probe, matched.total)
+    found = _readable(_top(ranked, query.limit), texts, labels)
+    for each in (matched.cache, texts):
+        each.release()
+    return found
+
+
+def _readable(best: pa.Table | None, documents: Blocks[pa.Table], labels: Mapping[int, str]) -> pa.Table:
+    if best is None:
+        return FOUND.empty_table()
+    titles = pa.array([labels.get(topic) for topic in best["topic"].to_pylist()], pa.string())
+    return conformed(with_text(best, documents).append_column("label", titles), FOUND)
+
+
+def _top(rows: Blocks[pa.Table | None], limit: int) -> pa.Table | None:
+    def best(*tables: pa.Table) -> pa.Table:
+        table = pa.concat_tables(tables)
+        ties = [(name, "ascending") for name in ("doc_id", "batch", *_SPAN) if name in table.column_names]
+        return table.take(pc.sort_indices(table, [("score", "descending"), *ties])[:limit])
+
+    return rows.pipe(lambda tables: (best(table.drop_columns(PLACE)) for table in tables if table)).fold(best)
+
+
+def _candidates(block: Tables, topics: int) -> pa.Table:
+    """The passages of the documents that have all the topics, and those that show their memberships.
+
+    Of the rows for one document and topic, the one that shows the membership comes first, and then the best.
+    """
+    members = _firsts(block["members"], PLACE, "topic")
+    place = members[PLACE].to_numpy()
+    members = members.filter(np.bincount(place)[place] == topics)
+    passages = block.get("passages", members.slice(0, 0))
+    passages = passages.filter(pc.is_in(passages[PLACE], members[PLACE].combine_chunks()))
+    # A passage that shows a membership may be mostly about another topic, and then has no score for this one.
+    shown = _scored(members, np.zeros(len(members))).filter(pc.is_valid(members["start"]))
+    return pa.concat_tables([shown, passages.sort_by([("score", "descending"), ("start", "ascending")])])
+
+
+def _on_topics(topics: int, block: Tables) -> pa.Table:
+    """All passages of one topic, by their scores; or one for each of several, by the document's smallest share."""
+    rows = _candidates(block, topics)
+    if topics == 1:
+        return _firsts(rows.sort_by([("score", "descending")]), PLACE, "start")
+    rows, members = _firsts(rows, PLACE, "topic"), block["members"]
+    smallest = np.ones(len(members))
+    np.minimum.at(smallest, members[PLACE].to_numpy(), members["score"].to_numpy())
+    return _scored(rows, smallest[rows[PLACE].to_numpy()].round(4))
+
+
+def _matched(block: Tables, query: Query) -> tuple[tuple[pa.Table | None, Matches], Array]:
+    assert query.probe is not None
+    rows = block.get("passages")
+    if query.topics:
+        rows = _candidates(block, len(query.topics)) if "members" in block else None
+    if rows is not None:
+        rows = _firsts(rows.sort_by([("score", "descending"), ("topic", "ascending")]), PLACE, "start")
+    if rows is None:
+        matches = query.probe.matches([], np.zeros(0, np.int64))
+    else:
+        matches = query.probe.matches(excerpts(rows, block["documents"]), rows[PLACE].to_numpy())
+    return (rows, matches), matches.totals()
+
+
+def _by_likeness(matched: tuple[pa.Table | None, Matches], probe: Probe, totals: Array) -> pa.Table | None:
+    rows, matches = matched
+    if rows is None:
+        return None
+    likeness = probe.likeness(matches, totals)
+    return _scored(rows, likeness).filter(likeness > 0)
+
+
+def _firsts(rows: pa.Table, *keys: str) -> pa.Table:
+    """The first row for each value of two columns of whole numbers."""
+    high, low = (rows[key].to_numpy().astype(np.int64) for key in keys)
+    return rows.take(np.unique((high << 32) + low, return_index=True)[1])
+
+
+def _scored(rows: pa.Table, scores: Array) -> pa.Table:
+    return rows.set_column(rows.schema.get_field_index("score"), "score", pa.array(scores, pa.float64()))

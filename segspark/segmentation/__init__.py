@@ -1,0 +1,1 @@
+"""Where a document changes its subject: the second paper, with size limits and titles."""

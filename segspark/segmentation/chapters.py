@@ -1,0 +1,53 @@
+"""The rows of `segments`: each segment with its title, its section and its time in a transcript."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from segspark.blocks.arrays import Array, offsets, owners
+from segspark.blocks.documents import Documents, marks_of
+from segspark.blocks.schemas import SEGMENTS, Tables
+from segspark.blocks.strings import hash_strings
+from segspark.segmentation.segments import SegmentsPart
+from segspark.segmentation.titles import titles
+from segspark.settings.method import Segmenting
+from segspark.text.masking import masked
+from segspark.text.parse import Parsed, Pieces
+from segspark.text.sections import in_force, positions
+from segspark.text.terms import TermsPart
+from segspark.text.vocabulary import Vocabulary, stems_of
+
+
+def chapters(
+    block: tuple[Parsed, Documents], terms: TermsPart, cutting: SegmentsPart, settings: Segmenting
+) -> tuple[Tables, Counter[str]]:
+    """The table, and the counts for run.json."""
+    parsed, documents = block
+    segments = cutting.apply(terms.apply(parsed), settings)
+    pieces = segments.pieces
+    named = pc.coalesce(pieces.outline.names_at(pieces.positions()), _phrases(documents, pieces, terms.vocabulary))
+    columns = [*segments.spans().columns, named, pieces.sections(), _seconds(documents, pieces)]
+    return {"segments": pa.table(columns, schema=SEGMENTS)}, segments.shortfalls + Counter(segments=len(named))
+
+
+def _phrases(documents: Documents, pieces: Pieces, vocabulary: Vocabulary) -> pa.Array:
+    texts = list(map(masked, documents.texts()))
+    spans = zip(owners(pieces.bounds).tolist(), pieces.starts.tolist(), pieces.ends.tolist(), strict=True)
+    own = [texts[document][start:end] for document, start, end in spans]
+    return pa.array(titles(own, pieces.bounds, partial(_telling_terms, vocabulary)), pa.string())
+
+
+def _telling_terms(vocabulary: Vocabulary, words: pa.Array) -> Array:
+    stems = stems_of(words, vocabulary.lookup(words), vocabulary.stems)
+    return hash_strings(stems) * ~vocabulary.are_general(words)
+
+
+def _seconds(documents: Documents, pieces: Pieces) -> pa.Array:
+    """The time of the cue in which each segment starts."""
+    cues = marks_of(documents.table, "cues").combine_chunks()
+    document, flat = owners(offsets(cues.value_lengths().fill_null(0).to_numpy())), cues.flatten()
+    starts = positions(document, np.asarray(flat.field("start")))
+    return flat.field("seconds").take(in_force(starts, pieces.positions()))

@@ -1,0 +1,1 @@
+"""The measures and searches that the segmenters are made of."""

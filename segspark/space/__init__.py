@@ -1,0 +1,1 @@
+"""From counts of terms to unit vectors: term weights and LSA."""

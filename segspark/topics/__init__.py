@@ -1,0 +1,1 @@
+"""From centroids to what users read: assignment, memberships, labels and edits."""

@@ -1,0 +1,89 @@
+"""What the blocks of a run add up to: the size of each topic, and the counts of run.json."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from segspark.blocks.arrays import Array, distinct, owners
+from segspark.model import FitQuality
+from segspark.segmentation.segments import Segments
+from segspark.topics.memberships import Members
+
+# Scores are added up as whole multiples of one part in this, which is exact in any order.
+_SCORE_SCALE = 10_000
+
+
+@dataclass(frozen=True)
+class TopicSizes:
+    """For each topic: its member `documents`, its `passages` and their `words`. Then `counts` for the run.
+
+    `most_copied` is the passage that the most documents repeat, as their number, a doc_id, a start and an end.
+    """
+
+    documents: Array
+    passages: Array
+    words: Array
+    score: int
+    counts: dict[str, int]
+    most_copied: tuple[int, str, int, int] = (0, "", 0, 0)
+
+    @classmethod
+    def of(cls, members: Members) -> "TopicSizes":
+        segments, k = members.sets.segments, members.shares.shape[1]
+        pieces, topical = segments.pieces, distinct(members.segment)
+        counts = {
+            "documents_without_topic": (np.diff(members.shares.indptr) == 0).sum(),
+            "segments": len(segments.repeats),
+            "repeated_segments": (segments.repeats > 1).sum(),
+            "segments_without_topic": len(segments.repeats) - len(topical),
+            "unrelated_passages": members.unrelated,
+            "segment_sets": members.sets.members.shape[0],
+            "memberships": members.shares.nnz,
+            "words": pieces.words.sum(),
+            "repeated_words": pieces.words[segments.repeats > 1].sum(),
+            "words_without_topic": pieces.words.sum() - pieces.words[topical].sum(),
+            "dropped_words": pieces.words[members.dropped].sum(),
+            "unknown_words": segments.unknown_words.sum(),
+        } | dict(segments.shortfalls)
+        return cls(
+            np.bincount(members.shares.indices, minlength=k),
+            np.bincount(members.best, minlength=k),
+            np.bincount(members.best, pieces.words[members.segment], k),
+            int(np.rint(members.score * _SCORE_SCALE).sum()),
+            {name: int(count) for name, count in counts.items()},
+            _most_copied(segments),
+        )
+
+    @classmethod
+    def empty(cls, k: int) -> "TopicSizes":
+        return cls(np.zeros(k, np.int64), np.zeros(k, np.int64), np.zeros(k), 0, {})
+
+    def __add__(self, other: "TopicSizes") -> "TopicSizes":
+        return TopicSizes(
+            self.documents + other.documents,
+            self.passages + other.passages,
+            self.words + other.words,
+            self.score + other.score,
+            {name: count + other.counts[name] for name, count in self.counts.items()},
+            max(self.most_copied, other.most_copied),
+        )
+
+    def shares(self) -> Array:
+        return self.words / max(self.words.sum(), 1)
+
+    def share_of(self, count: str) -> float:
+        """One of the counts of words, as a part of all."""
+        return self.counts.get(count, 0) / max(self.counts.get("words", 0), 1)
+
+    def quality(self) -> FitQuality:
+        mean_score = self.score / _SCORE_SCALE / max(int(self.passages.sum()), 1)
+        return FitQuality(round(mean_score, 4), round(self.share_of("unknown_words"), 4))
+
+
+def _most_copied(segments: Segments) -> tuple[int, str, int, int]:
+    pieces, most = segments.pieces, int(segments.repeats.max(initial=1))
+    rows = np.flatnonzero((segments.repeats == most) & (most > 1))
+    ids = pieces.ids.take(owners(pieces.bounds)[rows]).to_pylist()
+    places = zip(ids, pieces.starts[rows].tolist(), pieces.ends[rows].tolist(), strict=True)
+    doc_id, start, end = max(places, default=("", 0, 0))
+    return most, doc_id, start, end

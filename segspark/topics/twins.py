@@ -1,0 +1,89 @@
+"""The last step of a fit: join the topics to the documents, until every topic has passages and none is there twice."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.matrices import with_values
+from segspark.blocks.protocol import Blocks, add_each
+from segspark.blocks.schemas import Tables
+from segspark.clustering.sets import SegmentSets
+from segspark.model import FittedModel
+from segspark.topics.describe import TopicContents
+
+# Two topics are twins if their shares of the documents correlate so, and they draw on the same passages.
+_TWIN_SHARES = 0.945
+_TWIN_PASSAGES = 0.5
+# Twins may also part their shares until neither has members, and then only their passages show it.
+_SAME_PASSAGES = 0.98
+_BITS = 12
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of so many `rows` with a column for each topic: the columns' `sums`, and their (topics, topics) `products`."""
+
+    rows: int
+    sums: Array
+    products: Csr
+
+    @classmethod
+    def of(cls, matrix: Csr) -> "Moments":
+        exact = with_values(matrix, snap(matrix.data.astype(np.float64), _BITS))
+        return cls(matrix.shape[0], np.bincount(exact.indices, exact.data, matrix.shape[1]), exact.T.tocsr() @ exact)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(self.rows + other.rows, self.sums + other.sums, self.products + other.products)
+
+    def correlated(self, least: float) -> set[tuple[int, int]]:
+        """The pairs of columns, the earlier first, whose correlation is above `least`."""
+        rows = max(self.rows, 1)
+        pairs, means = sp.triu(self.products, 1), self.sums / rows
+        variances = self.products.diagonal() / rows - means**2
+        covariances = pairs.data / rows - means[pairs.row] * means[pairs.col]
+        high = covariances > least * np.sqrt(np.maximum(variances[pairs.row] * variances[pairs.col], 1e-18))
+        return set(zip(pairs.row[high].tolist(), pairs.col[high].tolist(), strict=True))
+
+
+def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
+    """Most fits take one job here. Twins are merged and empty topics dropped, each time at the cost of another.
+
+    A guided topic always stays.
+    """
+    while True:
+        joined = sets.map_with(_joined, model).keep_and_add(add_each)
+        contents, of_documents, of_passages = joined.total
+        into, guided = np.arange(len(model.topics)), model.topics.guided
+        twins = of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)
+        for first, second in sorted(twins | of_passages.correlated(_SAME_PASSAGES)):
+            if first >= guided and into[first] == first and into[second] == second:
+                into[second] = first
+        into[(np.bincount(into, contents.sizes.passages)[into] == 0) & (into >= guided)] = -1
+        if (into == np.arange(len(into))).all() or (into < 0).all():
+            return model, joined.blocks, contents
+        joined.cache.release()
+        model = replace(model, topics=model.topics.merged(into))
+
+
+def join_edited(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
+    """The user has decided which topics there are. Only a part of a split that a refit has left empty goes."""
+    while True:
+        joined = sets.map_with(_joined, model).keep_and_add(add_each)
+        contents, _, _ = joined.total
+        empty = {topic.id for topic, count in zip(model.shown, contents.sizes.passages, strict=True) if not count}
+        pruned = replace(model, edits=model.edits.without(empty))
+        if len(pruned.shown) == len(model.shown):
+            return model, joined.blocks, contents
+        joined.cache.release()
+        model = pruned
+
+
+def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, tuple[TopicContents, Moments, Moments]]:
+    members = model.members_of(sets)
+    return members.tables(model.shown), (
+        TopicContents.of(members),
+        Moments.of(members.shares),
+        Moments.of(members.degrees),
+    )

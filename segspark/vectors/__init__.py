@@ -1,1 +1,0 @@
-"""From term counts to vectors: the vocabulary, the weightings and LSA."""
