@@ -21,6 +21,14 @@ class InputError(SegsparkError, ValueError):
     """The documents cannot be read, or cannot give what was asked of them."""
 
 
+class MissingColumn(InputError):
+    """The input lacks a `column` that was asked for. Spark hands on a task's error as text, which leaves it None."""
+
+    def __init__(self, message: str, column: str | None = None) -> None:
+        super().__init__(message)
+        self.column = column
+
+
 class OutputError(SegsparkError):
     """The result cannot be written where it was asked for."""
 

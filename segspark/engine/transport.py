@@ -19,7 +19,7 @@ T = TypeVar("T")
 FAN_IN = 8
 PICKLED = "bucket int, block binary"
 _FULL = "No space left on device"
-_OURS = re.compile(r"^\s*segspark\.errors\.(\w+Error): (.*)$", re.MULTILINE)
+_OURS = re.compile(r"^\s*segspark\.errors\.(\w+): (.*)$", re.MULTILINE)
 
 
 def encode(pairs: Iterable[tuple[int, Any]]) -> Iterator[pa.RecordBatch]:

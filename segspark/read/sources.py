@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from segspark.errors import InputError
+from segspark.errors import InputError, MissingColumn
 from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import FORMATS, format_of, holds_many, require_libraries, unsupported
@@ -16,7 +16,7 @@ from segspark.read.objects import size_of_objects
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
-from segspark.read.validator import MissingColumn, document_schema, find_columns, located, require_columns
+from segspark.read.validator import NoColumn, document_schema, find_columns, located, require_columns
 from segspark.settings.reading import Reading
 from segspark.store.folders import is_remote
 
@@ -105,9 +105,10 @@ def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES
         require_libraries(str(name))
     tables = [_check_tables(group, reading) for group in groups]
     if not any(tables) and (named := reading.id_col or reading.time_col or next(iter(reading.keep), None)):
-        raise InputError(
+        raise MissingColumn(
             f"there is no column '{named}', because each of these files or messages is one document; "
-            "leave out --id-col, --time-col and --keep, or give a table"
+            "leave out --id-col, --time-col and --keep, or give a table",
+            named,
         )
     return Plan(make_splits(entries, reading, split_bytes))
 
@@ -141,7 +142,7 @@ def _check_table(entry: Part, reading: Reading) -> bool:
     for number, (source, line, record) in enumerate(islice(rows, _SPARSE_ROWS)):
         if isinstance(record, Article):
             return usable
-        if isinstance(record, MissingColumn):
+        if isinstance(record, NoColumn):
             missing = missing or record
         elif isinstance(record, Mapping):
             _check_date(record, source, line, reading)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from segspark.blocks.documents import DOCUMENTS, MARKS
-from segspark.errors import InputError
+from segspark.errors import InputError, MissingColumn
 from segspark.read import limits
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
@@ -35,11 +35,12 @@ class Columns(NamedTuple):
         return list(dict.fromkeys(name for name in (*self[:4], *self.keep, *marks) if name is not None))
 
 
-class MissingColumn(Refused):
+class NoColumn(Refused):
     def __init__(self, name: str, flag: str, names: list[str]) -> None:
         shown = ", ".join(brief(other, 30) for other in names[:20]) + (", …" if len(names) > 20 else "")
         there = f"the columns are {shown}" if names else "there are no columns"
         super().__init__(f"missing column: no '{name}' ({there}); name the right one with {flag}")
+        self.column = name
 
 
 def fold(name: str) -> str:
@@ -76,7 +77,7 @@ def require_columns(names: Iterable[str], reading: Reading) -> Columns:
     flags = ("--text-col", "--id-col", "--title-col", "--time-col", *["--keep"] * len(reading.keep))
     for name, flag, column in zip(wanted, flags, (*found[:4], *found.keep), strict=True):
         if name and column is None:
-            raise MissingColumn(name, flag, names)
+            raise NoColumn(name, flag, names)
         if column is not None and names.count(column) > 1:
             raise Refused(f"repeated column: there are {names.count(column)} named '{column}'; rename all but one")
     return found
@@ -88,7 +89,7 @@ def check_columns(names: Iterable[str], reading: Reading, source: str, foreign: 
     try:
         return require_columns(names, reading).needed(foreign)
     except Refused as reason:
-        raise InputError(f"{source}: {reason}") from None
+        raise located(source, None, reason) from None
 
 
 def document_schema(reading: Reading) -> pa.Schema:
@@ -181,7 +182,7 @@ class Validator:
     ) -> Valid:
         reading = self._reading
         if columns.text is None:
-            raise MissingColumn(text_name(reading), "--text-col", list(record))
+            raise NoColumn(text_name(reading), "--text-col", list(record))
         # Ids stand in for the text of a table of labels, and may be numbers.
         text = _text(doc_id if columns.text == columns.id else record[columns.text])
         title = _title(_cell(record, columns.title))
@@ -204,7 +205,8 @@ class Validator:
 
 
 def located(source: str, line: int | None, reason: Refused) -> InputError:
-    return InputError(f"{source}: {reason}" if line is None else f"{source}, line {line}: {reason}")
+    message = f"{source}: {reason}" if line is None else f"{source}, line {line}: {reason}"
+    return MissingColumn(message, reason.column) if isinstance(reason, NoColumn) else InputError(message)
 
 
 def _cell(record: Mapping[str, Any], name: str | None) -> str | None:

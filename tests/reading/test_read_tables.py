@@ -2,6 +2,8 @@
 
 import io
 import json
+import pickle
+import traceback
 from datetime import datetime
 
 import pyarrow as pa
@@ -9,8 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reading_tools import Outcome, from_bytes, jsonl
-from segspark.errors import InputError
+from reading_tools import Outcome, from_bytes, from_paths, jsonl, write
+from segspark.engine.transport import plain_errors
+from segspark.errors import InputError, MissingColumn
 from segspark.read import check_columns, read_batches, read_lines, read_objects, refusal
 from segspark.settings.reading import FORMATS, Reading
 
@@ -63,6 +66,21 @@ def test_bad_records_are_rejected_where_they_stand():
     assert found.rejected[2]["doc_id"] == "7"
     with pytest.raises(InputError, match=r"a\.jsonl, line 7: invalid JSON"):
         from_bytes("a.jsonl", data, strict=True)
+
+
+def test_a_missing_column_is_named_in_its_error_on_every_route(tmp_path):
+    write(tmp_path, {"a.jsonl": jsonl([A]), "a.csv": "id,text\n1,one", "a.txt": "one"})
+    routes = [
+        *(lambda name=name: from_paths(tmp_path / name, keep=("n",)) for name in ("a.jsonl", "a.csv", "a.txt")),
+        lambda: from_bytes("a.csv", "id,text\n1,one", keep=("n",), strict=True),
+        lambda: read_objects([A], Reading(keep=("n",))),
+    ]
+    for route in routes:
+        with pytest.raises(MissingColumn) as raised:
+            route()
+        assert pickle.loads(pickle.dumps(raised.value)).column == "n"
+    with pytest.raises(MissingColumn, match="no 'n'"), plain_errors():
+        raise RuntimeError("A task failed:\n" + "".join(traceback.format_exception(raised.value)))
 
 
 def test_an_array_keeps_the_records_before_a_syntax_error():

@@ -14,7 +14,7 @@ from segspark.read.formats.quoting import Cells, csv_cells
 from segspark.read.marks import unguarded
 from segspark.read.records import Refused, Row, Sheets, as_text
 from segspark.read.streams import File, lines, peek, unzeroed
-from segspark.read.validator import MissingColumn, fold, require_columns, text_name
+from segspark.read.validator import NoColumn, fold, require_columns, text_name
 from segspark.settings.reading import Reading
 
 _HEADER_ROWS = 50
@@ -119,7 +119,7 @@ def _header(first: Cells, rest: Iterator[Cells], reading: Reading) -> list[str]:
                 return names
             if len(widest) < 2:
                 widest = max(widest, list(filter(None, names)), key=len)
-    raise MissingColumn(text_name(reading), "--text-col", widest)
+    raise NoColumn(text_name(reading), "--text-col", widest)
 
 
 def _cell(cell: Any, is_text: bool) -> Any:
