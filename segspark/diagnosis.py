@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from segspark.blocks.documents import Documents
+from segspark.blocks.excerpts import with_text
 from segspark.blocks.protocol import Blocks
 from segspark.model import FittedModel
-from segspark.queries.lookup import with_text
 from segspark.segmentation.segments import SegmentsPart
 from segspark.segmentation.shortfalls import uncut, unmet
 from segspark.settings.method import Segmenting

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
+from segspark.blocks.excerpts import excerpts, with_text
 from segspark.blocks.join import PLACE, by_document, narrowed
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import FOUND, Tables, conformed
 from segspark.blocks.threads import in_threads
-from segspark.queries.lookup import excerpts, with_text
 from segspark.queries.similarity import Matches, Probe
 
 _SPAN = ("start", "end", "topic")

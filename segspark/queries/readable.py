@@ -7,10 +7,10 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from segspark.blocks.excerpts import excerpts
 from segspark.blocks.join import PLACE, by_document
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables, conformed
-from segspark.queries.lookup import excerpts
 
 # With a blank, as a user's own column may be called "topics".
 _TOPICS = "its topics"

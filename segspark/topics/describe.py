@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, snap
 from segspark.blocks.documents import Documents
+from segspark.blocks.excerpts import with_text
 from segspark.blocks.matrices import WEIGHT_BITS, one_hot, with_values
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import TOPICS
 from segspark.model import FittedModel
-from segspark.queries.lookup import with_text
 from segspark.text.language import function_words
 from segspark.topics.centroids import Topic
 from segspark.topics.labels import (
