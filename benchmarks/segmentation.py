@@ -34,7 +34,7 @@ def natural(folder: Path) -> None:
     corpora = [load(folder, name) for name in NATURAL]
 
     def row(method: str, **settings: str) -> list[str]:
-        scores = [score(corpus, segment(corpus, method=method, **settings)) for corpus in corpora]
+        scores = [score(corpus, segment(corpus, segmenter=method, **settings)) for corpus in corpora]
         scores.insert(3, {name: mean(each[name] for each in scores[:3]) for name in scores[0]})
         return ["`" + ", ".join([method, *map("=".join, settings.items())]) + "`", *map(_pk_and_f1, scores)]
 
@@ -67,7 +67,7 @@ def speed(folder: Path) -> None:
     theirs = timed(lambda: [tokenizer.tokenize(d["text"].replace("\n", "\n\n")) for d in corpus])[0]
     seconds = {"NLTK's TextTiling": theirs}
     for method in ("texttiling", "c99", "auto"):
-        seconds[f"`{method}`"] = timed(partial(segment, corpus, method=method))[0]
+        seconds[f"`{method}`"] = timed(partial(segment, corpus, segmenter=method))[0]
     rows = ([name, f"{len(corpus) / each:.1f}", f"{theirs / each:.0f}"] for name, each in seconds.items())
     table(f"From text to segments, {len(corpus)} samples of choi", ["Method", "Documents/s", "Times NLTK's"], rows)
 
@@ -83,7 +83,7 @@ def scale(folder: Path) -> None:
         "`auto`": {},
         "`auto`, 100 given": {"segments": 100},
         "`auto`, 50 to 300 words": {"min_words": 50, "max_words": 300},
-        **{f"`{method}`": {"method": method} for method in ("c99", "texttiling", "cwm")},
+        **{f"`{method}`": {"segmenter": method} for method in ("c99", "texttiling", "cwm")},
     }
     rows = ([name, *(cell(settings, size) for size in sizes)] for name, settings in runs.items())
     table("One long document: time and the process's peak memory", ["Method", *(f"{n:,}" for n in sizes)], rows)

@@ -113,7 +113,7 @@ def _line_starts(document: dict) -> np.ndarray:
 def chapters(folder: Path) -> None:
     def row(name: str, method: str) -> list[str]:
         corpus = load(folder, name)
-        found = run(corpus, method=method, segments_col="segments").segments
+        found = run(corpus, segmenter=method, segments_col="segments").segments
         starts, in_words, in_lines = starts_of(found), [], []
         for document in corpus:
             parts = [document["text"][a:b] for a, b in pairwise([*starts[document["id"]], None])]
@@ -156,7 +156,7 @@ def _true_sections(corpus: Records) -> tuple[list[list[str]], list[str]]:
 def _our_titles(documents: list[list[str]]) -> list[str]:
     """With a section a line, and a cut at every line, the segments are the true ones."""
     texts = ["\n".join(section.strip().replace("\n", " | ") for section in sections) for sections in documents]
-    return segspark.segment(texts, engine="local", sentences="lines", method="all").segments["title"].tolist()
+    return segspark.segment(texts, engine="local", sentences="lines", segmenter="all").segments["title"].tolist()
 
 
 def _first_words(documents: list[list[str]]) -> list[str]:

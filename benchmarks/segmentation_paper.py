@@ -19,37 +19,37 @@ from segspark.text.terms import TermsPart
 SUBSETS = ("3-11", "3-5", "6-8", "9-11")
 # Each row is its settings, and the paper's figures for the subsets and for all samples. ? stands for one that we lack.
 BASELINES = [
-    ({"method": "even", "segments": 10}, "45 38 39 36 42"),
-    ({"method": "none"}, "46 47 47 47 47"),
-    ({"method": "all"}, "54 53 53 53 53"),
-    ({"method": "random", "segments": 10}, "46 47 47 47 47"),
-    ({"method": "random"}, "54 53 53 53 53"),
+    ({"segmenter": "even", "segments": 10}, "45 38 39 36 42"),
+    ({"segmenter": "none"}, "46 47 47 47 47"),
+    ({"segmenter": "all"}, "54 53 53 53 53"),
+    ({"segmenter": "random", "segments": 10}, "46 47 47 47 47"),
+    ({"segmenter": "random"}, "54 53 53 53 53"),
 ]
 C99 = [
-    ({"method": "c99", "segments": 10}, "12 11 9 9 11"),
-    ({"method": "c99"}, "13 17 10 10 12"),
-    ({"method": "c99", "stem": False, "segments": 10}, "13 10 10 10 12"),
-    ({"method": "c99", "stem": False}, "13 18 10 12 13"),
-    ({"method": "c99", "rank": False, "segments": 10}, "21 18 19 18 20"),
-    ({"method": "c99", "rank": False, "stem": False, "segments": 10}, "23 19 21 20 22"),
+    ({"segmenter": "c99", "segments": 10}, "12 11 9 9 11"),
+    ({"segmenter": "c99"}, "13 17 10 10 12"),
+    ({"segmenter": "c99", "stem": False, "segments": 10}, "13 10 10 10 12"),
+    ({"segmenter": "c99", "stem": False}, "13 18 10 12 13"),
+    ({"segmenter": "c99", "rank": False, "segments": 10}, "21 18 19 18 20"),
+    ({"segmenter": "c99", "rank": False, "stem": False, "segments": 10}, "23 19 21 20 22"),
 ]
 COMPARISON = [
-    ({"method": "cwm", "segments": 10}, "9 10 7 ? 8"),
-    ({"method": "optimal-words", "segments": 10}, "10 9 7 ? 9"),
-    ({"method": "cwm", "rank": False, "lsa_dimensions": 100, "segments": 10}, "12 10 9 8 11"),
+    ({"segmenter": "cwm", "segments": 10}, "9 10 7 ? 8"),
+    ({"segmenter": "optimal-words", "segments": 10}, "10 9 7 ? 9"),
+    ({"segmenter": "cwm", "rank": False, "lsa_dimensions": 100, "segments": 10}, "12 10 9 8 11"),
     C99[0],
-    ({"method": "optimal-words"}, "12 9 10 11 11"),
+    ({"segmenter": "optimal-words"}, "12 9 10 11 11"),
     C99[1],
-    ({"method": "cwm", "rank": False, "segments": 10}, "14 10 11 12 13"),
+    ({"segmenter": "cwm", "rank": False, "segments": 10}, "14 10 11 12 13"),
     C99[5],
 ]
 BEYOND = [
-    ({"method": "cwm"}, ""),
-    ({"method": "optimal-lsa", "segments": 10}, ""),
-    ({"method": "optimal-lsa"}, ""),
-    ({"method": "auto", "segments": 10}, ""),
-    ({"method": "auto"}, ""),
-    ({"method": "texttiling"}, ""),
+    ({"segmenter": "cwm"}, ""),
+    ({"segmenter": "optimal-lsa", "segments": 10}, ""),
+    ({"segmenter": "optimal-lsa"}, ""),
+    ({"segmenter": "auto", "segments": 10}, ""),
+    ({"segmenter": "auto"}, ""),
+    ({"segmenter": "texttiling"}, ""),
 ]
 # For 100 to 500 dimensions: raw and ranked without the count, then raw and ranked with it.
 SPACES = {
@@ -74,14 +74,14 @@ def paper(folder: Path) -> None:
     table("Table 4: CWM and its LSA space", header, _space_rows(choi, spaces))
     by_subset("Table 5: methods compared", COMPARISON)
     by_subset("Methods that the paper does not test", BEYOND)
-    rows = [({"method": method, "segments": 10}, "") for method in ("cwm", "optimal-lsa")]
+    rows = [({"segmenter": method, "segments": 10}, "") for method in ("cwm", "optimal-lsa")]
     by_subset(f"With the {len(sources)} source texts of the test left out of Brown", rows, unseen)
 
 
 def _row(choi: Records, space: WordVectors, settings: dict[str, Any], published: str) -> list[str]:
-    starts = _in_space(choi, space, **settings) if settings["method"] in LSA_METHODS else segment(choi, **settings)
+    starts = _in_space(choi, space, **settings) if settings["segmenter"] in LSA_METHODS else segment(choi, **settings)
     parts = [*([d for d in choi if d["subset"] == subset] for subset in SUBSETS), choi]
-    name = ", ".join(value if key == "method" else f"{key}={str(value).lower()}" for key, value in settings.items())
+    name = ", ".join(value if key == "segmenter" else f"{key}={str(value).lower()}" for key, value in settings.items())
     return [f"`{name}`", *_cells([score(part, starts) for part in parts], published)]
 
 
@@ -98,9 +98,9 @@ def _fitted(corpus: Records, **changes: Any) -> WordVectors:
     return cut(read(corpus, settings), settings)[1].word_vectors
 
 
-def _in_space(corpus: Records, space: WordVectors, method: str = "cwm", **changes: Any) -> Starts:
+def _in_space(corpus: Records, space: WordVectors, segmenter: str = "cwm", **changes: Any) -> Starts:
     """The job's own parts, with the leading dimensions of a space that is fitted only once."""
-    settings = replace(_LSA, segmenter=method, **changes)
+    settings = replace(_LSA, segmenter=segmenter, **changes)
     parsed = read(corpus, settings)
     terms, cutting = (
         TermsPart.fit(parsed, settings),

@@ -24,7 +24,7 @@ def table(group: type) -> str:
 
 
 def row(field: dataclasses.Field) -> str:
-    names = ", ".join(f"`{name}`" for name in (field.name, field.metadata["also"]) if name)
+    names = f"`{field.name}`"
     default, in_cluster = shown(field.default), shown(getattr(groups.Clustering, field.name, field.default))
     if default != in_cluster:
         default = f"{in_cluster} in `cluster`, {default or 'none'} in `segment`"

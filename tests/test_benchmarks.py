@@ -32,5 +32,5 @@ def test_the_clustering_experiment_scores_the_job(hard, weighting, tmp_path):
 def test_the_segmenting_experiment_cuts_as_the_job_does(hard):
     lines = [record | {"text": record["text"].replace(". ", ".\n")} for record in hard]
     space = segmentation_paper._fitted(lines, lsa_dimensions=20)
-    starts = segment(lines, method="cwm", language="en", lsa_dimensions=20, segments=3)
+    starts = segment(lines, segmenter="cwm", language="en", lsa_dimensions=20, segments=3)
     assert segmentation_paper._in_space(lines, space, lsa_dimensions=20, segments=3) == starts

@@ -83,7 +83,7 @@ class PipelineRun(RunContext):
                 previous=previous,
                 lsa_corpus=self.lsa_corpus(settings.lsa_corpus),
                 strict=self.source.reading.strict,
-                max_rejected=self.running.max_rejected,
+                max_rejected=self.source.reading.max_rejected,
             )
             return finish(self, made, settings)
 
@@ -97,14 +97,16 @@ class PipelineRun(RunContext):
         with self._closing_on_error():
             settings = replace(self._suited(model.settings), **changes)
             documents = self.documents(settings.count_columns, spread=False)
-            made = jobs.assign(documents, replace(model, settings=settings), max_rejected=self.running.max_rejected)
+            made = jobs.assign(
+                documents, replace(model, settings=settings), max_rejected=self.source.reading.max_rejected
+            )
             return finish(self, made, settings)
 
     def segment(self) -> "FinishedRun":
         settings = Segmenting.pick(self.values)
         with self._closing_on_error():
             documents, corpus = self.documents(settings.count_columns), self.lsa_corpus(settings.lsa_corpus)
-            made = jobs.segment(documents, settings, lsa_corpus=corpus, max_rejected=self.running.max_rejected)
+            made = jobs.segment(documents, settings, lsa_corpus=corpus, max_rejected=self.source.reading.max_rejected)
             return finish(self, made, settings)
 
     def documents(

@@ -17,8 +17,7 @@ from segspark.errors import InputError, SettingsError
 from segspark.evaluation.scores import scored_ids, segment_scores, topic_scores, word_scores
 from segspark.read.sources import Source
 from segspark.settings.layers import layered
-from segspark.settings.method import Analysis
-from segspark.settings.reading import Reading
+from segspark.settings.reading import Parsing, Reading
 from segspark.settings.running import Running
 from segspark.store.folders import PathLike
 from segspark.store.layout import batch_prefix, read_run
@@ -38,7 +37,7 @@ def evaluate(
 
     With `exclude_labelled`, the documents whose labels the fit learnt from are left out.
     """
-    values = layered(settings, Analysis, Reading, Running)
+    values = layered(settings, Parsing, Running)
     with closing(engine_for(Running.pick(values), out, needs_spark=Source(truth, Reading()).needs_spark)) as engine:
         folder = engine.folder(out)
         run = read_run(folder)

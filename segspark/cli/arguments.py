@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, kinds
 from segspark.settings.layers import PRESETS
-from segspark.settings.method import Analysis, Assigning, Clustering, Segmenting
-from segspark.settings.reading import Reading
+from segspark.settings.method import Assigning, Clustering, Segmenting
+from segspark.settings.reading import Parsing, Reading
 from segspark.settings.running import MOST_REPORTED, Running, Writing
 from segspark.version import VERSION
 
@@ -19,7 +19,7 @@ GROUPS: dict[str, tuple[type[Settings], ...]] = {
     "cluster": (Clustering, Reading, Running, Writing),
     "segment": (Segmenting, Reading, Running, Writing),
     "assign": (Assigning, Reading, Running, Writing),
-    "evaluate": (Analysis, Reading, Running),
+    "evaluate": (Parsing, Running),
     "edit": (Running, Writing),
     "find": (Running,),
     "by": (Running,),
@@ -136,7 +136,7 @@ def _usage(parser: argparse.ArgumentParser) -> str:
 
 def _add_settings(flags: Any, group: type[Settings]) -> None:
     for field in dataclasses.fields(group):
-        names = ["--" + name.replace("_", "-") for name in (field.name, field.metadata["also"]) if name]
+        names = ["--" + field.name.replace("_", "-")]
         names = ["-k", *names] if field.name == "k" else names
         notes = [", ".join(field.metadata["choices"])] if len(field.metadata["choices"]) > 1 else []
         notes += [] if field.default in (None, ()) else [f"default: {str(field.default).lower()}"]

@@ -18,16 +18,10 @@ S = TypeVar("S", bound="Settings")
 
 
 def setting(
-    default: Any,
-    help: str,
-    *,
-    choices: Iterable[str] = (),
-    low: float | None = None,
-    high: float | None = None,
-    also: str | None = None,
+    default: Any, help: str, *, choices: Iterable[str] = (), low: float | None = None, high: float | None = None
 ) -> Any:
-    """A field. `choices` limits its words; `low` and `high` limit its numbers, inclusively. `also` is a second name."""
-    metadata = {"help": help, "choices": tuple(choices), "low": low, "high": high, "also": also}
+    """A field. `choices` limits its words; `low` and `high` limit its numbers, inclusively."""
+    metadata = {"help": help, "choices": tuple(choices), "low": low, "high": high}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -54,13 +48,19 @@ class Settings:
         return cls(**{name: values[name] for name in cls.names() if name in values})
 
 
-def refuse_unknown(values: Iterable[str], *groups: type[Settings]) -> None:
+def refuse_unknown(values: Mapping[str, Any], *groups: type[Settings]) -> None:
     known = list(dict.fromkeys(name for group in groups for name in group.names()))
-    for name in values:
+    for name, value in values.items():
         if name not in known:
-            close = difflib.get_close_matches(name, known, n=1)
-            hint = f"did you mean '{close[0]}'?" if close else f"the settings are {', '.join(known)}"
+            meant = difflib.get_close_matches(name, known, n=1) or taking(value, *groups)
+            hint = f"did you mean '{meant[0]}'?" if len(meant) == 1 else f"the settings are {', '.join(known)}"
             raise SettingsError(f"unknown setting '{name}'; {hint}")
+
+
+def taking(value: Any, *groups: type[Settings]) -> list[str]:
+    """The settings that have this value among their choices, which may tell what a wrong name stood for."""
+    fields = [field for group in groups for field in dataclasses.fields(group)]
+    return [field.name for field in fields if isinstance(value, str) and value in field.metadata["choices"]]
 
 
 def kinds(field: dataclasses.Field) -> tuple[Any, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, refuse_unknown
 from segspark.settings.files import read_toml, read_topics
-from segspark.settings.method import Clustering, Segmenting
+from segspark.settings.method import Clustering
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running, Writing
 
@@ -17,12 +17,13 @@ PRESETS = ("paper",)
 
 def layered(given: Mapping[str, Any], *groups: type[Settings], presets: bool = False) -> dict[str, Any]:
     """`given` over its `config` file over its `preset`. Every key must belong to one of the groups."""
-    values = _one_segmenter({name: value for name, value in given.items() if value is not None}, groups)
+    values = {name: value for name, value in given.items() if value is not None}
     if "config" in values:
         # One file may serve several commands, each of which takes its own keys from it.
         written = read_toml(os.fspath(values.pop("config")))
-        written = _one_segmenter({name.replace("-", "_"): value for name, value in written.items()}, groups)
-        refuse_unknown(written.keys() - {"preset"}, Clustering, Reading, Running, Writing)
+        written = {name.replace("-", "_"): value for name, value in written.items()}
+        settings = {name: value for name, value in written.items() if name != "preset"}
+        refuse_unknown(settings, Clustering, Reading, Running, Writing)
         taken = {name for group in groups for name in group.names()} | ({"preset"} if presets else set())
         values = {name: value for name, value in written.items() if name in taken} | values
     if presets and "preset" in values:
@@ -33,14 +34,6 @@ def layered(given: Mapping[str, Any], *groups: type[Settings], presets: bool = F
     for group in groups:
         group.pick(values)
     return values
-
-
-def _one_segmenter(values: dict[str, Any], groups: tuple[type[Settings], ...]) -> dict[str, Any]:
-    """`method` is another name of `segmenter`. Of the two, `segment` takes the first and `cluster` the second."""
-    if "method" not in values:
-        return values
-    named = {"segmenter": values.pop("method")}
-    return values | named if Segmenting in groups else named | values
 
 
 def _read_preset(name: str) -> dict[str, Any]:

@@ -18,11 +18,10 @@ WEIGHTINGS = ("auto", "spread", "stf-idf", "stf-issf", "stf-isf")
 
 @dataclass(frozen=True)
 class Analysis(Settings):
-    """What every command that reads text takes."""
+    """What every command that turns text into terms takes."""
 
     language: str = setting("auto", "language of the stop words and the stemmer: a name, an ISO code, none or auto")
     sentences: str = setting("auto", "with lines, each line of the text is one sentence", choices=("auto", "lines"))
-    seed: int = setting(1, "seed of every random choice", low=0, high=2**32 - 1)
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ class Segmenting(Analysis):
     # A `min_words` up to this only joins fragments to their paragraphs.
     FRAGMENT_WORDS: ClassVar[int] = 0
 
+    seed: int = setting(1, "seed of every random choice", low=0, high=2**32 - 1)
     stemmer: str | None = setting(
         None,
         "the stemmer; porter is for English (default: porter with the segmenter c99, else snowball)",

@@ -11,11 +11,19 @@ FORMATS = (
 
 
 @dataclass(frozen=True)
-class Reading(Settings):
-    """How documents are found in the input."""
+class Parsing(Settings):
+    """How the text and the id of each record are found, in documents or in the truth that `evaluate` reads."""
 
     text_col: str | None = setting(None, "column that holds the text (default: text)")
     id_col: str | None = setting(None, "column that holds the id (default: id, or else the file and row)")
+    format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
+    encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
+
+
+@dataclass(frozen=True)
+class Reading(Parsing):
+    """What else is kept of each document, and what becomes of bad records."""
+
     title_col: str | None = setting(None, "column that holds the title (default: title, if there is one)")
     time_col: str | None = setting(None, "column that holds a date, a time or a year")
     date_order: str = setting(
@@ -23,6 +31,5 @@ class Reading(Settings):
     )
     keep: tuple[str, ...] = setting((), "more columns to pass through to the documents table, with commas between")
     group_col: str | None = setting(None, "column by which to compare topics, such as court or party; it is kept")
-    format: str = setting("auto", "format of every file (default: by file name)", choices=("auto", *FORMATS))
-    encoding: str = setting("auto", "encoding of text files, such as utf-8 or cp1251 (default: detected)")
     strict: bool = setting(False, "fail at the first record that would be rejected, or lose its time")
+    max_rejected: float = setting(1.0, "fail if a larger share of the records is rejected", low=0, high=1)

@@ -21,7 +21,6 @@ class Running(Settings):
     )
     partitions: int | None = setting(None, "number of partitions (default: by cores and input size)", low=1)
     scratch: str | None = setting(None, "shared folder for intermediate data, where Spark Connect refuses to cache")
-    max_rejected: float = setting(1.0, "fail if a larger share of the records is rejected", low=0, high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

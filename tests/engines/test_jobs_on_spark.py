@@ -52,8 +52,8 @@ def test_the_entry_point_uses_the_active_session_and_leaves_it_running(any_spark
 
 def test_segment(any_spark, tmp_path):
     records = collection(20, 4, joiner=" ")
-    with segspark.segment(records, method="cwm", partitions=2, scratch=tmp_path) as result:
-        assert rows(result.segments) == rows(segspark.segment(records, method="cwm", engine="local").segments)
+    with segspark.segment(records, segmenter="cwm", partitions=2, scratch=tmp_path) as result:
+        assert rows(result.segments) == rows(segspark.segment(records, segmenter="cwm", engine="local").segments)
 
 
 @pytest.mark.slow

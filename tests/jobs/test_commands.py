@@ -166,7 +166,7 @@ def test_an_empty_batch_has_no_passages_and_no_documents(fitted):
 def test_the_lsa_corpus_has_the_inputs_encoding_and_its_text_column_or_a_plain_one(records, corpus, tmp_path, column):
     def lsa(path, **reading):
         documents = [{reading.get("text_col", "text"): records[0]["text"]}]
-        return segspark.segment(documents, method="cwm", lsa_corpus=str(path), engine="local", **reading).run["lsa"]
+        return segspark.segment(documents, segmenter="cwm", lsa_corpus=str(path), engine="local", **reading).run["lsa"]
 
     # In UTF-7 this spells an a, and without the encoding it breaks the words.
     lines = "".join(json.dumps({column: record["text"]}) + "\n" for record in records)

@@ -60,7 +60,7 @@ def test_segments_have_their_headings_and_sections():
 @pytest.mark.parametrize("method", [*METHODS, *BY_PARAGRAPH])
 @pytest.mark.parametrize("settings", [{}, {"max_words": 17}, {"sentences": "lines", "min_words": 20}], ids=str)
 def test_no_cut_follows_a_heading(method, settings):
-    ends = {row["end"] for row in segments([MANUAL], method=method, **settings)} - {len(MANUAL)}
+    ends = {row["end"] for row in segments([MANUAL], segmenter=method, **settings)} - {len(MANUAL)}
     assert not ends & {heading.end for heading in markdown_headings(MANUAL)}
 
 
@@ -144,15 +144,15 @@ NEWS = [
     ],
 )
 def test_a_title_tells_a_segment_from_its_neighbours(parts, expected):
-    found = segments(["\n\n".join(parts)], method="paragraphs")
+    found = segments(["\n\n".join(parts)], segmenter="paragraphs")
     assert [row["title"][: len(title)] for row, title in zip(found, expected, strict=True)] == expected
 
 
 def test_titles_differ_within_a_document_and_do_not_depend_on_others():
     text = "\n\n".join([NEWS[0], NEWS[1], NEWS[0]])
-    alone = segments([text], method="paragraphs")
+    alone = segments([text], segmenter="paragraphs")
     assert len({row["title"] for row in alone}) == 3
-    assert [row for row in segments([text, *NEWS], method="paragraphs") if row["doc_id"] == "0"] == alone
+    assert [row for row in segments([text, *NEWS], segmenter="paragraphs") if row["doc_id"] == "0"] == alone
 
 
 def test_a_span_is_a_pair_with_a_title():

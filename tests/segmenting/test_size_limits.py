@@ -123,7 +123,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("settings", [{}, {"sentences": "lines"}, *({"method": m} for m in (*BY_PARAGRAPH, "none"))])
+@pytest.mark.parametrize("settings", [{}, {"sentences": "lines"}, *({"segmenter": m} for m in (*BY_PARAGRAPH, "none"))])
 @pytest.mark.parametrize("most", [1, 12])
 def test_the_maximum_holds_in_any_text(settings, most):
     documents = [{"id": name, "text": text} for name, text in AWKWARD.items()]

@@ -69,6 +69,7 @@ def test_a_segmenter_gives_the_stored_segments(out):
     settings = {name: value for name, value in run_of(out)["settings"].items() if name in names}
     if release_of(out).name == "format-1" and settings["method"] == "auto" and settings["segments"]:
         settings["method"] = "bayesian"  # given a count, later defaults lean to even sizes
+    settings["segmenter"] = settings.pop("method")
     assert_same_rows(segspark.segment(documents_of(out), engine="local", **settings).segments, out / "segments")
 
 

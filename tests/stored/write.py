@@ -90,28 +90,28 @@ Astronomy = ["galaxy", "telescope"]
 METHODS = ("auto", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
 # Name: a probe, and the options of `segment`. A model cuts by the same code, and one for each would be too many.
 CUTS = {
-    f"{method}{name}": (probes.address, f"--method {method} {count}")
+    f"{method}{name}": (probes.address, f"--segmenter {method} {count}")
     for method in METHODS
     for name, count in {"": "", "-7": "--segments 7"}.items()
 }
 LIMITS, COUNTED = "--min-words 20 --max-words 40", "--segments-col sets"
 LATER_CUTS = {
-    f"{method}-{name}": (later.outlines, f"--method {method} {options}")
+    f"{method}-{name}": (later.outlines, f"--segmenter {method} {options}")
     for method in ("auto", "c99", "even")
     for name, options in {"free": "", "limits": LIMITS, "counted": COUNTED, "both": f"{LIMITS} {COUNTED}"}.items()
 } | {
     "auto-least": (later.outlines, f"--min-words 30 {COUNTED}"),
     "auto-most": (later.mixtures, "--max-words 300"),
     "auto-chapters": (later.mixtures, COUNTED),
-    "c99-headings": (later.mixtures, "--method c99"),
-    "all-ordinals": (later.ordinals, "--method all"),
-    "all-sentences": (probes.sentences, "--method all"),
+    "c99-headings": (later.mixtures, "--segmenter c99"),
+    "all-ordinals": (later.ordinals, "--segmenter all"),
+    "all-sentences": (probes.sentences, "--segmenter all"),
     "auto-narrow": (later.outlines, "--min-words 24 --max-words 25"),
-    "texttiling-limits": (later.outlines, f"--method texttiling {LIMITS}"),
-    "own-space": (later.outlines, "--method cwm --lsa-scope document"),
-    "own-space-raw": (probes.short, "--method cwm --lsa-scope document --no-rank"),
-    "own-space-gradient": (probes.short, "--method cwm --lsa-scope document --stopping gradient"),
-    "own-space-long": (probes.long, "--method optimal-lsa --lsa-scope document"),
+    "texttiling-limits": (later.outlines, f"--segmenter texttiling {LIMITS}"),
+    "own-space": (later.outlines, "--segmenter cwm --lsa-scope document"),
+    "own-space-raw": (probes.short, "--segmenter cwm --lsa-scope document --no-rank"),
+    "own-space-gradient": (probes.short, "--segmenter cwm --lsa-scope document --stopping gradient"),
+    "own-space-long": (probes.long, "--segmenter optimal-lsa --lsa-scope document"),
     "windows-limits": (probes.windows, "--min-words 200 --max-words 700"),
     "windows-least": (probes.windows, "--min-words 1100"),
     "windows-few": (probes.windows, "--segments 4"),
