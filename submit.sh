@@ -151,10 +151,7 @@ if [ "$(property spark.submit.deployMode)" = cluster ]; then
 else
   export PYSPARK_DRIVER_PYTHON=$python PYSPARK_PYTHON=${PYSPARK_PYTHON:-$python}
   properties="spark.driver.defaultJavaOptions $java"$'\n'$properties
-  case $target in local | 'local['*)
-    export PYTHONPATH=$work/segspark.zip${PYTHONPATH:+:$PYTHONPATH}
-    properties="spark.python.daemon.module segspark.engine.daemon"$'\n'$properties ;;
-  esac
+  case $target in local | 'local['*) export PYTHONPATH=$work/segspark.zip${PYTHONPATH:+:$PYTHONPATH} ;; esac
   # spark-submit mixes the driver's stderr into stdout, so the job is told where ours is.
   if [ -t 2 ]; then
     SEGSPARK_STDERR=$(tty <&2)

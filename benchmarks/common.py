@@ -25,7 +25,7 @@ from segspark.text.terms import Corpus
 LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = os.environ | {"SEGSPARK_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
-_WORKER = re.compile(r"-m (pyspark\.(worker|daemon)|segspark\.engine\.daemon|loky)")
+_WORKER = re.compile(r"-m (pyspark\.(worker|daemon)|loky)")
 Records = list[dict[str, Any]]
 
 

@@ -112,10 +112,6 @@ class Engine(ABC):
         """Name the jobs that run inside, show progress, and record their number and time."""
 
     @abstractmethod
-    def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
-        """The driver may do this during the next job. The function that is returned gives its result in any case."""
-
-    @abstractmethod
     def close(self) -> None:
         """Release every cache and shared value."""
 

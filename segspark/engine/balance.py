@@ -9,7 +9,6 @@ import numpy as np
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.strings import bucket_of
-from segspark.engine.progress import measured
 from segspark.read import Plan, Split, read
 from segspark.settings.reading import Reading
 
@@ -52,10 +51,7 @@ def binned(tasks: list[Task], partitions: int) -> list[list[Task]]:
 
 
 def read_bins(reading: Reading, bins: Iterable[list[Task]]) -> Iterator[Documents]:
-    tasks = list(chain.from_iterable(bins))
-    whole = max(sum(task.size for task in tasks), 1)
-    blocks = (block for task in tasks for block in read(task.split, reading, task.share))
-    return measured(blocks, lambda block: block.table.nbytes / whole)
+    return (block for task in chain.from_iterable(bins) for block in read(task.split, reading, task.share))
 
 
 def halved(blocks: list[Documents], count: int) -> list[Documents]:

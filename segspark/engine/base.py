@@ -4,12 +4,10 @@ import logging
 import os
 import sys
 import time
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
-from threading import Thread
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -54,12 +52,6 @@ class InClosure(Generic[T]):
         """Nothing is held but the reference."""
 
 
-def _attempt(chore: Callable[[], object]) -> None:
-    """A chore that fails is done again when its result is needed, and fails there."""
-    with suppress(Exception):
-        chore()
-
-
 class BaseEngine(Engine):
     def __init__(self, partitions: int | None, default: int) -> None:
         """A number of `partitions` that was asked for is kept exactly. The `default` may grow with the input."""
@@ -68,7 +60,6 @@ class BaseEngine(Engine):
         self.jobs = 0
         self.held: list[Any] = []
         self._stage, self._waited = "", 0.0
-        self._chores: list[Callable[[], object]] = []
 
     def share(self, value: T) -> Shared[T]:
         return InClosure(value)
@@ -92,25 +83,16 @@ class BaseEngine(Engine):
     def job(self) -> Iterator[None]:
         """Around work that is spread over the partitions. The rest of a stage is the driver's alone."""
         self.jobs += 1
-        chores, self._chores = [Thread(target=_attempt, args=(chore,), daemon=True) for chore in self._chores], []
         start = time.perf_counter()
         with ExitStack() as stack:
             if log.isEnabledFor(logging.INFO) and sys.stderr is not None and sys.stderr.isatty():
-                stack.enter_context(progress.bar(self._stage, stack.enter_context(self._part_done())))
-            for chore in chores:
-                chore.start()
-                # Also after an error, since a thread that is in native code as the process exits can abort it.
-                stack.callback(chore.join)
+                stack.enter_context(progress.bar(self._stage, stack.enter_context(self._counting_tasks())))
             yield
             self._waited += time.perf_counter() - start
 
-    def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
-        self._chores.append(once := cache(chore))
-        return once
-
-    @abstractmethod
-    def _part_done(self) -> AbstractContextManager[Callable[[], float]]:
-        """A way to ask, from another thread, how far the job inside has come."""
+    def _counting_tasks(self) -> AbstractContextManager[progress.TaskCounter]:
+        """A way to ask, from another thread, how far the job inside has come. In process, a job is one task."""
+        return nullcontext(lambda: (0, 1))
 
     def _naming_jobs(self, description: str) -> Any:
         return nullcontext()

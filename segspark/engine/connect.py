@@ -20,6 +20,7 @@ from pyspark.sql import functions as f
 from segspark.blocks.protocol import Blocks
 from segspark.engine import transport
 from segspark.engine.base import log
+from segspark.engine.progress import TaskCounter
 from segspark.engine.remote import Listing, fixed_part
 from segspark.engine.session import ship_to_server
 from segspark.engine.spark import SparkEngine
@@ -165,13 +166,13 @@ class ConnectEngine(SparkEngine):
         return False
 
     @contextmanager
-    def _part_done(self) -> Iterator[Callable[[], float]]:
+    def _counting_tasks(self) -> Iterator[TaskCounter]:
         """Spark 3 tells a client nothing, so there only the clock moves."""
-        latest = deque([0.0], maxlen=1)
+        latest = deque([(0, 0)], maxlen=1)
 
         def handler(stages: Any, **_: object) -> None:
             if tasks := sum(stage.num_tasks for stage in stages or ()):
-                latest.append(sum(stage.num_completed_tasks for stage in stages) / tasks)
+                latest.append((sum(stage.num_completed_tasks for stage in stages), tasks))
 
         with ExitStack() as stack:
             if hasattr(type(self.spark), "registerProgressHandler"):

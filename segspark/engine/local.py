@@ -1,13 +1,10 @@
 """The engine without Spark on one core: generators, and lists for what is kept."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from typing import TypeVar
 
 from segspark.blocks.protocol import Blocks
-from segspark.engine import progress
 from segspark.engine.base import BaseEngine
 from segspark.engine.transport import merged
 
@@ -27,9 +24,7 @@ class LocalBlocks(Blocks[T]):
     def _partitions(self) -> Iterable[Iterable[T]]:
         if self._keeping and self._kept is None:
             self._kept = [list(partition) for partition in self._compute()]
-        if self._kept is None:
-            return self._compute()
-        return map(_measured, self._kept)
+        return self._compute() if self._kept is None else self._kept
 
     def __iter__(self) -> Iterator[T]:
         return (block for partition in self._partitions() for block in partition)
@@ -71,17 +66,3 @@ class LocalEngine(BaseEngine):
 
     def distribute(self, items: Sequence[T]) -> LocalBlocks[T]:
         return LocalBlocks(self, lambda: (items[i :: self.partitions] for i in range(self.partitions)))
-
-    def while_waiting(self, chore: Callable[[], T]) -> Callable[[], T]:
-        """This process never waits."""
-        return chore
-
-    @contextmanager
-    def _part_done(self) -> Iterator[Callable[[], float]]:
-        latest = deque([0.0], maxlen=1)
-        with progress.told_to(latest.append):
-            yield lambda: latest[0]
-
-
-def _measured(blocks: list[T]) -> Iterator[T]:
-    return progress.measured(blocks, lambda _: 1 / len(blocks))

@@ -1,31 +1,29 @@
 """The engine without Spark for a large input: a worker process for each core, and temporary files for what is kept."""
 
 import errno
-import multiprocessing
 import os
+import pickle
 import shutil
-import sys
 import tempfile
-import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import as_completed
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from concurrent.futures import Future, as_completed
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import cache, cached_property, partial
 from glob import escape, glob
 from itertools import chain, pairwise
 from typing import Any, Generic, TypeVar
 
+import cloudpickle
 import loky
 from loky.process_executor import TerminatedWorkerError
-from threadpoolctl import threadpool_limits
 
 from segspark.blocks.protocol import Blocks, Shared
-from segspark.engine import progress, spill
 from segspark.engine.base import BaseEngine
-from segspark.engine.startup import PATIENT, is_own_process, serve
+from segspark.engine.progress import TaskCounter
 from segspark.engine.transport import merged
+from segspark.engine.worker import follow_driver
 from segspark.errors import OutputError, SettingsError
 from segspark.store.folders import writing_to
 
@@ -36,7 +34,12 @@ Partition = Callable[[], Iterable[Any]]
 
 # A result that is never closed must not keep its workers. The next job starts new ones.
 _IDLE_SECONDS = 10
-_GAUGE_BYTES = 100
+_WORKER_ENVIRONMENT = {
+    # There is a worker for each core, so BLAS and Arrow get one thread in each.
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
+    # loky would take a worker that has met a long document for one that leaks, and start another.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "2e9",
+}
 
 
 class PoolBlocks(Blocks[T]):
@@ -65,7 +68,7 @@ class PoolBlocks(Blocks[T]):
             name, sources = self.engine.new_file(), self._partitions()
             files = [[f"{name}-{source}-{bucket}" for bucket in range(buckets)] for source in range(len(sources))]
             self.engine.run([partial(_scatter, *pair) for pair in zip(files, sources, strict=True)])
-            return [partial(spill.read, *(row[bucket] for row in files)) for bucket in range(buckets)]
+            return [partial(_unpickled, *(row[bucket] for row in files)) for bucket in range(buckets)]
 
         return PoolBlocks(self.engine, gathered)
 
@@ -90,7 +93,7 @@ class _InFile(Generic[T]):
 
     @cached_property
     def value(self) -> T:
-        return next(spill.read(self._path))
+        return next(_unpickled(self._path))
 
     def release(self) -> None:
         with suppress(FileNotFoundError):
@@ -106,14 +109,7 @@ class PoolEngine(BaseEngine):
         self._folder = tempfile.mkdtemp(prefix="segspark-")
         self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._workers: Any = None
-        self._gauges: list[str] = []
-        # Forks need no imports. They are made at once, before there are threads or an output's lock to inherit.
-        if is_own_process() and sys.platform == "linux" and threading.active_count() == 1:
-            self._start(context=multiprocessing.get_context("fork")).submit(int)
-
-    def _start(self, **options: Any) -> Any:
-        self._workers = loky.ProcessPoolExecutor(self.cores, initializer=serve, initargs=(os.getpid(),), **options)
-        return self._workers
+        self._futures: list[Future] = []
 
     def new_file(self) -> str:
         return os.path.join(self._folder, uuid.uuid4().hex)
@@ -121,7 +117,7 @@ class PoolEngine(BaseEngine):
     def distribute(self, items: Sequence[T]) -> PoolBlocks[T]:
         count = max(1, min(self.partitions, len(items)))
         bounds = pairwise(len(items) * number // count for number in range(count + 1))
-        partitions: list[Partition] = [partial(spill.read, self._written(items[start:stop])) for start, stop in bounds]
+        partitions: list[Partition] = [partial(_unpickled, self._written(items[start:stop])) for start, stop in bounds]
         return PoolBlocks(self, lambda: partitions)
 
     def share(self, value: T) -> Shared[T]:
@@ -131,24 +127,23 @@ class PoolEngine(BaseEngine):
     def _written(self, items: Iterable[Any]) -> str:
         with writing_to(self._folder), open(path := self.new_file(), "wb") as file:
             for item in items:
-                spill.dump(item, file)
+                cloudpickle.dump(item, file)
         return path
-
-    @contextmanager
-    def job(self) -> Iterator[None]:
-        """The workers have the cores, so the threads of a chore's BLAS would only wait for each other."""
-        with threadpool_limits(1) if self._chores and is_own_process() else nullcontext(), super().job():
-            yield
 
     def run(self, tasks: list[Callable[[], T]]) -> list[T]:
         """The first task to fail stops the others, and so does Ctrl-C."""
-        self._gauges = [self._written([]) for _ in tasks]
-        workers = self._workers or self._start(timeout=_IDLE_SECONDS, env=PATIENT)
+        self._workers = self._workers or loky.ProcessPoolExecutor(
+            self.cores,
+            timeout=_IDLE_SECONDS,
+            initializer=follow_driver,
+            initargs=(os.getpid(),),
+            env=_WORKER_ENVIRONMENT,
+        )
         try:
-            futures = [workers.submit(_gauged, *pair) for pair in zip(self._gauges, tasks, strict=True)]
-            for future in as_completed(futures):
+            self._futures = [self._workers.submit(task) for task in tasks]
+            for future in as_completed(self._futures):
                 future.result()
-            return [future.result() for future in futures]
+            return [future.result() for future in self._futures]
         except BaseException as error:
             self._stop()
             if isinstance(error, TerminatedWorkerError):
@@ -156,11 +151,11 @@ class PoolEngine(BaseEngine):
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise OutputError(f"'{self._folder}' is full; make room, or set TMPDIR to a larger disk") from None
             raise
+        finally:
+            self._futures = []
 
-    @contextmanager
-    def _part_done(self) -> Iterator[Callable[[], float]]:
-        self._gauges = []
-        yield lambda: sum(sizes := list(map(os.path.getsize, self._gauges))) / max(_GAUGE_BYTES * len(sizes), 1)
+    def _counting_tasks(self) -> AbstractContextManager[TaskCounter]:
+        return nullcontext(lambda: (sum(future.done() for future in self._futures), len(self._futures)))
 
     def _stop(self) -> None:
         workers, self._workers = self._workers, None
@@ -173,10 +168,12 @@ class PoolEngine(BaseEngine):
         self._remove_folder()
 
 
-def _gauged(path: str, task: Callable[[], T]) -> T:
-    """The size of the file tells the driver how far the task has come."""
-    with progress.told_to(lambda part: os.truncate(path, round(part * _GAUGE_BYTES))):
-        return task()
+def _unpickled(*paths: str) -> Iterator[Any]:
+    """The blocks in these files, each of which is one pickle after another."""
+    for path in paths:
+        with open(path, "rb") as file:
+            while file.peek(1):
+                yield pickle.load(file)
 
 
 def _piped(function: Callable[[Iterator[T]], Iterable[U]], partition: Partition) -> Iterable[U]:
@@ -190,11 +187,11 @@ def _folded(merge: Callable[[T, T], T], partition: Partition) -> list[T]:
 def _cached(path: str, partition: Partition) -> Iterator[Any]:
     """The file gets its name only when it is whole, since a step may stop reading early."""
     if os.path.exists(path):
-        yield from spill.read_measured(path)
+        yield from _unpickled(path)
         return
     with open(unfinished := f"{path}-{uuid.uuid4().hex}", "wb") as file:
         for block in partition():
-            spill.dump(block, file)
+            cloudpickle.dump(block, file)
             yield block
     os.replace(unfinished, path)
 
@@ -203,4 +200,4 @@ def _scatter(paths: list[str], partition: Partition) -> None:
     with ExitStack() as closing:
         files = [closing.enter_context(open(path, "wb")) for path in paths]
         for bucket, block in partition():
-            spill.dump(block, files[bucket])
+            cloudpickle.dump(block, files[bucket])

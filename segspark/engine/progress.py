@@ -1,53 +1,33 @@
-"""How far a job has come, and the bar that shows it on a terminal."""
+"""The bar that shows on a terminal how many of a job's tasks have finished."""
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
 
-T = TypeVar("T")
+from tqdm import tqdm
 
-_QUIET_SECONDS = 1.0
-_TICK_SECONDS = 0.25
-_LOOK = "         {desc} {percentage:3.0f}%|{bar:30}| {elapsed}"
-_listener: ContextVar[Callable[[float], object] | None] = ContextVar("listener", default=None)
+# Gives the numbers of a running job's finished tasks, and of all its tasks.
+TaskCounter = Callable[[], tuple[int, int]]
 
-
-@contextmanager
-def told_to(listener: Callable[[float], object]) -> Iterator[None]:
-    """`listener` gets the part that is done of whatever is `measured` inside."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
-
-
-def measured(blocks: Iterable[T], part_of: Callable[[T], float]) -> Iterator[T]:
-    """The blocks at the start of a task, each of which is such a part of its work."""
-    done = 0.0
-    for block in blocks:
-        yield block
-        if listener := _listener.get():
-            listener(done := min(done + part_of(block), 1))
+# Before the bar first shows, and between its updates.
+_SECONDS = 1.0
+_FORMAT = "         {desc} |{bar:30}| {n}/{total} tasks, {elapsed}"
 
 
 @contextmanager
-def bar(name: str, part_done: Callable[[], float]) -> Iterator[None]:
-    """A short job shows nothing, and a long one leaves nothing behind."""
+def bar(name: str, count_tasks: TaskCounter) -> Iterator[None]:
+    """A short job shows nothing, and a long one leaves nothing behind. A thread draws, since the driver waits."""
 
     def draw() -> None:
-        ended.wait(_QUIET_SECONDS)
-        while not ended.is_set():
-            shown.n = part_done()
-            shown.update(0)
-            ended.wait(_TICK_SECONDS)
+        with tqdm(
+            desc=name, file=sys.stderr, bar_format=_FORMAT, leave=False, delay=_SECONDS, miniters=0
+        ) as shown:
+            while not ended.wait(_SECONDS):
+                finished, total = count_tasks()
+                shown.n, shown.total = finished, max(total, 1)
+                shown.update(0)
 
-    from tqdm import tqdm
-
-    shown = tqdm(desc=name, total=1, file=sys.stderr, bar_format=_LOOK, leave=False, delay=_QUIET_SECONDS, miniters=0)
     ended, drawing = threading.Event(), threading.Thread(target=draw, daemon=True)
     drawing.start()
     try:
@@ -55,4 +35,3 @@ def bar(name: str, part_done: Callable[[], float]) -> Iterator[None]:
     finally:
         ended.set()
         drawing.join()
-        shown.close()

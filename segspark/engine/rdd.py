@@ -3,11 +3,8 @@
 import math
 import os
 import pickle
-import shutil
-import tempfile
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from operator import and_
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -16,12 +13,12 @@ import pyarrow as pa
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
 from segspark.blocks.protocol import Blocks, Shared
-from segspark.engine import spill, transport
+from segspark.engine import transport
 from segspark.engine.hadoop import HadoopFolder
+from segspark.engine.progress import TaskCounter
 from segspark.engine.remote import Listing
-from segspark.engine.session import scratch_of, ship_package
+from segspark.engine.session import ship_package
 from segspark.engine.spark import SparkEngine
-from segspark.engine.startup import preload
 from segspark.engine.transport import FAN_IN, PICKLED
 from segspark.read.sources import Source
 from segspark.store.folders import PARTIAL, Folder, PathLike, has_scheme, is_object_store, is_remote
@@ -45,8 +42,6 @@ class RddBlocks(Blocks[T]):
 
     def __init__(self, engine: "RddEngine", rdd: RDD) -> None:
         self.engine, self.rdd = engine, rdd
-        self._cache: RDD | None = None
-        self._folder: str | None = None
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "RddBlocks[U]":
         return RddBlocks(self.engine, self.rdd.mapPartitions(partial(_task, function)))
@@ -71,27 +66,15 @@ class RddBlocks(Blocks[T]):
         return self.rdd.getNumPartitions()
 
     def keep(self) -> "RddBlocks[T]":
-        if self._cache is not None:
-            return self
-        if self.engine.scratch:
-            # Spark holds only the names of the tasks' own files, and no block passes through the JVM.
-            self._folder = tempfile.mkdtemp(dir=self.engine.scratch)
-            self.rdd = self.rdd.mapPartitions(partial(_task, partial(_to_file, self._folder)))
         # The system's page cache holds what fits. In the JVM's heap, blocks this big waste half of it and can end it.
-        self._cache = self.rdd.persist(StorageLevel.DISK_ONLY)
-        if self._folder:
-            self.rdd = self._cache.flatMap(_from_file)
+        self.rdd.persist(StorageLevel.DISK_ONLY)
         self.engine.held.append(self)
         return self
 
     def release(self, blocking: bool = False) -> None:
-        cache, self._cache = self._cache, None
-        if cache is not None:
+        if self.rdd.is_cached:
             with _unless_gone:
-                # Spark must have forgotten the files before they go.
-                cache.unpersist(blocking or bool(self._folder))
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+                self.rdd.unpersist(blocking)
 
 
 class _Union(RddBlocks[T]):
@@ -102,7 +85,7 @@ class _Union(RddBlocks[T]):
         self._sides = sides
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> RddBlocks[U]:
-        return super().pipe(function) if self._cache else _Union(*(side.pipe(function) for side in self._sides))
+        return super().pipe(function) if self.rdd.is_cached else _Union(*(side.pipe(function) for side in self._sides))
 
 
 class _Broadcast(Generic[T]):
@@ -127,7 +110,7 @@ class RddEngine(SparkEngine):
     name = "rdd"
 
     def __init__(self, context: SparkContext, session: Callable[[], "SparkSession"], partitions: int | None) -> None:
-        self.context, self.scratch = context, scratch_of(context)
+        self.context = context
         super().__init__(session, partitions, default=expected_cores(context))
 
     def versions(self) -> dict[str, str]:
@@ -191,15 +174,14 @@ class RddEngine(SparkEngine):
             if not probes.map(os.path.exists).total(and_):
                 raise unshared(output)
 
-    @contextmanager
-    def _part_done(self) -> Iterator[Callable[[], float]]:
+    def _counting_tasks(self) -> AbstractContextManager[TaskCounter]:
         tracker = self.context.statusTracker()
 
-        def part() -> float:
+        def count() -> tuple[int, int]:
             stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
-            return sum(stage.numCompletedTasks for stage in stages) / max(sum(stage.numTasks for stage in stages), 1)
+            return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)
 
-        yield part
+        return nullcontext(count)
 
     @contextmanager
     def _naming_jobs(self, description: str) -> Iterator[None]:
@@ -225,25 +207,8 @@ def expected_cores(context: SparkContext) -> int:
 
 
 def _task(function: Callable[[Iterator[T]], Iterable[U]], blocks: Iterable[T]) -> Iterator[U]:
-    if "SEGSPARK_OWN_WORKERS" in os.environ:
-        preload("segspark.api.run")
     yield from function(iter(blocks))
     transport.forget_zip_importers()
-
-
-def _to_file(folder: str, blocks: Iterable[T]) -> Iterator[str | list[T]]:
-    """The path of a new file with the blocks; or, once their cache is released, each of them in a list."""
-    if not os.path.isdir(folder):
-        yield from ([block] for block in blocks)
-        return
-    with open(path := os.path.join(folder, uuid.uuid4().hex), "wb") as file:
-        for block in blocks:
-            spill.dump(block, file)
-    yield path
-
-
-def _from_file(kept: str | list[T]) -> Iterable[T]:
-    return spill.read(kept) if isinstance(kept, str) else kept
 
 
 def _either(merge: Callable[[T, T], T], a: Any, b: Any) -> Any:

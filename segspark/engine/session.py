@@ -3,7 +3,6 @@
 import atexit
 import importlib.util
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -17,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 
 from segspark.engine.base import log
 from segspark.engine.package import PACKAGE, java_options, write_zip
-from segspark.engine.startup import is_own_process
 from segspark.errors import SettingsError
 from segspark.settings.running import Running
 
@@ -96,14 +94,6 @@ def _ship(owner: Any, add: Callable[[str], None], folder: Callable[[], Path]) ->
         write_zip(path := folder() / f"segspark-{uuid.uuid4().hex[:8]}.zip")
         add(str(path))
         owner._segspark_shipped = True
-
-
-def scratch_of(context: "SparkContext") -> str | None:
-    """A folder that all tasks share and that soon goes: if a command has started Spark on this machine, for itself."""
-    own = [getattr(each, "sparkContext", each) for each in _started if is_own_process()]
-    if not re.match(r"local($|\[)", str(context.master)) or context not in own:
-        return None
-    return None if context.getConf().get("spark.io.encryption.enabled", "").lower() == "true" else context._temp_dir
 
 
 @contextmanager

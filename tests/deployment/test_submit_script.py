@@ -54,7 +54,7 @@ def test_each_option_goes_to_its_owner(echoing_spark, tmp_path):
     assert passed[passed.index("--executor-memory") + 1] == "3g"
     properties = (tmp_path / "properties").read_text()
     assert (ROOT / "conf" / "yarn.conf").read_text() in properties
-    assert "TieredStopAtLevel" not in properties and "daemon" not in properties
+    assert "TieredStopAtLevel" not in properties
     assert passed[passed.index("--py-files") + 1].endswith("/segspark.zip,x.py")
     assert passed[-6:-2] == [str(ROOT / "jobs" / "assign.py"), "a b.csv", "--model", "m"]
     assert passed[-2:] == [sys.executable, "./environment/bin/python"]
@@ -67,7 +67,6 @@ def test_the_master_comes_from_the_option_or_the_environment(echoing_spark, tmp_
     assert "--master" not in submit("demo", environment=echoing_spark).stdout
     properties = (tmp_path / "properties").read_text()
     assert "spark.master local[*]" in properties and "TieredStopAtLevel" in properties
-    assert "spark.python.daemon.module segspark.engine.daemon" in properties
 
 
 def test_the_site_decides_where_a_job_runs_and_a_cluster_gets_the_files(echoing_spark, tmp_path):

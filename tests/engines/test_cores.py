@@ -8,10 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 
 import pandas as pd
 import psutil
+import pyarrow as pa
 import pytest
+import threadpoolctl
 
 from processes import children, living
 from segspark.engine import choice
@@ -21,7 +24,7 @@ from segspark.errors import SettingsError
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
-from tools import ROOT, cluster, command, rows, tables, wait_for
+from tools import ROOT, cluster, command, rows, run_script, tables, wait_for
 
 
 def workers():
@@ -93,50 +96,48 @@ def test_a_failing_task_stops_the_others():
     assert workers() == []
 
 
-# A fork has the driver's modules. It prints whether each job's worker had one, and the threads of its libraries.
-FORKING = """
-import contextlib, sys, threading
-import pyarrow, threadpoolctl
+def test_each_worker_gets_one_thread_whatever_the_driver_has(monkeypatch):
+    def threads(_):
+        return {pa.cpu_count(), *(library["num_threads"] for library in threadpoolctl.threadpool_info())}
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    with closing(PoolEngine(1)) as engine:
+        assert engine.distribute([1]).map(threads).total() == {1}
+
+
+# Each job of the command first imports scipy.stats, on the driver and in a worker.
+IMPORTING = """
+import gc, importlib
+from segspark.cli import run
 from segspark.engine.pool import PoolEngine
-from segspark.engine.startup import preload
 
-def look(_):
-    return "wave" in sys.modules, max(pyarrow.cpu_count(), *(p["num_threads"] for p in threadpoolctl.threadpool_info()))
+def look():
+    return float(importlib.import_module("scipy.stats").norm.cdf(0)), gc.get_freeze_count(), gc.get_threshold()
 
-import wave
-def job(engine):
-    print(*engine.distribute([1]).map(look).total())
+run_tasks, untouched = PoolEngine.run, (0.5, gc.get_freeze_count(), gc.get_threshold())
 
-with contextlib.closing(PoolEngine(1)) as engine:
-    job(engine)
-preload("segspark.cli.commands")
-with contextlib.closing(PoolEngine(1)) as engine:
-    job(engine)
-    with contextlib.suppress(ZeroDivisionError):
-        engine.distribute([0]).map(lambda n: 1 / n).total()
-    job(engine)
-threading.Thread(target=threading.Event().wait, daemon=True).start()
-with contextlib.closing(PoolEngine(1)) as engine:
-    job(engine)
+def looking(engine, tasks):
+    print("as ever:", look() == run_tasks(engine, [look])[0] == untouched)
+    return run_tasks(engine, tasks)
+
+PoolEngine.run = looking
+run()
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 @pytest.mark.slow
-def test_only_a_command_without_threads_forks_its_first_workers():
-    environment = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
-    ran = subprocess.run([sys.executable, "-c", FORKING], cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert (ran.stdout.splitlines(), ran.stderr) == (["False 1", "True 1", "False 1", "False 1"], "")
+def test_a_command_and_its_workers_can_import_any_library(corpus, tmp_path):
+    done = run_script(sys.executable, "-c", IMPORTING, "segment", corpus, "-o", "out", "--cores", "2", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert {line for line in done.stdout.splitlines() if line.startswith("as ever")} == {"as ever: True"}
 
 
 # It has no main guard, and its tasks never end.
 ENDLESS = """
 import pathlib, sys, time
 from segspark.engine.pool import PoolEngine
-from segspark.engine.startup import preload
 
-if sys.argv[2] == "command":
-    preload("segspark.cli.commands")
 print("started", flush=True)
 marks = pathlib.Path(sys.argv[1])
 PoolEngine(2).distribute("ab").map(lambda name: (marks / name).touch() or time.sleep(600)).total()
@@ -144,15 +145,14 @@ PoolEngine(2).distribute("ab").map(lambda name: (marks / name).touch() or time.s
 
 
 @pytest.mark.parametrize("way", ["Ctrl-C", "kill"])
-@pytest.mark.parametrize("kind", ["script", "command"])
 @pytest.mark.slow
-def test_a_program_that_is_stopped_leaves_no_process(way, kind, tmp_path, temporary):
+def test_a_program_that_is_stopped_leaves_no_process(way, tmp_path, temporary):
     (script := tmp_path / "script.py").write_text(ENDLESS)
     environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(temporary)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     # A shell's background jobs ignore Ctrl-C, and their children would too.
     start = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    running = psutil.Popen([sys.executable, script, tmp_path, kind], env=environment, **start, **pipes)
+    running = psutil.Popen([sys.executable, script, tmp_path], env=environment, **start, **pipes)
     wait_for(lambda: (tmp_path / "a").exists() and (tmp_path / "b").exists(), "both tasks", 60)
     started = children(running)
     assert len(started) >= 2

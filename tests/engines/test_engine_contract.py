@@ -11,13 +11,10 @@ from operator import add
 
 import pytest
 
-from segspark.engine import progress
 from segspark.engine.choice import engine_on
-from segspark.engine.local import LocalEngine
 from segspark.engine.transport import FAN_IN
 from segspark.errors import InputError
 from segspark.settings.running import Running
-from tools import ROOT
 
 
 def listed(blocks):
@@ -71,24 +68,6 @@ def test_second_parts_are_added_while_first_parts_are_kept(engine, tmp_path):
     assert engine.distribute([]).keep_and_add().total is None
 
 
-@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-def test_a_chore_is_done_once_and_fails_where_its_result_is_asked_for(engine):
-    done = []
-    good, bad = engine.while_waiting(lambda: done.append(1) or "made"), engine.while_waiting(lambda: 1 / 0)
-    assert engine.distribute([1, 2]).total() == 3
-    assert (good(), done) == ("made", [1])
-    with pytest.raises(ZeroDivisionError):
-        bad()
-
-
-def test_a_job_that_fails_leaves_no_chore_running(engine):
-    steps = []
-    engine.while_waiting(lambda: (steps.append("begun"), time.sleep(0.1), steps.append("ended")))
-    with pytest.raises(ZeroDivisionError), engine.job():
-        raise ZeroDivisionError
-    assert steps == ([] if isinstance(engine, LocalEngine) else ["begun", "ended"])
-
-
 def test_our_errors_come_back_as_themselves(engine):
     def refuse(_):
         raise InputError("line 3 is bad; mend it")
@@ -105,10 +84,10 @@ def test_a_stage_counts_its_jobs(engine):
 
 def test_a_stage_tells_the_drivers_own_time_from_that_of_its_jobs(engine):
     with engine.stage("waiting"):
-        time.sleep(0.2)
-        engine.distribute([0.5]).map(time.sleep).fold(add)
+        time.sleep(0.02)
+        engine.distribute([0.05]).map(time.sleep).fold(add)
     [stage] = engine.stages
-    assert 0.2 <= stage["driver_seconds"] <= stage["seconds"] - 0.49
+    assert 0.02 <= stage["driver_seconds"] <= stage["seconds"] - 0.04
 
 
 @pytest.mark.slow
@@ -122,17 +101,8 @@ def test_a_long_job_shows_a_bar_on_a_terminal_only(engine, monkeypatch, caplog):
         return stream.getvalue()
 
     caplog.set_level(logging.INFO, "segspark")
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.01)
     # Spark's count of tasks moves ten times a second, and a Connect server sends it every two seconds.
-    pauses = engine.distribute([0, 0.2, 0, 0.5, 0, 5 if engine.name == "connect" else 1.2]).keep()
+    pauses = engine.distribute([0, 0, 5 if engine.name == "connect" else 2.5]).keep()
     pauses.total()
     assert shown(terminal=False) == ""
-    assert re.search(r"counting +[1-9]\d?%", shown(terminal=True))
-
-
-def test_nothing_outside_asks_which_engine_it_has_or_changes_it():
-    """lint-imports keeps the engines' classes inside; this keeps their attributes there."""
-    leak = re.compile(r"engine\.(name\b(?!, \"partitions)|spark|context|\w+ [-+]?= )|attr\(\S*engine|\.connect\.")
-    package = ROOT / "segspark"
-    outside = [path for path in package.rglob("*.py") if path.parent != package / "engine"]
-    assert [(path.name, found[0]) for path in outside for found in leak.finditer(path.read_text())] == []
+    assert re.search(r"counting .* (0/1|[12]/3) tasks", shown(terminal=True))

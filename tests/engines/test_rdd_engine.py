@@ -3,9 +3,7 @@
 import gzip
 import os
 import shutil
-import uuid
 from types import SimpleNamespace
-from unittest.mock import patch
 
 import pytest
 from pyspark.sql import DataFrameWriter
@@ -14,7 +12,7 @@ import segspark
 from corpora import collection
 from segspark.api.run import PipelineRun
 from segspark.cli import main
-from segspark.engine import rdd, session
+from segspark.engine import rdd
 from segspark.engine.choice import engine_on
 from segspark.engine.rdd import expected_cores
 from segspark.read.sources import Source
@@ -29,36 +27,6 @@ def held(spark):
     """Cached RDDs, and the files that back Python's broadcasts."""
     context = spark.sparkContext
     return context._jsc.getPersistentRDDs().size(), len(os.listdir(context._temp_dir))
-
-
-@pytest.mark.parametrize(
-    ("own", "master", "encrypted", "in_files"),
-    [
-        (True, "local[2]", "false", True),
-        (False, "local[2]", "false", False),
-        (True, "local-cluster[2,1,1024]", "false", False),
-        (True, "yarn", "false", False),
-        (True, "local", "True", False),
-    ],
-)
-def test_only_a_command_on_one_machine_caches_in_files(own, master, encrypted, in_files, monkeypatch):
-    conf = {"spark.io.encryption.enabled": encrypted}
-    context, foreign = (SimpleNamespace(master=master, getConf=lambda: conf, _temp_dir=name) for name in "ab")
-    monkeypatch.setattr(session, "is_own_process", lambda: own)
-    monkeypatch.setattr(session, "_started", [context])
-    assert (session.scratch_of(context), session.scratch_of(foreign)) == ("a" if in_files else None, None)
-
-
-def test_blocks_in_files_are_computed_once_and_outlast_their_release(spark, tmp_path):
-    engine, calls = engine_on(spark, Running()), tmp_path / "calls"
-    engine.scratch = str(scratch := tmp_path / "scratch")
-    scratch.mkdir(), calls.mkdir()
-    kept = engine.distribute("abc").map(lambda letter: (calls / uuid.uuid4().hex).touch() or letter).keep()
-    upper = kept.map(str.upper)
-    assert (kept.total(), upper.total(), len(os.listdir(calls))) == ("abc", "ABC", 3)
-    assert len(list(scratch.glob("*/*"))) == 2
-    engine.close()
-    assert (upper.total(), os.listdir(scratch)) == ("ABC", [])
 
 
 def jobs_of(spark, group):
@@ -82,17 +50,6 @@ def test_jobs_are_few_and_named_and_assign_does_not_shuffle(spark, corpus):
         f"segspark: {s['name']}" for s in result.run["stages"]
     }
     assert [job.stageIds().size() for job in jobs_of(spark, "tag")] == [1]
-
-
-def test_closing_waits_for_spark_so_that_it_can_be_stopped_at_once(spark):
-    engine = engine_on(spark, Running())
-    blocks, shared = engine.distribute([1]).keep(), engine.share(2)._broadcast
-    with (
-        patch.object(blocks.rdd, "unpersist", wraps=blocks.rdd.unpersist) as unpersist,
-        patch.object(shared, "destroy", wraps=shared.destroy) as destroy,
-    ):
-        engine.close()
-    assert unpersist.call_args.args == destroy.call_args.args == (True,)
 
 
 def test_an_error_releases_everything(spark, records, tmp_path):
