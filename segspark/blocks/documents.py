@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array, batched
+from segspark.blocks.rejections import Finding, Rejection
 
 BLOCK_BYTES = 8 << 20
 _ROW_BYTES = 200
@@ -33,26 +35,43 @@ REJECTED = pa.schema([("source", pa.string()), ("line", pa.int64()), ("doc_id", 
 
 
 def marks_of(documents: pa.Table, name: str) -> pa.ChunkedArray:
-    """A column of MARKS. It is all null where an earlier release wrote none, or the user keeps a column of its name."""
+    """A column of MARKS. It is all null in a stored result that lacks it, or has a user's own column of its name."""
     if name in documents.column_names and pa.types.is_list(documents[name].type):
         return documents[name]
     return pa.chunked_array([pa.nulls(len(documents), MARKS[name])])
 
 
-# A source, a line or 0, and a reason. Reasons of one kind agree up to their first colon.
-Finding = tuple[str, int, str]
+def utf8(text: str) -> bytes:
+    """A lone surrogate cannot be stored. U+FFFD takes its place, which leaves the offsets as they were."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.translate(dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)).encode()
+
+
+def table_of(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    """From the values of each row, in the schema's order."""
+    columns = [[utf8(cell) if isinstance(cell, str) else cell for cell in column] for column in zip(*rows, strict=True)]
+    return pa.table(columns, schema=schema) if rows else schema.empty_table()
 
 
 @dataclass(frozen=True)
 class Documents:
     """About BLOCK_BYTES of valid documents (or one bigger one), and the records rejected among them.
 
-    `losses` tells of documents that were kept without a part, such as their time or their scanned pages.
+    `rejected` is the table that is stored, and `rejections` has its rows as data, unless the block was read back from a
+    result. `losses` tells of documents that were kept without a part, such as their time or their scanned pages.
     """
 
     table: pa.Table
     rejected: pa.Table
+    rejections: tuple[Finding, ...] = ()
     losses: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, table: pa.Table, rejections: Sequence[Finding] = (), losses: Sequence[Finding] = ()) -> "Documents":
+        rows = [(source, line or None, doc_id or None, str(reason)) for source, line, reason, doc_id in rejections]
+        return cls(table, table_of(rows, REJECTED), tuple(rejections), tuple(losses))
 
     def __len__(self) -> int:
         return self.table.num_rows
@@ -63,7 +82,7 @@ class Documents:
     def cut(self, rows: Sequence[int]) -> list["Documents"]:
         """Blocks that start at 0 and at each of `rows`. Rows are copied, as a slice would pickle its whole table."""
         first, *rest = map(self.table.take, np.split(np.arange(len(self)), rows))
-        return [replace(self, table=first), *(Documents(table, REJECTED.empty_table()) for table in rest)]
+        return [replace(self, table=first), *map(Documents.of, rest)]
 
     def bounded(self) -> list["Documents"]:
         """The same, in blocks of the usual size."""
@@ -78,11 +97,14 @@ class Documents:
     @classmethod
     def joined(cls, blocks: Sequence["Documents"]) -> "Documents":
         table, rejected = pa.concat_tables(b.table for b in blocks), pa.concat_tables(b.rejected for b in blocks)
+        rejections = tuple(rejection for block in blocks for rejection in block.rejections)
         losses = tuple(loss for block in blocks for loss in block.losses)
-        return cls(table.combine_chunks(), rejected.combine_chunks(), losses)
+        return cls(table.combine_chunks(), rejected.combine_chunks(), rejections, losses)
 
-    def rejecting(self, bad: Array, reasons: list[str]) -> "Documents":
+    def rejecting(self, bad: Array, reasons: Sequence[Rejection]) -> "Documents":
         """With the rows where `bad` is true moved to the rejected, each with its reason."""
-        rows = self.table.filter(bad)
-        rejected = pa.table([rows["source"], rows["line"], rows["doc_id"], reasons], schema=REJECTED)
-        return Documents(self.table.filter(~bad), pa.concat_tables([self.rejected, rejected]), self.losses)
+        rows = self.table.select(["source", "line", "doc_id"]).filter(bad).to_pylist()
+        found = [
+            Finding(row["source"], row["line"] or 0, why, row["doc_id"]) for row, why in zip(rows, reasons, strict=True)
+        ]
+        return Documents.joined([replace(self, table=self.table.filter(~bad)), Documents.of(self.table[:0], found)])

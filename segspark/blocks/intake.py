@@ -10,17 +10,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
-from segspark.blocks.documents import REJECTED, Documents, Finding
+from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
+from segspark.blocks.rejections import Cause, Finding, Rejection
 from segspark.blocks.strings import by_id
 from segspark.errors import InputError
 
-# How a reason ends if its one row stands for many records: those lost to damage, or those of a whole table.
-UNCOUNTED = " (an unknown number of records is lost)"
-UNREAD = " (about {:,} bytes are not read)"
-_UNREAD = re.compile(UNREAD.replace("(", r"\(").replace(")", r"\)$").replace("{:,}", r"([\d,]+)"))
-
-_REASONS = 50
 _NAMED_SOURCES = 20
 _BUCKET_BYTES = 64 << 20
 # Spreadsheets and data frames turn 10 into 10.0.
@@ -29,23 +24,11 @@ _COUNT = re.compile(r"\s*0*([0-9]{1,9})(?:\.0*)?\s*")
 
 @dataclass(frozen=True)
 class Losses:
-    """The documents that were kept without one kind of part: how many, the least, and the least of their sources."""
+    """The documents that were kept without one kind of part: how many, the first, and the first of their sources."""
 
     count: int
     example: Finding
     sources: list[str]
-
-    @classmethod
-    def of(cls, findings: Iterable[Finding]) -> "dict[str, Losses]":
-        return cls.by_kind(cls(1, finding, [finding[0]]) for finding in findings)
-
-    @staticmethod
-    def by_kind(several: Iterable["Losses"]) -> "dict[str, Losses]":
-        kinds: dict[str, Losses] = {}
-        for losses in several:
-            kind = losses.example[2].partition(":")[0]
-            kinds[kind] = kinds[kind] + losses if kind in kinds else losses
-        return kinds
 
     def __add__(self, other: "Losses") -> "Losses":
         sources = sorted({*self.sources, *other.sources})[: _NAMED_SOURCES + 1]
@@ -53,20 +36,22 @@ class Losses:
 
     def warning(self) -> str:
         named = ", ".join(self.sources[:_NAMED_SOURCES]) + " and others" * (len(self.sources) > _NAMED_SOURCES)
-        return _told(self.example) + f" ({self.count:,} such documents, in {named})" * (self.count > 1)
+        return str(self.example) + f" ({self.count:,} such documents, in {named})" * (self.count > 1)
 
 
 @dataclass(frozen=True)
 class RecordCounts:
-    """`reasons` counts the rejected records by kind. `example` is the least (source, line, reason) among them.
+    """`reasons` counts the rejected records by kind, and `causes` by cause. `losses` are by kind too.
 
-    `damage` is the least that lost an unknown number of records, and `unread` the least that lost a whole table.
+    By source and line, `example` is the first rejection, `damage` the first that lost an unknown number of records,
+    and `unread` the first that lost a whole table.
     """
 
     documents: int = 0
     rejected: int = 0
     text_bytes: int = 0
-    reasons: Counter = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    causes: Counter[Cause] = field(default_factory=Counter)
     example: Finding | None = None
     damage: Finding | None = None
     unread: Finding | None = None
@@ -75,14 +60,18 @@ class RecordCounts:
 
     @classmethod
     def of(cls, documents: Documents) -> "RecordCounts":
-        rejected = [(row["source"], row["line"] or 0, row["reason"]) for row in documents.rejected.to_pylist()]
-        kinds = Counter(reason.partition(":")[0] for _, _, reason in rejected)
-        size = pc.sum(pc.binary_length(documents.table["text"])).as_py() or 0
-        damage = [row for row in rejected if row[2].endswith(UNCOUNTED)]
-        unread = {row: int(found[1].replace(",", "")) for row in rejected if (found := _UNREAD.search(row[2]))}
-        examples = _least(rejected), _least(damage), _least(unread)
+        found = documents.rejections
         return cls(
-            len(documents), len(rejected), size, kinds, *examples, sum(unread.values()), Losses.of(documents.losses)
+            documents=len(documents),
+            rejected=len(documents.rejected),
+            text_bytes=pc.sum(pc.binary_length(documents.table["text"])).as_py() or 0,
+            reasons=Counter(each.reason.kind for each in found),
+            causes=Counter(each.reason.cause for each in found),
+            example=_first(found),
+            damage=_first(each for each in found if each.reason.uncounted),
+            unread=_first(each for each in found if each.reason.lost_bytes),
+            unread_bytes=sum(each.reason.lost_bytes for each in found),
+            losses=_by_kind(Losses(1, loss, [loss.source]) for loss in documents.losses),
         )
 
     def __add__(self, other: "RecordCounts") -> "RecordCounts":
@@ -90,12 +79,13 @@ class RecordCounts:
             self.documents + other.documents,
             self.rejected + other.rejected,
             self.text_bytes + other.text_bytes,
-            Counter(dict((self.reasons + other.reasons).most_common(_REASONS))),
-            _least([self.example, other.example]),
-            _least([self.damage, other.damage]),
-            _least([self.unread, other.unread]),
+            self.reasons + other.reasons,
+            self.causes + other.causes,
+            _first([self.example, other.example]),
+            _first([self.damage, other.damage]),
+            _first([self.unread, other.unread]),
             self.unread_bytes + other.unread_bytes,
-            Losses.by_kind([*self.losses.values(), *other.losses.values()]),
+            _by_kind([*self.losses.values(), *other.losses.values()]),
         )
 
     @property
@@ -106,37 +96,39 @@ class RecordCounts:
         return sorted(self.reasons.items(), key=lambda item: (-item[1], item[0]))[:limit]
 
     def check(self, max_rejected: float, need_documents: bool = True) -> None:
-        if self.example is None:
+        if (first := self.example) is None:
             if need_documents and self.documents == 0:
                 raise InputError("the input holds no documents; check the path and --format")
             return
-        first = _told(self.example)
         if self.documents == 0:
-            raise InputError(f"all {self.rejected:,} records were rejected, such as {first}; mend the input")
+            raise first.reason.error(f"all {self.rejected:,} records were rejected, such as {first}; mend the input")
         if self.rejected > max_rejected * self.total:
             raise InputError(
                 f"{self.rejected:,} of {self.total:,} records were rejected, such as {first}; "
                 f"mend the input or raise --max-rejected from {max_rejected}"
             )
         if self.damage and max_rejected < 1:
-            raise InputError(f"{_told(self.damage)}; mend the input, or drop --max-rejected to go on without them")
+            raise InputError(f"{self.damage}; mend the input, or drop --max-rejected to go on without them")
         if self.unread and self.unread_bytes > max_rejected * (self.unread_bytes + self.text_bytes):
-            raise InputError(f"{_told(self.unread)}; mend the input or raise --max-rejected from {max_rejected}")
+            raise InputError(f"{self.unread}; mend the input or raise --max-rejected from {max_rejected}")
 
     def warnings(self) -> list[str]:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.commonest(3))
-        rejected = [f"{self.rejected:,} of {self.total:,} records were rejected: {kinds}"] if self.rejected else []
+        rejected = [f"{self.rejected:,} of {self.total:,} records were rejected: {kinds}"] if kinds else []
         losses = [self.losses[kind].warning() for kind in sorted(self.losses)]
-        return rejected + losses + ([_told(self.damage)] if self.damage else [])
+        return rejected + losses + ([str(self.damage)] if self.damage else [])
 
 
-def _least(findings: Iterable[Finding | None]) -> Finding | None:
+def _first(findings: Iterable[Finding | None]) -> Finding | None:
     return min(filter(None, findings), default=None)
 
 
-def _told(finding: Finding) -> str:
-    source, line, reason = finding
-    return f"{source}{f', line {line}' if line else ''}: {reason}"
+def _by_kind(several: Iterable[Losses]) -> dict[str, Losses]:
+    kinds: dict[str, Losses] = {}
+    for losses in several:
+        kind = losses.example.reason.kind
+        kinds[kind] = kinds[kind] + losses if kind in kinds else losses
+    return kinds
 
 
 def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Blocks[Documents]:
@@ -146,7 +138,7 @@ def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Bloc
     def scatter(blocks: Iterator[Documents]) -> Iterator[tuple[int, Documents]]:
         for block in blocks:
             for bucket, table in by_id(block.table, buckets):
-                yield bucket, Documents(table, REJECTED.empty_table())
+                yield bucket, Documents.of(table)
             yield 0, replace(block, table=block.table.schema.empty_table())
 
     return documents.pipe(scatter).exchange(buckets).pipe(_first_of_each_id)
@@ -158,8 +150,12 @@ def _first_of_each_id(blocks: Iterator[Documents]) -> Iterator[Documents]:
         return
     whole = Documents.joined(held)
     table = whole.table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
-    later = np.diff(table["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy(), prepend=-1) == 0
-    reasons = ["duplicate id: an earlier record has this id"] * int(later.sum())
+    ids = table["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+    later = np.diff(ids, prepend=-1) == 0
+    contents, firsts = table.select(["text", "title", "time"]), np.searchsorted(ids, ids)
+    same = (contents.slice(row, 1).equals(contents.slice(firsts[row], 1)) for row in np.flatnonzero(later))
+    causes = (Cause.REPEAT if repeats else Cause.UNREADABLE for repeats in same)
+    reasons = [Rejection("duplicate id", "an earlier record has this id", cause) for cause in causes]
     yield from replace(whole, table=table).rejecting(later, reasons).bounded()
 
 
@@ -172,7 +168,7 @@ def reject_uncounted(documents: Documents, column: str, strict: bool) -> Documen
     valid = counts_in(documents, column) > 0
     bad = documents.table.filter(~valid)
     reasons = [
-        f"bad count: column '{column}' must hold a whole number of at least 1, not {(value or '')[:40]!r}"
+        Rejection("bad count", f"column '{column}' must hold a whole number of at least 1, not {(value or '')[:40]!r}")
         for value in bad[column].to_pylist()
     ]
     if strict and reasons:

@@ -84,8 +84,7 @@ def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> t
             whole.difference_update(taken.paths)
 
     for path in sorted(path for path in whole if sizes[path] > _WHOLE_LIMIT):
-        reason = "too big: Spark reads whole files of up to 2 GB; split it"
-        here[path] = [refusal(source_of(path), sizes[path], reason, reading)]
+        here[path] = [refusal(source_of(path), sizes[path], reading)]
         whole.remove(path)
     if whole:
         frame = engine.load("binaryFile", _shortest(whole, listings)).select("path", "content")

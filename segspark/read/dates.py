@@ -27,7 +27,7 @@ _ZONES = {name: hours * 3600 for name, hours in _HOURS_EAST.items()}
 
 class AmbiguousDate(Refused):
     def __init__(self, text: str) -> None:
-        super().__init__(f"ambiguous date: '{text}' can be read in several ways; give --date-order dmy, mdy or ymd")
+        super().__init__("ambiguous date", f"'{text}' can be read in several ways; give --date-order dmy, mdy or ymd")
 
 
 def microseconds(value: Any, order: str) -> int | None:
@@ -50,7 +50,7 @@ def _parse(cell: str, order: str) -> int | None:
     try:
         return _since_epoch(_time(re.sub("[‐-―−]", "-", text), order))
     except (ValueError, ArithmeticError, Warning):
-        raise Refused(f"invalid date: '{brief(text)}'; write it like 2024-03-31") from None
+        raise Refused("invalid date", f"'{brief(text)}'; write it like 2024-03-31") from None
 
 
 def _time(text: str, order: str) -> datetime:

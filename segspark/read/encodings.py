@@ -24,7 +24,7 @@ def check_encoding(encoding: str) -> None:
 
 
 def wrong_encoding(name: str = "the file's encoding") -> Refused:
-    return Refused(f"wrong encoding: some bytes are not valid in {name}; {_FIX}")
+    return Refused("wrong encoding", f"some bytes are not valid in {name}; {_FIX}")
 
 
 def detect(head: bytes, encoding: str) -> str:
@@ -49,7 +49,7 @@ def decode(data: bytes, encoding: str) -> str:
     # Old DOS and Windows programs end a file with Ctrl-Z or pad it with NULs.
     text = text.removeprefix("\ufeff").rstrip("\0\x1a")
     if text.count("\0") > 1 + len(text) // 1000:
-        raise Refused(f"not text: the file holds binary data; check --format, or {_FIX}")
+        raise Refused("not text", f"the file holds binary data; check --format, or {_FIX}")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

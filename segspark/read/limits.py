@@ -12,7 +12,7 @@ MARKDOWN_DEPTH = 100
 
 
 def too_large(what: str, limit: int) -> Refused:
-    return Refused(f"too large: {what} is over {limit // MB} MB; split it")
+    return Refused("too large", f"{what} is over {limit // MB} MB; split it")
 
 
 class Budget:
@@ -23,5 +23,7 @@ class Budget:
 
     def spend(self, size: int) -> None:
         if size > self.left:
-            raise Refused(f"expands too far: over {EXPANSION_RATIO} times its size; if you trust it, store it unpacked")
+            raise Refused(
+                "expands too far", f"over {EXPANSION_RATIO} times its size; if you trust it, store it unpacked"
+            )
         self.left -= size

@@ -35,7 +35,7 @@ def stored_marks(record: Mapping[str, Any], text: bytes) -> tuple[Marks | None, 
     """The headings and cues in a record of our own documents table."""
     headings, cues = (_marks_in(record.get(name), kind) for name, kind in MARKS.items())
     if (headings or cues) and not _fit(headings or (), cues or (), len(text.decode())):
-        raise Refused("misplaced headings or cues: their offsets do not fit the text, so they are left out")
+        raise Refused("misplaced headings or cues", "their offsets do not fit the text, so they are left out")
     return headings, cues
 
 

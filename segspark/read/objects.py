@@ -10,9 +10,8 @@ import pyarrow as pa
 from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 from segspark.read.formats.parquet import records_of
-from segspark.read.packing import pack
 from segspark.read.records import Refused, Row
-from segspark.read.validator import Validator, check_columns, document_schema, text_name
+from segspark.read.validator import Validator, check_columns, text_name
 from segspark.settings.reading import Reading
 
 SOURCE = "documents"
@@ -27,13 +26,13 @@ def read_batches(
         records_of(batch, check_columns(batch.schema.names, reading, source)) for batch in batches
     )
     rows: Iterable[Row] = ((None, record) for record in records) if first_row is None else enumerate(records, first_row)
-    return pack(Validator(reading).check(source, rows), document_schema(reading))
+    return Validator(reading).blocks([(source, rows)])
 
 
 def read_objects(documents: Any, reading: Reading) -> list[Documents]:
     """A pandas DataFrame or Series, an Arrow table or array, or any collection of strings or dicts."""
     rows = enumerate(_records(documents, reading), 1)
-    return list(pack(Validator(reading, positions=True).check(SOURCE, rows), document_schema(reading)))
+    return list(Validator(reading, positions=True).blocks([(SOURCE, rows)]))
 
 
 def size_of_objects(documents: Any, reading: Reading) -> int:

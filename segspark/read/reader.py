@@ -6,16 +6,15 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from segspark.blocks.documents import Documents
-from segspark.blocks.intake import UNCOUNTED, UNREAD
+from segspark.blocks.rejections import Cause
 from segspark.errors import InputError
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, unsupported
-from segspark.read.packing import pack
 from segspark.read.records import Damaged, NamedRows, Refused, Row, Run, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File, is_system_fault
-from segspark.read.validator import Validator, document_schema
+from segspark.read.validator import Validator
 from segspark.settings.reading import Reading
 
 
@@ -68,9 +67,10 @@ def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Re
     return _blocks(iter([(source, _with_losses(rows, source, None, reading))]), reading)
 
 
-def refusal(source: str, size: int, reason: str, reading: Reading) -> Documents:
-    """A block that rejects a whole file."""
-    return next(_blocks(iter([(source, _with_losses([(None, Refused(reason))], source, size, reading))]), reading))
+def refusal(source: str, size: int, reading: Reading) -> Documents:
+    """A block that rejects a file which is too big for Spark to fetch."""
+    reason = Refused("too big", "Spark reads whole files of up to 2 GB; split it")
+    return next(_blocks(iter([(source, _with_losses([(None, reason)], source, size, reading))]), reading))
 
 
 def part_rows(part: Part, reading: Reading, share: ReaderTurn = _ALONE) -> NamedRows:
@@ -84,7 +84,10 @@ def part_rows(part: Part, reading: Reading, share: ReaderTurn = _ALONE) -> Named
         if part.size:
             raise _cannot_read(part, error) from None
         # The driver found nothing there either, as with a broken link, so another attempt would not help.
-        yield part.source, share.failure(Damaged(f"unreadable file: {error.strerror}{UNCOUNTED}"))
+        yield (
+            part.source,
+            share.failure(Refused("unreadable file", str(error.strerror), cause=Cause.DAMAGED, uncounted=True)),
+        )
 
 
 def _failing_plainly(rows: Iterable[Row], part: Part) -> Iterator[Row]:
@@ -100,9 +103,7 @@ def _cannot_read(part: Part, error: OSError) -> InputError:
 
 def _blocks(sources: NamedRows, reading: Reading) -> Iterator[Documents]:
     check_encoding(reading.encoding)
-    validator = Validator(reading)
-    records = chain.from_iterable(validator.check(source, rows) for source, rows in sources)
-    return pack(records, document_schema(reading))
+    return Validator(reading).blocks(sources)
 
 
 def _file_rows(file: File, size: int, reading: Reading, share: ReaderTurn, depth: int = 0) -> NamedRows:
@@ -123,7 +124,7 @@ def _file_rows(file: File, size: int, reading: Reading, share: ReaderTurn, depth
 
 def _members(file: File, reading: Reading, share: ReaderTurn, depth: int) -> NamedRows:
     if depth == limits.ARCHIVE_DEPTH:
-        raise Refused(f"nested too deeply: over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
+        raise Refused("nested too deeply", f"over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
     opened = archive.open_zip(file)
     for number, (path, member) in enumerate(archive.members(opened)):
         source, turn = f"{file.source}/{path}", share.turned(number)
@@ -139,9 +140,9 @@ def _with_losses(rows: Iterable[Row], source: str, size: int | None, reading: Re
     many = holds_many(source, reading)
     for line, record in rows:
         if many and isinstance(record, Damaged):
-            record.args = (f"{record}{UNCOUNTED}",)
+            record.rejection = record.rejection._replace(uncounted=True)
         elif many and size and line is None and isinstance(record, Refused):
-            record.args = (f"{record}{UNREAD.format(size)}",)
+            record.rejection = record.rejection._replace(lost_bytes=size)
         yield line, record
 
 
@@ -151,4 +152,4 @@ def _reason(error: Exception) -> Refused:
     if isinstance(error, Refused):
         return error
     cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return Damaged(f"unreadable file: {brief(cause, 120)}")
+    return Damaged("unreadable file", brief(cause, 120))

@@ -5,13 +5,28 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from segspark.blocks.rejections import Cause, Finding, Rejection
+from segspark.errors import InputError
+
 
 class Refused(Exception):
-    """A record, or the rest of a file, cannot be read. Reasons of one kind agree up to their first colon."""
+    """A record, a part of one, or the rest of a file cannot be read. It takes the fields of its `rejection`."""
+
+    def __init__(self, kind: str, detail: str = "", **fields: Any) -> None:
+        self.rejection = Rejection(kind, detail, **fields)
+
+    def __str__(self) -> str:
+        return str(self.rejection)
+
+    def error(self, source: str, line: int | None = None) -> InputError:
+        return Finding(source, line or 0, self.rejection).error()
 
 
 class Damaged(Refused):
     """Bytes are missing or garbled, so that nobody can tell what they held."""
+
+    def __init__(self, kind: str, detail: str) -> None:
+        super().__init__(kind, detail, cause=Cause.DAMAGED)
 
 
 # The values of each heading or cue, in the order of their fields in MARKS.
@@ -26,7 +41,7 @@ class Article(NamedTuple):
     headings: Marks | None = None
     cues: Marks | None = None
     time: datetime.datetime | str | None = None
-    losses: Sequence[str] = ()
+    losses: Sequence[Rejection] = ()
 
 
 # A line or row number, and what was found there.
@@ -79,11 +94,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def utf8(text: str) -> bytes:
-    """A lone surrogate cannot be stored. U+FFFD takes its place, which leaves the offsets as they were."""
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        return text.translate(dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)).encode()

@@ -16,7 +16,7 @@ from segspark.read.objects import size_of_objects
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
-from segspark.read.validator import NoColumn, document_schema, find_columns, located, require_columns
+from segspark.read.validator import NoColumn, document_schema, find_columns, require_columns
 from segspark.settings.reading import Reading
 from segspark.store.folders import is_remote
 
@@ -100,7 +100,7 @@ def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES
     entries = list(chain.from_iterable(groups))
     formats = {format_of(entry.source, reading) for entry in entries}
     if formats == {None}:
-        raise located(entries[0].source, None, unsupported(entries[0].source))
+        raise unsupported(entries[0].source).error(entries[0].source)
     for name in sorted(formats & FORMATS.keys(), key=str):
         require_libraries(str(name))
     tables = [_check_tables(group, reading) for group in groups]
@@ -127,7 +127,7 @@ def _check_tables(entries: list[Part], reading: Reading) -> bool:
             found = _check_table(entry, reading)
             usable, articles = usable or found, articles or not found
         except Refused as reason:
-            errors.append(located(entry.source, None, reason))
+            errors.append(reason.error(entry.source))
     if errors and not usable and not articles:
         raise errors[0]
     return usable or len(tables) > _PEEK_FILES or not articles
@@ -166,4 +166,4 @@ def _check_date(record: Mapping[str, Any], source: str, line: int | None, readin
             try:
                 microseconds(record[column], reading.date_order)
             except AmbiguousDate as reason:
-                raise located(source, line, reason) from None
+                raise reason.error(source, line) from None

@@ -37,7 +37,7 @@ class Part(NamedTuple):
     def open(self) -> Iterator[File]:
         status = os.stat(self.path)
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-            raise Refused("unreadable file: it is a pipe or a device")
+            raise Refused("unreadable file", "it is a pipe or a device")
         with open(self.path, "rb") as stream:
             yield File(self.source, stream, Budget(status.st_size), self.extent)
 

@@ -53,7 +53,7 @@ class File:
         self.stream.seek(0)
         magic = COMPRESSION.match(head)
         if not magic and self.source.lower().endswith(COMPRESSED) and (len(head) < _MAGIC_BYTES or not any(head)):
-            raise Damaged("damaged compressed file: it is empty or zeroed; copy or download it again")
+            raise Damaged("damaged compressed file", "it is empty or zeroed; copy or download it again")
         return magic.lastgroup if magic else None
 
     def pieces(self) -> Iterator[bytes]:
@@ -94,7 +94,7 @@ def is_system_fault(error: Exception) -> bool:
 
 def unzeroed(data: bytes) -> bytes:
     if _ZEROS in data:
-        raise Damaged("damaged file: a block of it is all zeros; copy or download it again")
+        raise Damaged("damaged file", "a block of it is all zeros; copy or download it again")
     return data
 
 
@@ -160,4 +160,4 @@ def _expand(stream: IO[bytes], compression: str) -> Iterator[bytes]:
         if is_system_fault(error):
             raise
         cause = "it is cut short" if isinstance(error, EOFError) else brief(error)
-        raise Damaged(f"damaged {compression} file: {cause}; copy or download it again") from None
+        raise Damaged(f"damaged {compression} file", f"{cause}; copy or download it again") from None

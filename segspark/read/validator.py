@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from segspark.blocks.documents import DOCUMENTS, MARKS
-from segspark.errors import InputError, MissingColumn
+from segspark.blocks.documents import BLOCK_BYTES, DOCUMENTS, MARKS, Documents, table_of, utf8
+from segspark.blocks.rejections import Cause, Finding, Rejection
+from segspark.errors import InputError
 from segspark.read import limits
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
 from segspark.read.marks import stored_marks
-from segspark.read.records import Article, Marks, Refused, Row, as_text, brief, utf8
+from segspark.read.records import Article, Marks, Refused, Row, as_text, brief
 from segspark.settings.reading import Reading
 
+_BLOCK_RECORDS = 20_000
 _GAPS = re.compile(r"[\s_\-\ufeff\u200b]+")
 
 
@@ -39,8 +41,7 @@ class NoColumn(Refused):
     def __init__(self, name: str, flag: str, names: list[str]) -> None:
         shown = ", ".join(brief(other, 30) for other in names[:20]) + (", …" if len(names) > 20 else "")
         there = f"the columns are {shown}" if names else "there are no columns"
-        super().__init__(f"missing column: no '{name}' ({there}); name the right one with {flag}")
-        self.column = name
+        super().__init__("missing column", f"no '{name}' ({there}); name the right one with {flag}", column=name)
 
 
 def fold(name: str) -> str:
@@ -79,7 +80,7 @@ def require_columns(names: Iterable[str], reading: Reading) -> Columns:
         if name and column is None:
             raise NoColumn(name, flag, names)
         if column is not None and names.count(column) > 1:
-            raise Refused(f"repeated column: there are {names.count(column)} named '{column}'; rename all but one")
+            raise Refused("repeated column", f"there are {names.count(column)} named '{column}'; rename all but one")
     return found
 
 
@@ -89,16 +90,12 @@ def check_columns(names: Iterable[str], reading: Reading, source: str, foreign: 
     try:
         return require_columns(names, reading).needed(foreign)
     except Refused as reason:
-        raise located(source, None, reason) from None
+        raise reason.error(source) from None
 
 
 def document_schema(reading: Reading) -> pa.Schema:
-    """DOCUMENTS and the kept columns. Names that differ only in case collide, as they do in Spark.
-
-    A kept column takes the place of the marks of its name, since programs kept such columns before there were marks.
-    """
-    replaced = MARKS.keys() & map(str.lower, reading.keep)
-    schema = pa.schema([field for field in DOCUMENTS if field.name not in replaced])
+    """DOCUMENTS and the kept columns. Names that differ only in case collide, as they do in Spark."""
+    schema = DOCUMENTS
     for name in reading.keep:
         if name.lower() in map(str.lower, schema.names):
             raise InputError(
@@ -110,6 +107,8 @@ def document_schema(reading: Reading) -> pa.Schema:
 
 
 class Valid(NamedTuple):
+    """The columns of DOCUMENTS, the kept ones, and the parts of the document that were rejected."""
+
     doc_id: str
     text: bytes
     title: str | None
@@ -119,14 +118,11 @@ class Valid(NamedTuple):
     headings: Marks | None
     cues: Marks | None
     kept: tuple[str | None, ...]
-    losses: Sequence[str]
+    losses: Sequence[Rejection]
 
-
-class Rejected(NamedTuple):
-    source: str
-    line: int | None
-    doc_id: str | None
-    reason: str
+    @property
+    def size(self) -> int:
+        return len(self.text) + len(self.doc_id) + len(self.title or "") + sum(map(len, filter(None, self.kept)))
 
 
 class Validator:
@@ -138,7 +134,23 @@ class Validator:
         self._names: tuple[str, ...] = ()
         self._columns = find_columns((), reading)
 
-    def check(self, source: str, rows: Iterable[Row]) -> Iterator[Valid | Rejected]:
+    def blocks(self, sources: Iterable[tuple[str, Iterable[Row]]]) -> Iterator[Documents]:
+        """From the name and the rows of each source."""
+        schema = document_schema(self._reading)
+        held: list[Valid | Finding] = []
+        filled = 0
+        for source, rows in sources:
+            for record in self._checked(source, rows):
+                size = record.size if isinstance(record, Valid) else 0
+                if (filled and filled + size > BLOCK_BYTES) or len(held) == _BLOCK_RECORDS:
+                    yield _block(held, schema)
+                    held, filled = [], 0
+                held.append(record)
+                filled += size
+        if held:
+            yield _block(held, schema)
+
+    def _checked(self, source: str, rows: Iterable[Row]) -> Iterator[Valid | Finding]:
         for line, record in rows:
             doc_id = None
             try:
@@ -153,8 +165,8 @@ class Validator:
                     yield self._row(record, columns, doc_id, source, line)
             except Refused as reason:
                 if self._reading.strict:
-                    raise located(source, line, reason) from None
-                yield Rejected(source, line, doc_id, str(reason))
+                    raise reason.error(source, line) from None
+                yield Finding(source, line or 0, reason.rejection, doc_id or "")
 
     def _article(self, article: Article, doc_id: str, source: str, line: int | None) -> Valid:
         text, title, kept = _text(article.text), _title(article.title), (None,) * len(self._reading.keep)
@@ -162,14 +174,15 @@ class Validator:
         losses = (*losses, *article.losses)
         return Valid(doc_id, text, title, time, source, line, article.headings, article.cues, kept, losses)
 
-    def _time(self, cell: Any) -> tuple[int | None, tuple[str, ...]]:
+    def _time(self, cell: Any) -> tuple[int | None, tuple[Rejection, ...]]:
         """With the reason, if it is lost."""
         try:
             return microseconds(cell, self._reading.date_order), ()
         except Refused as reason:
             if self._reading.strict:
                 raise
-            return None, (f"{reason}; the document is kept without a time",)
+            lost = reason.rejection
+            return None, (lost._replace(detail=f"{lost.detail}; the document is kept without a time"),)
 
     def _columns_of(self, record: Mapping[str, Any]) -> Columns:
         names = tuple(record)
@@ -189,7 +202,7 @@ class Validator:
         time, losses = (None, ()) if columns.time is None else self._time(record[columns.time])
         if doc_id is None:
             if reading.id_col:
-                raise Refused(f"missing id: '{reading.id_col}' is empty")
+                raise Refused("missing id", f"'{reading.id_col}' is empty")
             if line is None:
                 doc_id = hashlib.blake2b(utf8(f"{title}\0{time}\0") + text, digest_size=16).hexdigest()
             else:
@@ -200,13 +213,17 @@ class Validator:
             try:
                 headings, cues = stored_marks(record, text)
             except Refused as reason:
-                losses += (str(reason),)
+                losses += (reason.rejection,)
         return Valid(doc_id, text, title, time, source, line, headings, cues, kept, losses)
 
 
-def located(source: str, line: int | None, reason: Refused) -> InputError:
-    message = f"{source}: {reason}" if line is None else f"{source}, line {line}: {reason}"
-    return MissingColumn(message, reason.column) if isinstance(reason, NoColumn) else InputError(message)
+def _block(records: list[Valid | Finding], schema: pa.Schema) -> Documents:
+    valid = [record for record in records if isinstance(record, Valid)]
+    return Documents.of(
+        table_of([(*record[: len(DOCUMENTS)], *record.kept) for record in valid], schema),
+        [record for record in records if isinstance(record, Finding)],
+        [Finding(record.source, record.line or 0, loss) for record in valid for loss in record.losses],
+    )
 
 
 def _cell(record: Mapping[str, Any], name: str | None) -> str | None:
@@ -216,7 +233,7 @@ def _cell(record: Mapping[str, Any], name: str | None) -> str | None:
     try:
         text = as_text(record[name])
     except (TypeError, ValueError, RecursionError):
-        raise Refused(f"invalid value: '{name}' cannot be written as text") from None
+        raise Refused("invalid value", f"'{name}' cannot be written as text") from None
     return None if not text or text.isspace() else text
 
 
@@ -232,11 +249,11 @@ def _text(value: Any) -> bytes:
             raise wrong_encoding("utf-8") from None
     if not isinstance(value, str):
         if value is None or (isinstance(value, float) and value != value):
-            raise Refused("empty text")
+            raise Refused("empty text", cause=Cause.EMPTY)
         kind = "number" if isinstance(value, float) or type(value) is int else type(value).__name__
-        raise Refused(f"text is not a string: it is a {kind}")
+        raise Refused("text is not a string", f"it is a {kind}")
     if not value or value.isspace():
-        raise Refused("empty text")
+        raise Refused("empty text", cause=Cause.EMPTY)
     text = utf8(value)
     if len(text) > limits.DOCUMENT_BYTES:
         raise limits.too_large("the text", limits.DOCUMENT_BYTES)

@@ -35,7 +35,7 @@ class Outcome:
 
     @property
     def lost(self):
-        return [reason.partition(":")[0] for _, _, reason in self.losses]
+        return [loss.reason.kind for loss in self.losses]
 
     def ordered(self):
         def place(row):

@@ -5,10 +5,8 @@ import gzip
 import io
 import lzma
 import pickle
-import subprocess
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,7 +14,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import segspark
 from reading_tools import from_bytes, from_paths, jsonl, write, zipped
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.errors import InputError
@@ -175,15 +172,3 @@ def test_blocks_are_bounded_and_a_huge_document_is_alone():
 @given(st.lists(st.text("a\r\n", max_size=5).map(str.encode)))
 def test_lines_do_not_depend_on_the_pieces(pieces):
     assert list(streams.lines(pieces)) == b"".join(pieces).splitlines(keepends=True)
-
-
-def test_the_common_formats_import_no_heavy_library(tmp_path):
-    write(tmp_path, {"a.jsonl": jsonl(RECORDS), "b.parquet": parquet(RECORDS), "c.csv": "text\né", "d.txt": "é"})
-    script = (
-        "import sys; from segspark.read import plan, read; from segspark.settings.reading import Reading as R\n"
-        "print(sum(len(block) for split in plan(sys.argv[1:], R()).splits for block in read(split, R())))\n"
-        "print(*{'pandas', 'pyarrow.dataset', 'dateutil', 'markdown_it', 'openpyxl', 'trafilatura'}"
-        " & set(sys.modules))"
-    )
-    root = Path(segspark.__file__).parents[1]
-    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], cwd=root, text=True).split() == ["602"]

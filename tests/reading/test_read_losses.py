@@ -11,7 +11,9 @@ import pyarrow as pa
 import pytest
 
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, write, zipped
-from segspark.blocks.intake import RecordCounts
+from segspark.blocks.intake import RecordCounts, without_duplicate_ids
+from segspark.blocks.rejections import Cause
+from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
 from segspark.read import plan, read, read_bytes, splits
 from segspark.settings.reading import Reading
@@ -130,6 +132,23 @@ def test_control_characters_of_the_input_never_reach_the_terminal(records, tmp_p
     topics = {f"Named {code}": [code + "word"]}
     shown = "\n".join([*capsys.readouterr(), str(error.value), repr(cluster(records, 3, topics=topics))])
     assert shown.count("]0;x") >= 5 and shown.replace("\n", "").isprintable()
+
+
+def test_rejections_that_lose_text_are_told_from_those_that_lose_none():
+    records = [{"id": "a", "text": text} for text in ("one", "one", "another", " ")]
+    files = {"a.jsonl": jsonl(records) + b"{oops", "b.png": b"?", "c.txt.gz": PACKED[:-200]}
+    blocks = LocalEngine().distribute(
+        [block for name, data in files.items() for block in read_bytes(name, data, Reading())]
+    )
+    found = without_duplicate_ids(blocks, 0).map(RecordCounts.of).total()
+    assert found.causes == {
+        Cause.REPEAT: 1,
+        Cause.EMPTY: 1,
+        Cause.OTHER_FORMAT: 1,
+        Cause.DAMAGED: 1,
+        Cause.UNREADABLE: 2,
+    }
+    assert found.reasons["duplicate id"] == 2
 
 
 def test_a_rejected_table_weighs_its_bytes():

@@ -38,13 +38,16 @@ def test_marks_are_read_back(route, tmp_path):
 
 
 @pytest.mark.parametrize("value", ["Intro; Methods", "[1, 2", ["Intro"], 7, [{"start": 0}], {"start": 0}, None])
-def test_a_column_that_only_shares_the_name_is_ignored_or_kept_as_text(value):
+def test_a_column_that_only_shares_the_name_is_ignored(value):
     data = jsonl([{"text": "Some text.", "headings": value, "cues": value}])
     found = from_bytes("a.jsonl", data)
     assert (found["headings"], found["cues"], found.rejected) == ([None], [None], [])
-    kept = from_bytes("a.jsonl", jsonl([{"text": "Some text.", "other": value}]), keep=("other",))["other"]
-    assert from_bytes("a.jsonl", data, keep=("headings",))["headings"] == kept
-    assert from_bytes("a.jsonl", data, keep=("Cues",))["Cues"] == kept
+
+
+@pytest.mark.parametrize("name", ["headings", "Cues", "source"])
+def test_a_column_cannot_be_kept_under_a_name_of_the_documents_table(name):
+    with pytest.raises(segspark.InputError, match=f"cannot keep '{name}'.*rename it in the input"):
+        from_bytes("a.jsonl", jsonl([{"text": "Some text.", name: "mine"}]), keep=(name,))
 
 
 @pytest.mark.parametrize("spans", [[(0, 11)], [(0, 4), (2, 6)], [(3, 3)]])
@@ -52,15 +55,6 @@ def test_marks_that_do_not_fit_their_text_are_left_out_with_a_warning(spans):
     headings = [{"start": start, "end": end, "level": 1} for start, end in spans]
     found = from_bytes("a.jsonl", jsonl([{"text": "Some text.", "headings": headings}]))
     assert (found["headings"], found.lost) == ([None], ["misplaced headings or cues"])
-
-
-def test_batches_cannot_hold_marks_and_a_kept_column_under_one_name(fitted, records, tmp_path):
-    given = [records[0] | {"headings": "mine"}]
-    for batch in "12":
-        fitted.model.assign(given, keep="headings", engine="local").save(tmp_path, batch=batch)
-    assert [row["headings"] for row in rows(tmp_path / "documents")] == ["mine", "mine"]
-    with pytest.raises(segspark.OutputError, match="the same --keep"):
-        fitted.model.assign(given, engine="local").save(tmp_path, batch="3")
 
 
 def test_marks_are_null_where_a_table_has_none():

@@ -195,4 +195,4 @@ def test_scanned_pages_are_reported():
         body(canvas, page)
 
     found = from_bytes("a.pdf", drawn(body, picture(800), lambda *_: None, with_its_text, picture(40), picture(400)))
-    assert "2 of 6 (2, 6)" in found.losses[0][2]
+    assert "2 of 6 (2, 6)" in found.losses[0].reason.detail

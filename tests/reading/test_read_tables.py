@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, write
+from segspark.blocks.intake import RecordCounts
 from segspark.engine.transport import plain_errors
 from segspark.errors import InputError, MissingColumn
-from segspark.read import check_columns, read_batches, read_lines, read_objects, refusal
+from segspark.read import check_columns, read_batches, read_bytes, read_lines, read_objects, refusal
 from segspark.settings.reading import FORMATS, Reading
 
 A, B = {"id": "a", "text": 'Say "one", twice'}, {"id": "b", "text": "two"}
@@ -73,6 +74,7 @@ def test_a_missing_column_is_named_in_its_error_on_every_route(tmp_path):
     routes = [
         *(lambda name=name: from_paths(tmp_path / name, keep=("n",)) for name in ("a.jsonl", "a.csv", "a.txt")),
         lambda: from_bytes("a.csv", "id,text\n1,one", keep=("n",), strict=True),
+        lambda: RecordCounts.of(*read_bytes("a.csv", b"text\none", Reading(keep=("n",)))).check(1),
         lambda: read_objects([A], Reading(keep=("n",))),
     ]
     for route in routes:
@@ -200,10 +202,10 @@ def test_runs_of_lines_and_refusals():
         5,
         7,
     ]
-    assert Outcome.of([refusal("a", 1, "gone", Reading())]).kinds == ["gone"]
-    assert refusal("a", 1, "gone", Reading(keep="n")).table.column_names[-1] == "n"
-    with pytest.raises(InputError, match="a: gone"):
-        refusal("a", 1, "gone", Reading(strict=True))
+    assert Outcome.of([refusal("a", 1, Reading())]).kinds == ["too big"]
+    assert refusal("a", 1, Reading(keep="n")).table.column_names[-1] == "n"
+    with pytest.raises(InputError, match="a: too big"):
+        refusal("a", 1, Reading(strict=True))
 
 
 TOKENS = [b"text", b'"text"', b"<p>", b"</p>", b"<a>", b"</a>", b"<!--", b"<![", b"&#0;", b"\xe9", b"\xff\xfe"]

@@ -7,6 +7,7 @@ Sheets, and any other an Article.
 import importlib.util
 from functools import cache
 
+from segspark.blocks.rejections import Cause
 from segspark.errors import InputError
 from segspark.read.records import Refused, Run, Sheets, brief
 from segspark.read.streams import COMPRESSED, File
@@ -43,7 +44,7 @@ def holds_many(name: str, reading: Reading) -> bool:
 def unsupported(name: str) -> Refused:
     suffix = _suffix(name)
     fix = f"save it as .{_SAVE_AS[suffix]}" if suffix in _SAVE_AS else "if the name misleads, give --format"
-    return Refused(f"unsupported format: .{brief(suffix, 20)}; {fix}")
+    return Refused("unsupported format", f".{brief(suffix, 20)}; {fix}", cause=Cause.OTHER_FORMAT)
 
 
 @cache

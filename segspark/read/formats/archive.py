@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import IO
 
+from segspark.blocks.rejections import Cause
 from segspark.read.records import Damaged, Refused
 from segspark.read.streams import File, is_hidden
 
@@ -15,11 +16,11 @@ _OLE = b"\xd0\xcf\x11\xe0"
 def open_zip(file: File, kind: str = "zip") -> zipfile.ZipFile:
     stream = file.seekable()
     if stream.read(4) == _OLE:
-        raise Refused(f"encrypted or old Office file: save it as .{kind}, without a password")
+        raise Refused("encrypted or old Office file", f"save it as .{kind}, without a password")
     try:
         archive = zipfile.ZipFile(stream)
     except zipfile.BadZipFile:
-        raise Damaged(f"damaged {kind} file: it is cut short, or of another format") from None
+        raise Damaged(f"damaged {kind} file", "it is cut short, or of another format") from None
     # zipfile reads no more than the sizes that the archive declares.
     file.budget.spend(sum(member.file_size for member in archive.infolist()))
     return archive
@@ -35,13 +36,13 @@ def members(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
             seen[path] += 1
             found.append((path if seen[path] == 1 else f"({seen[path]})/{path}", member))
     if not found:
-        raise Refused("empty archive")
+        raise Refused("empty archive", cause=Cause.EMPTY)
     return found
 
 
 def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     if member.flag_bits & _ENCRYPTED:
-        raise Refused("encrypted archive: unpack it with its password first")
+        raise Refused("encrypted archive", "unpack it with its password first")
     return archive.open(member)
 
 

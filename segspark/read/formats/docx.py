@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from segspark.blocks.rejections import Rejection
 from segspark.read import limits
 from segspark.read.encodings import decode
 from segspark.read.formats import archive
@@ -18,7 +19,7 @@ from segspark.read.formats.elements import Display, Element, one_line, paragraph
 from segspark.read.formats.messages import page_in
 from segspark.read.formats.web import html_paragraphs
 from segspark.read.marks import Paragraph, article_of
-from segspark.read.records import Article, Refused, brief
+from segspark.read.records import Article, Damaged, Refused, brief
 from segspark.read.streams import PIECE_BYTES, File, join
 from segspark.settings.reading import Reading
 
@@ -35,18 +36,18 @@ _WORD = (".docx", ".docm", ".dotx", ".dotm")
 
 
 def read_docx(file: File, reading: Reading) -> Article:
-    losses: list[str] = []
+    losses: list[Rejection] = []
     found, title = _document(file, losses)
     return article_of(found, title)._replace(losses=losses[:1])
 
 
-def _document(file: File, losses: list[str], depth: int = 0) -> tuple[list[Paragraph], str | None]:
+def _document(file: File, losses: list[Rejection], depth: int = 0) -> tuple[list[Paragraph], str | None]:
     package = archive.open_zip(file, "docx")
     parts = _links(package, "")
     path = parts.get("officeDocument", "word/document.xml")
     document, links = _part(package, path), _links(package, path)
     if document.find("body") is None:
-        raise Refused("damaged docx file: it has no body, or is of another format")
+        raise Damaged("damaged docx file", "it has no body, or is of another format")
     for element in document.iter():
         element.tail = None
         if element.tag != "t":  # field codes and the positions of drawings are stored as text too
@@ -59,7 +60,8 @@ def _document(file: File, losses: list[str], depth: int = 0) -> tuple[list[Parag
             try:
                 embedded[element] = _embedded(file, name, _bytes(package, name), losses, depth)
             except Refused as reason:
-                losses.append(f"embedded part not read: {brief(name)} ({reason}); save the file again in Word")
+                detail = f"{brief(name)} ({reason}); save the file again in Word"
+                losses.append(Rejection("embedded part not read", detail))
 
     def role(element: Element) -> Display | None:
         return Display.SKIPPED if element.tag == "r" and styles.hide(element) else _ROLES.get(element.tag)
@@ -70,7 +72,7 @@ def _document(file: File, losses: list[str], depth: int = 0) -> tuple[list[Parag
     return paragraphs([document], role, styles.level, embedded), title
 
 
-def _embedded(file: File, name: str, data: bytes, losses: list[str], depth: int) -> list[Paragraph]:
+def _embedded(file: File, name: str, data: bytes, losses: list[Rejection], depth: int) -> list[Paragraph]:
     suffix = posixpath.splitext(name)[1].lower()
     if data.startswith(b"PK"):
         if depth == limits.ARCHIVE_DEPTH:

@@ -54,10 +54,10 @@ def _parse(markup: str, parser: etree.XMLParser, kind: str) -> Element:
         root = etree.fromstring(markup.encode() or b" ", parser)
     for error in parser.error_log.filter_from_fatals():
         if "Excessive depth" in error.message:
-            raise Refused(f"nested too deeply: the {kind} at line {error.line}; close its tags")
+            raise Refused("nested too deeply", f"the {kind} at line {error.line}; close its tags")
         if "amplification" in error.message:
-            raise Refused("unsafe XML: its entities expand to far more than the file; remove them")
-        raise Refused(f"invalid {kind}: {brief(error.message, 120)} at line {error.line}, column {error.column}")
+            raise Refused("unsafe XML", "its entities expand to far more than the file; remove them")
+        raise Refused(f"invalid {kind}", f"{brief(error.message, 120)} at line {error.line}, column {error.column}")
     return html.Element("html") if root is None else root
 
 
@@ -118,10 +118,10 @@ def with_little_text(article: Article, root: Element, apart: Iterable[str], advi
     etree.strip_elements(root, *apart, with_tail=False)
     if (present := len(one_line(root) or "")) < 2 * kept + _LITTLE_TEXT // 5:
         return article
-    loss = f"little text: {kept:,} of about {present:,} characters were found; {advice}"
+    reason = Refused("little text", f"{kept:,} of about {present:,} characters were found; {advice}")
     if not kept:
-        raise Refused(loss)
-    return article._replace(losses=[loss])
+        raise reason
+    return article._replace(losses=[reason.rejection])
 
 
 def one_line(element: Element | None) -> str | None:

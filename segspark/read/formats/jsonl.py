@@ -53,7 +53,7 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
         except Refused as reason:
             yield number, reason
         except (ValueError, RecursionError) as error:
-            yield number, _invalid(error)
+            yield number, Refused("invalid JSON", _fault(error))
 
 
 def encoding_of_lines(head: bytes, reading: Reading) -> str | None:
@@ -128,7 +128,7 @@ def _parse_whole(text: str, reading: Reading) -> Iterator[Row]:
         for number, value in enumerate(_values(text, reading), 1):
             yield number, _record(value)
     except (ValueError, RecursionError) as error:
-        yield number + 1, Damaged(f"{_invalid(error)}; the rest of the file was not read")
+        yield number + 1, Damaged("invalid JSON", f"{_fault(error)}; the rest of the file was not read")
 
 
 def _values(text: str, reading: Reading) -> Iterator[Any]:
@@ -167,15 +167,11 @@ def _skip(text: str, position: int) -> int:
 
 
 def _record(value: Any) -> dict[str, Any] | Refused:
-    return value if isinstance(value, dict) else Refused('not a JSON object: write each record like {"text": "..."}')
+    return value if isinstance(value, dict) else Refused("not a JSON object", 'write each record like {"text": "..."}')
 
 
-def _invalid(error: Exception) -> Refused:
-    if isinstance(error, json.JSONDecodeError):
-        where = (
-            f"line {error.lineno}, column {error.colno}" if "\n" in error.doc.rstrip() else f"column {error.pos + 1}"
-        )
-        return Refused(f"invalid JSON: {error.msg.removesuffix(' at')} at {where}")
-    return Refused(
-        "invalid JSON: nested too deeply" if isinstance(error, RecursionError) else "invalid JSON: huge number"
-    )
+def _fault(error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "nested too deeply" if isinstance(error, RecursionError) else "huge number"
+    where = f"line {error.lineno}, column {error.colno}" if "\n" in error.doc.rstrip() else f"column {error.pos + 1}"
+    return f"{error.msg.removesuffix(' at')} at {where}"

@@ -38,7 +38,7 @@ def read_markdown(file: File, reading: Reading) -> Article:
             title = named[1].strip().strip("\"'")
     tokens = _parser().parse(text)
     if any(token.level >= limits.MARKDOWN_DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
-        raise Refused(f"nested too deeply: {limits.MARKDOWN_DEPTH} levels of Markdown quotes or lists")
+        raise Refused("nested too deeply", f"{limits.MARKDOWN_DEPTH} levels of Markdown quotes or lists")
     headings = (_inline_text(inner) for outer, inner in pairwise(tokens) if outer.tag == "h1")
     return article_of(_blocks(tokens), title or next(headings, None))
 

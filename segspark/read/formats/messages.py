@@ -83,9 +83,9 @@ def _message(data: bytes, reading: Reading, boxed: bool = False) -> Article:
     try:
         message = message_from_bytes(data.lstrip())
     except RecursionError:
-        raise Refused("nested too deeply: the parts of the message") from None
+        raise Refused("nested too deeply", "the parts of the message") from None
     if message.get_content_type() in ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"):
-        raise Refused("encrypted message: save it decrypted")
+        raise Refused("encrypted message", "save it decrypted")
     headers = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
     subject = _subject(headers.get("subject", ""), reading.encoding)
     # What is forwarded is new to its reader, and is often all that the message says.

@@ -112,9 +112,7 @@ def records_of(data: pa.RecordBatch | pa.Table, names: Sequence[str]) -> Iterato
 
 def _values(column: pa.Array) -> list[Any]:
     if pa.types.is_timestamp(column.type):
-        column = column.cast(pa.timestamp("us"), safe=False)  # UTC, and no nanoseconds, which need pandas
-    elif "[ns" in str(column.type):
-        column[:0].to_pandas()  # a command has kept Arrow from loading pandas, and these values would differ without it
+        column = column.cast(pa.timestamp("us"), safe=False)  # in UTC
     try:
         values = column.to_pylist()
     except (ValueError, OverflowError):
@@ -138,7 +136,7 @@ def _open(stream: IO[bytes], **options: Any) -> Any:
     except (pa.ArrowInvalid, OSError) as error:
         if is_system_fault(error):
             raise
-        raise Damaged(f"damaged Parquet file: {brief(error, 120)}") from None
+        raise Damaged("damaged Parquet file", brief(error, 120)) from None
 
 
 def partition_values(source: str) -> dict[str, str | None]:

@@ -77,7 +77,7 @@ def _rows(lines: Iterator[bytes], reader: Callable[..., Any], separator: str) ->
             if "field limit" not in str(error):
                 yield from _salvage(bytes(taken).splitlines(), number, width, separator.encode())
             elif (rest := _skip_row(lines, taken.count(b'"'))) is None:
-                yield number, Damaged("invalid CSV: a quote is never closed; the rest of the file was not read")
+                yield number, Damaged("invalid CSV", "a quote is never closed; the rest of the file was not read")
             else:
                 skipped += rest
                 yield number, limits.too_large("a cell", limits.DOCUMENT_BYTES)
@@ -97,7 +97,10 @@ def _salvage(taken: list[bytes], first: int, width: int, separator: bytes) -> It
     """Lines whose quotes make no sense. Many programs quote nothing, and then each line is a row as it stands."""
     if any(line and line.count(separator) + 1 != width for line in taken):
         extent = f" (the row runs to line {first + len(taken) - 1})" if len(taken) > 1 else ""
-        yield first, Refused(f"invalid CSV: a quote is unclosed or misplaced{extent}; double the quotes inside a cell")
+        yield (
+            first,
+            Refused("invalid CSV", f"a quote is unclosed or misplaced{extent}; double the quotes inside a cell"),
+        )
         return
     for number, line in enumerate(taken, first):
         try:

@@ -92,7 +92,7 @@ def _records(rows: Iterable[Cells], reading: Reading, ruled: bool = False) -> It
         if isinstance(cells, Refused):
             yield number, cells
         elif not ruled and not all(map(_blank, cells[len(names) :])):
-            yield number, Refused(f"too many cells: {len(cells)} under a header of {len(names)}; quote the text")
+            yield number, Refused("too many cells", f"{len(cells)} under a header of {len(names)}; quote the text")
         elif not all(_blank(cells[place]) for place in named if place < len(cells)):
             record: dict[str, Any] = {
                 name: cells[place] if place < len(cells) else None for name, place in places.items()

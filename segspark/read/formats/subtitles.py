@@ -5,6 +5,7 @@ from html import unescape
 from itertools import accumulate
 from typing import Any
 
+from segspark.blocks.rejections import Cause, Rejection
 from segspark.read.encodings import decode
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
@@ -23,7 +24,7 @@ def read_vtt(file: File, reading: Reading) -> Article:
     text = decode(file.whole(), reading.encoding).strip()
     captions = sorted(_captions(text), key=lambda caption: caption.start_time.in_milliseconds())
     if text and not captions:
-        raise Refused("invalid subtitles: no cue has both its times and text; check --format")
+        raise Refused("invalid subtitles", "no cue has both its times and text; check --format")
     said = [" ".join(lines) for lines in _without_rolled(list(map(_lines, captions)))]
     cues = [
         (line, caption.start_time.in_milliseconds() / 1000)
@@ -32,10 +33,11 @@ def read_vtt(file: File, reading: Reading) -> Article:
     ]
     starts = accumulate((len(line) + 1 for line, _ in cues), initial=0)
     damaged = len(_SPOKEN.findall(text)) - len(captions)
+    lost = Rejection("damaged cues", f"{damaged:,} could not be read; mend their numbers and times", Cause.DAMAGED)
     return Article(
         "\n".join(line for line, _ in cues),
         cues=[(start, seconds) for start, (_, seconds) in zip(starts, cues, strict=False)],
-        losses=[f"damaged cues: {damaged:,} could not be read; mend their numbers and times"] * (damaged > 0),
+        losses=[lost] if damaged > 0 else [],
     )
 
 

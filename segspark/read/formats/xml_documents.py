@@ -37,7 +37,7 @@ def read_xml(file: File, reading: Reading) -> Article:
         return web_page(text)
     found = [element for element in root.iter("article") if element.find("front") is not None]
     if len(found) > 1:
-        raise Refused(f"several articles: the file holds {len(found)}; save each in a file of its own")
+        raise Refused("several articles", f"the file holds {len(found)}; save each in a file of its own")
     return _jats(found[0]) if found else _generic(root)
 
 

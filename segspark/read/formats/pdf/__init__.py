@@ -10,10 +10,11 @@ from ctypes import c_float
 from itertools import groupby
 from typing import Any
 
+from segspark.blocks.rejections import Rejection
 from segspark.read import limits
-from segspark.read.furniture import main_turns, without_furniture
-from segspark.read.records import Article, Refused, brief
-from segspark.read.reflow import Line, reflow
+from segspark.read.formats.pdf.furniture import main_turns, without_furniture
+from segspark.read.formats.pdf.reflow import Line, reflow
+from segspark.read.records import Article, Damaged, Refused, brief
 from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
@@ -51,14 +52,14 @@ def read_pdf(file: File, reading: Reading) -> Article:
             title = document.get_metadata_value("Title").strip()
     except pdfium.PdfiumError as error:
         if re.search("password|security", str(error), re.IGNORECASE):
-            raise Refused("encrypted PDF: save a copy without the password") from None
-        raise Refused(f"damaged PDF file: {brief(error, 120)}") from None
+            raise Refused("encrypted PDF", "save a copy without the password") from None
+        raise Damaged("damaged PDF file", brief(error, 120)) from None
     text = reflow(pages)
     if not any(map(str.isalpha, text)):
-        raise Refused("scanned PDF: its pages hold no text; run OCR on it first")
+        raise Refused("scanned PDF", "its pages hold no text; run OCR on it first")
     which = f"{len(scans):,} of {len(pages):,} ({brief(', '.join(map(str, scans)))})"
-    losses = [f"scanned pages: {which} hold a picture and next to no text; run OCR on the file"] if scans else []
-    return Article(text, title if title and not _NO_TITLE.fullmatch(title) else None, losses=losses)
+    lost = Rejection("scanned pages", f"{which} hold a picture and next to no text; run OCR on the file")
+    return Article(text, title if title and not _NO_TITLE.fullmatch(title) else None, losses=[lost] if scans else [])
 
 
 def _is_scan(document: Any, index: int, lines: list[Line]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import chain, pairwise
 
-from segspark.read.reflow import Line
+from segspark.read.formats.pdf.reflow import Line
 
 _EDGE_LINES = 3
 _NUMBER = re.compile(r"\d+")
