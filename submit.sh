@@ -127,7 +127,7 @@ properties=$(
   printf '\n\n%s' "$properties"
 )
 target=${master:-$(property spark.master)}
-java=$("$python" "$root/segspark/engine/package.py" "$work" "$target")
+java=$("$python" "$root/segspark/engine/spark/package.py" "$work" "$target")
 py_files=$(property spark.submit.pyFiles)
 case $(property spark.archives), in *'#environment,'*) PYSPARK_PYTHON=./environment/bin/python ;; esac
 

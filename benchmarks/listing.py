@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from common import ROOT, table
-from segspark.engine import remote, session
 from segspark.engine.choice import engine_on
+from segspark.engine.spark import remote, session
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running

@@ -8,10 +8,10 @@ from hypothesis import settings
 
 import segspark
 from corpora import collection
-from segspark.engine import session
 from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.engine.pool import PoolEngine
+from segspark.engine.spark import session
 from segspark.settings.running import Running
 from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 import segspark
 from segspark.cli import main
-from segspark.engine.package import _ON_ONE_MACHINE
+from segspark.engine.spark.package import _ON_ONE_MACHINE
 
 ROOT = Path(__file__).parents[1]
 TABLES = ("memberships", "passages", "topics")

@@ -11,10 +11,10 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
 from segspark.errors import SettingsError
+from segspark.files.folders import writing_to
+from segspark.files.layout import TABLES, WORKBOOK
 from segspark.queries.readable import readable_tables, readable_topics, with_texts
 from segspark.store.export import WRITERS
-from segspark.store.folders import writing_to
-from segspark.store.layout import TABLES, WORKBOOK
 from segspark.store.output import Staging
 from segspark.store.tables import staged_table
 from segspark.store.workbook import require_openpyxl, write_workbook

@@ -5,8 +5,8 @@ from contextlib import closing
 from segspark import report
 from segspark.api.reopen import open_run
 from segspark.errors import InputError, OutputError
+from segspark.files.folders import ArrowFolder, absolute
 from segspark.settings.running import Running
-from segspark.store.folders import ArrowFolder, absolute
 from segspark.store.locks import amending
 
 

@@ -10,11 +10,11 @@ from segspark.api.result import Model, Result
 from segspark.api.run import PipelineRun, checked
 from segspark.engine.choice import active_engine
 from segspark.errors import InputError
+from segspark.files.folders import PathLike, Unreachable
+from segspark.files.layout import result_around
 from segspark.settings.method import Clustering, Segmenting
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
-from segspark.store.folders import PathLike, Unreachable
-from segspark.store.layout import result_around
 from segspark.store.tables import read_table
 
 

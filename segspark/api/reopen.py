@@ -21,13 +21,13 @@ from segspark.diagnosis import Diagnosis
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_for, suited_to
 from segspark.errors import InputError, SettingsError
+from segspark.files.folders import Folder, PathLike
+from segspark.files.layout import MODEL, TABLES, batch_prefix, read_run
 from segspark.jobs import JobOutput
 from segspark.model import FittedModel
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
-from segspark.store.folders import Folder, PathLike
-from segspark.store.layout import MODEL, TABLES, batch_prefix, read_run
 from segspark.store.tables import read_table, stored_schemas, with_batch
 
 # The columns of today, which the tables of earlier releases gain as nulls.

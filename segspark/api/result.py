@@ -16,13 +16,13 @@ from segspark.api.run_record import summary
 from segspark.api.saving import output_of, save
 from segspark.blocks.protocol import Blocks
 from segspark.errors import InputError, SegsparkError
+from segspark.files.folders import PathLike
 from segspark.model import FittedModel
 from segspark.queries.lookup import best_passages, rows_of
 from segspark.settings.layers import layered
 from segspark.settings.method import Assigning
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running, Writing
-from segspark.store.folders import PathLike
 
 _LAZY_TABLES = ("memberships", "passages", "segments", "documents", "rejected")
 

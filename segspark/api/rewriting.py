@@ -14,11 +14,11 @@ from segspark.api.reopen import StoredRun, open_run, relabelled
 from segspark.api.run_record import printable
 from segspark.engine.base import log
 from segspark.engine.choice import active_engine, engine_for
+from segspark.files.folders import Folder, PathLike, Unreachable, writing_to
+from segspark.files.layout import REPORT, RUN, WORKBOOK, read_run, result_around
 from segspark.model import FittedModel
 from segspark.settings.running import Running
 from segspark.store.export import WRITERS
-from segspark.store.folders import Folder, PathLike, Unreachable, writing_to
-from segspark.store.layout import REPORT, RUN, WORKBOOK, read_run, result_around
 from segspark.store.locks import amending
 from segspark.store.model_store import save_names
 from segspark.store.output import amendment

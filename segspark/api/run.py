@@ -19,6 +19,7 @@ from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_to_read
 from segspark.errors import InputError, SettingsError
+from segspark.files.folders import is_remote
 from segspark.jobs import JobOutput
 from segspark.model import FittedModel
 from segspark.read import document_schema
@@ -28,7 +29,6 @@ from segspark.settings.layers import layered
 from segspark.settings.method import Clustering, Segmenting
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
-from segspark.store.folders import is_remote
 from segspark.text.language import language_code
 
 # Blocks, each with a part of every table in the schemas beside them.

@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from segspark.engine.base import BaseEngine
 from segspark.errors import printable
+from segspark.files.layout import FORMAT
 from segspark.jobs import JobOutput
 from segspark.read.sources import Source
 from segspark.settings.method import Segmenting
-from segspark.store.layout import FORMAT
 from segspark.version import VERSION
 
 _ROWS = 60

@@ -13,11 +13,11 @@ from segspark.api.run_record import printable
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import log
 from segspark.errors import InputError, ModelError, OutputError, SettingsError
+from segspark.files.folders import PathLike, writing_to
+from segspark.files.layout import MODEL, REPORT, TABLES
 from segspark.model import FittedModel
 from segspark.settings.running import Writing
 from segspark.store.batches import check_no_worse, join_batches
-from segspark.store.folders import PathLike, writing_to
-from segspark.store.layout import MODEL, REPORT, TABLES
 from segspark.store.model_format import model_files
 from segspark.store.model_store import load_model
 from segspark.store.output import Output, open_output

@@ -15,12 +15,12 @@ from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_for
 from segspark.errors import InputError, SettingsError
 from segspark.evaluation.scores import scored_ids, segment_scores, topic_scores, word_scores
+from segspark.files.folders import PathLike
+from segspark.files.layout import batch_prefix, read_run
 from segspark.read.sources import Source
 from segspark.settings.layers import layered
 from segspark.settings.reading import Parsing, Reading
 from segspark.settings.running import Running
-from segspark.store.folders import PathLike
-from segspark.store.layout import batch_prefix, read_run
 from segspark.store.tables import read_table
 
 

@@ -23,12 +23,12 @@ from segspark.api.saving import output_of, save
 from segspark.api.scoring import evaluate
 from segspark.cli import answers, demo, notation
 from segspark.cli.arguments import GROUPS
-from segspark.engine.session import stopping_started
+from segspark.engine.spark.session import stopping_started
 from segspark.errors import OutputError, SettingsError
+from segspark.files.layout import REPORT
 from segspark.model import FittedModel
 from segspark.read.sources import Paths
 from segspark.settings.running import Running, Writing
-from segspark.store.layout import REPORT
 from segspark.store.output import Output
 
 _NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "names")

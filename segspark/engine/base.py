@@ -4,10 +4,10 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -18,12 +18,12 @@ from segspark.blocks.schemas import Tables
 from segspark.engine import progress
 from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_bins, tasks_of
 from segspark.errors import ModelError, SettingsError, printable
+from segspark.files.folders import ArrowFolder, Folder, PathLike, absolute
 from segspark.model import FittedModel
 from segspark.read import read_objects
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.store import model_store
-from segspark.store.folders import ArrowFolder, Folder, PathLike, absolute
 from segspark.store.output import Output, Staging
 from segspark.store.tables import accept_files, read_partition, table_files, write_partition
 
@@ -180,3 +180,9 @@ class BaseEngine(Engine):
     def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
         table = tables.fold(lambda a, b: pa.concat_tables([a, b]))
         return self.frame(schema.empty_table() if table is None else table, source)
+
+
+def merged(merge: Callable[[T, T], T], blocks: Iterable[T]) -> list[T]:
+    """All blocks as one, or none."""
+    rest = iter(blocks)
+    return [reduce(merge, rest, first) for first in rest]

@@ -5,12 +5,12 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
-from segspark.engine import session
 from segspark.engine.base import BaseEngine
 from segspark.engine.local import LocalEngine
+from segspark.engine.spark import session
+from segspark.files.folders import PathLike, is_remote
 from segspark.read.sources import Source
 from segspark.settings.running import Running
-from segspark.store.folders import PathLike, is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -34,7 +34,7 @@ def engine_for(
     if running.engine == "local" or not (asked or needed or session.spark_is_at_hand()):
         return _local(running, size)
     if not catalog and (context := session.submitted_context(running)):
-        from segspark.engine.rdd import RddEngine
+        from segspark.engine.spark.rdd import RddEngine
 
         return RddEngine(context, partial(session.session, running), running.partitions)
     return engine_on(session.session(running, catalog), running)
@@ -70,10 +70,10 @@ def active_engine() -> BaseEngine:
 
 def engine_on(spark: "SparkSession", running: Running) -> BaseEngine:
     if ".connect." in type(spark).__module__:
-        from segspark.engine.connect import ConnectEngine
+        from segspark.engine.spark.connect import ConnectEngine
 
         return ConnectEngine(spark, running.partitions, running.scratch)
-    from segspark.engine.rdd import RddEngine
+    from segspark.engine.spark.rdd import RddEngine
 
     return RddEngine(spark.sparkContext, lambda: spark, running.partitions)
 

@@ -5,8 +5,7 @@ from itertools import chain
 from typing import TypeVar
 
 from segspark.blocks.protocol import Blocks
-from segspark.engine.base import BaseEngine
-from segspark.engine.transport import merged
+from segspark.engine.base import BaseEngine, merged
 
 T = TypeVar("T")
 U = TypeVar("U")

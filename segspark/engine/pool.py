@@ -20,12 +20,11 @@ import loky
 from loky.process_executor import TerminatedWorkerError
 
 from segspark.blocks.protocol import Blocks, Shared
-from segspark.engine.base import BaseEngine
+from segspark.engine.base import BaseEngine, merged
 from segspark.engine.progress import TaskCounter
-from segspark.engine.transport import merged
 from segspark.engine.worker import follow_driver
 from segspark.errors import OutputError, SettingsError
-from segspark.store.folders import writing_to
+from segspark.files.folders import writing_to
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from segspark.blocks.documents import MARKS
+from segspark.files.cells import starts_like_formula
 from segspark.read.records import Article, Marks, Refused
-from segspark.store.export import starts_like_formula
 
 
 class Paragraph(NamedTuple):

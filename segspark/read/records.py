@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from segspark.blocks.rejections import Cause, Finding, Rejection
 from segspark.errors import InputError
+from segspark.files.cells import plain
 
 
 class Refused(Exception):
@@ -83,14 +84,3 @@ def as_text(value: Any) -> str | None:
         # Whole numbers turn into floats in spreadsheets, and in pandas beside a missing value.
         return None if value != value else str(int(value)) if value.is_integer() else str(value)
     return as_text(plain(value))
-
-
-def plain(value: Any) -> Any:
-    """A value that JSON has no type for, as one that it has."""
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=str)
-    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from segspark.errors import InputError, MissingColumn
+from segspark.files.folders import is_remote
 from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import FORMATS, format_of, holds_many, require_libraries, unsupported
@@ -18,7 +19,6 @@ from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
 from segspark.read.validator import NoColumn, document_schema, find_columns, require_columns
 from segspark.settings.reading import Reading
-from segspark.store.folders import is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from segspark.errors import InputError
+from segspark.files.screening import screened
 from segspark.read.formats import format_of, holds_many, jsonl, parquet
 from segspark.read.limits import MB, Budget
 from segspark.read.records import Refused
-from segspark.read.screening import screened
 from segspark.read.streams import COMPRESSED, Extent, File, is_hidden
 from segspark.settings.reading import Reading
 

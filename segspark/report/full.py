@@ -13,14 +13,14 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.blocks.strings import bucket_of, hash_strings
 from segspark.errors import InputError, OutputError
+from segspark.files.folders import ArrowFolder, Folder, writing_to
+from segspark.files.layout import contents
 from segspark.report.display import topic_rows
 from segspark.report.entries import ENTRY_TABLES, entries_of, with_topics
 from segspark.report.outline import outline_of
 from segspark.report.packs import packed, text_packs
 from segspark.report.page import GENERATOR, page_with
 from segspark.settings.running import MOST_REPORTED
-from segspark.store.folders import ArrowFolder, Folder, writing_to
-from segspark.store.layout import contents
 
 INDEX = "index.html"
 # A task holds one list's documents at a time.

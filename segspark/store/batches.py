@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from segspark.blocks.documents import DOCUMENTS, MARKS
 from segspark.errors import InputError, OutputError
-from segspark.store.folders import Folder, in_parallel
-from segspark.store.layout import COLUMNS, batch_record, other_batches
+from segspark.files.folders import Folder, in_parallel
+from segspark.files.layout import COLUMNS, batch_record, other_batches
 from segspark.store.output import Output
 from segspark.store.tables import file_schema, with_batch
 

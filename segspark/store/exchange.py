@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from segspark.store.folders import ArrowFolder
+from segspark.files.folders import ArrowFolder
 from segspark.store.locks import beside
 
 _AT_FDCWD = -100

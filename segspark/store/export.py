@@ -10,10 +10,9 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from segspark.read.records import plain
+from segspark.files.cells import plain, starts_like_formula
 
 _BATCH_ROWS = 1024
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def write_jsonl(batches: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
@@ -36,10 +35,6 @@ def _rows(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[dict[str, A
     for table in tables:
         for batch in table.select(schema.names).to_batches(_BATCH_ROWS):
             yield from batch.to_pylist()
-
-
-def starts_like_formula(text: str) -> bool:
-    return text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
 
 
 def _cell(value: Any) -> Any:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from segspark.errors import OutputError
-from segspark.store.folders import Folder, is_object_store, writing_to
-from segspark.store.layout import CLAIM, result_around
+from segspark.files.folders import Folder, is_object_store, writing_to
+from segspark.files.layout import CLAIM, result_around
 
 _BRIEF = b"brief "
 

@@ -13,17 +13,13 @@ import pyarrow as pa
 from segspark.blocks.arrays import Array
 from segspark.blocks.stored import StoredForm
 from segspark.errors import ModelError
+from segspark.files.layout import FILES, MANIFEST
 from segspark.model import OPTIONAL_PARTS, PARTS, FittedModel
 from segspark.settings.method import Clustering
 from segspark.store.parquet_bytes import bytes_of, table_in
 from segspark.version import VERSION
 
 FORMAT = 2
-MANIFEST = "model.json"
-FILES = (
-    MANIFEST,
-    *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "splits")),
-)
 
 # What a setting means to a model that lacks it: what it was in format 1, or what was done before it existed.
 # Defaults may change; these may not.

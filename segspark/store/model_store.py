@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from segspark.errors import ModelError, OutputError
+from segspark.files.folders import PARTIAL, Folder
+from segspark.files.layout import CLAIM, MODEL, NEXT
 from segspark.model import FittedModel
-from segspark.store.folders import PARTIAL, Folder
-from segspark.store.layout import CLAIM, MODEL, NEXT
 from segspark.store.locks import amending
 from segspark.store.model_format import FILES, MANIFEST, model_files, read_model, renamed
 

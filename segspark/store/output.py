@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import BinaryIO
 
-from segspark.store import layout
+from segspark.files import layout
+from segspark.files.folders import Folder, in_parallel, writing_to
+from segspark.files.layout import MODEL, RUN, STAGING, UNFINISHED
 from segspark.store.exchange import can_exchange, exchange, staging_beside
-from segspark.store.folders import Folder, in_parallel, writing_to
-from segspark.store.layout import MODEL, RUN, STAGING, UNFINISHED
 from segspark.store.locks import can_lock, claimed, locked
 from segspark.store.model_store import put_model
 

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, OutputError
-from segspark.store.folders import PARTIAL, ArrowFolder, Folder, in_parallel, writing_to
-from segspark.store.layout import prefix_of
+from segspark.files.folders import PARTIAL, ArrowFolder, Folder, in_parallel, writing_to
+from segspark.files.layout import prefix_of
 from segspark.store.output import Staging
 from segspark.store.parquet_bytes import table_in
 

@@ -14,7 +14,7 @@ import pytest
 
 from corpora import collection
 from processes import children, kill
-from segspark.engine.package import _ON_ONE_MACHINE
+from segspark.engine.spark.package import _ON_ONE_MACHINE
 from tools import (
     command,
     free_port,

@@ -12,7 +12,7 @@ from operator import add
 import pytest
 
 from segspark.engine.choice import engine_on
-from segspark.engine.transport import FAN_IN
+from segspark.engine.spark.transport import FAN_IN
 from segspark.errors import InputError
 from segspark.settings.running import Running
 

@@ -12,7 +12,7 @@ import segspark
 from corpora import collection, topic_words
 from segspark.blocks.documents import MARKS
 from segspark.cli import run
-from segspark.engine.transport import spark_schema
+from segspark.engine.spark.transport import spark_schema
 from segspark.ml import SegmentClustering, Segmenter
 from segspark.store import catalog
 from segspark.store.model_store import load_packed, save_packed

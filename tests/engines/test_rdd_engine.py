@@ -12,13 +12,13 @@ import segspark
 from corpora import collection
 from segspark.api.run import PipelineRun
 from segspark.cli import main
-from segspark.engine import rdd
 from segspark.engine.choice import engine_on
-from segspark.engine.rdd import expected_cores
+from segspark.engine.spark import rdd
+from segspark.engine.spark.rdd import expected_cores
+from segspark.files.folders import ArrowFolder
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
-from segspark.store.folders import ArrowFolder
 from segspark.store.output import open_output
 from tools import cluster, rows, tables, write_jsonl
 

@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from segspark.engine import remote
 from segspark.engine.choice import engine_on
-from segspark.engine.connect import ConnectEngine
 from segspark.engine.local import LocalEngine
+from segspark.engine.spark import remote
+from segspark.engine.spark.connect import ConnectEngine
 from segspark.errors import InputError
+from segspark.files.folders import ArrowFolder, Unreachable
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
-from segspark.store.folders import ArrowFolder, Unreachable
 
 RECORDS = [{"text": f"Le café numéro {n} est déjà fermé à côté de l'église."} for n in range(90)] + [{"text": ""}]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)

@@ -6,9 +6,9 @@ import os
 import signal
 import sys
 
+from segspark.files.folders import ArrowFolder
+from segspark.files.layout import contents
 from segspark.store import folders, locks
-from segspark.store.folders import ArrowFolder
-from segspark.store.layout import contents
 from segspark.store.model_store import load_model, put_model
 from segspark.store.output import open_output
 

@@ -11,9 +11,10 @@ import sys
 import pytest
 
 import segspark
-from segspark.store import layout, locks, output
-from segspark.store.folders import ArrowFolder
-from segspark.store.layout import RUN
+from segspark.files import layout
+from segspark.files.folders import ArrowFolder
+from segspark.files.layout import RUN
+from segspark.store import locks, output
 from tools import ROOT, TABLES, cluster, command, rows, run_of, tables, write_jsonl
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, write
 from segspark.blocks.intake import RecordCounts
-from segspark.engine.transport import plain_errors
+from segspark.engine.spark.transport import plain_errors
 from segspark.errors import InputError, MissingColumn
 from segspark.read import check_columns, read_batches, read_bytes, read_lines, read_objects, refusal
 from segspark.settings.reading import FORMATS, Reading

@@ -15,8 +15,8 @@ import pyarrow as pa
 from segspark.blocks.documents import DOCUMENTS, REJECTED
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, TOPICS
 from segspark.engine.local import LocalEngine
+from segspark.files.folders import ArrowFolder
 from segspark.report import render_report, write_full_report
-from segspark.store.folders import ArrowFolder
 
 HOSTILE = """</script><script>alert(1)</script><img src=x onerror="alert(2)">'"&amp; $data ${x} <!--"""
 

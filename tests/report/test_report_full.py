@@ -6,8 +6,8 @@ import pytest
 
 from report_tools import Collection, data_of
 from segspark.errors import OutputError
+from segspark.files.folders import ArrowFolder
 from segspark.report import full, packs
-from segspark.store.folders import ArrowFolder
 from tools import ROOT, command, rows
 
 

@@ -24,7 +24,7 @@ from segspark.store.catalog import column
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from segspark.engine.spark import SparkEngine
+    from segspark.engine.spark.base import SparkEngine
 
 SourceOf = Callable[[str], str]
 # A file's path and the offset of one of its splits, with some of that split's lines.

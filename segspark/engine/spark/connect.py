@@ -18,15 +18,15 @@ from pyspark.errors import PySparkException
 from pyspark.sql import functions as f
 
 from segspark.blocks.protocol import Blocks
-from segspark.engine import transport
-from segspark.engine.base import log
+from segspark.engine.base import log, merged
 from segspark.engine.progress import TaskCounter
-from segspark.engine.remote import Listing, fixed_part
-from segspark.engine.session import ship_to_server
-from segspark.engine.spark import SparkEngine
-from segspark.engine.transport import FAN_IN, PICKLED
-from segspark.store.folders import Folder, PathLike, absolute, is_remote, unreachable
-from segspark.store.layout import RUN
+from segspark.engine.spark import transport
+from segspark.engine.spark.base import SparkEngine
+from segspark.engine.spark.remote import Listing, fixed_part
+from segspark.engine.spark.session import ship_to_server
+from segspark.engine.spark.transport import FAN_IN, PICKLED
+from segspark.files.folders import Folder, PathLike, absolute, is_remote, unreachable
+from segspark.files.layout import RUN
 from segspark.store.output import Output
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class ConnectBlocks(Blocks[T]):
         return self._frame.mapInArrow(partial(_run, cloudpickle.dumps((*self._steps, last))), schema)
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
-        partly = partial(transport.merged, merge)
+        partly = partial(merged, merge)
         frame, count = self.pipe(partly).run(_pickled), max(self.engine.partitions, self.engine.assumed_partitions)
         while count > FAN_IN:
             count = -(-count // FAN_IN)

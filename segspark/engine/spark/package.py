@@ -8,7 +8,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[2]
 # On one machine the JVM only moves bytes; its optimising compiler and parallel collector would take Python's cores.
 _ON_ONE_MACHINE = " -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m"
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from segspark.engine.base import log
-from segspark.engine.package import PACKAGE, java_options, write_zip
+from segspark.engine.spark.package import PACKAGE, java_options, write_zip
 from segspark.errors import SettingsError
 from segspark.settings.running import Running
 

@@ -13,15 +13,16 @@ import pyarrow as pa
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
 from segspark.blocks.protocol import Blocks, Shared
-from segspark.engine import transport
-from segspark.engine.hadoop import HadoopFolder
+from segspark.engine.base import merged
 from segspark.engine.progress import TaskCounter
-from segspark.engine.remote import Listing
-from segspark.engine.session import ship_package
-from segspark.engine.spark import SparkEngine
-from segspark.engine.transport import FAN_IN, PICKLED
+from segspark.engine.spark import transport
+from segspark.engine.spark.base import SparkEngine
+from segspark.engine.spark.hadoop import HadoopFolder
+from segspark.engine.spark.remote import Listing
+from segspark.engine.spark.session import ship_package
+from segspark.engine.spark.transport import FAN_IN, PICKLED
+from segspark.files.folders import PARTIAL, Folder, PathLike, has_scheme, is_object_store, is_remote
 from segspark.read.sources import Source
-from segspark.store.folders import PARTIAL, Folder, PathLike, has_scheme, is_object_store, is_remote
 from segspark.store.output import Output
 from segspark.store.tables import unshared
 
@@ -47,11 +48,11 @@ class RddBlocks(Blocks[T]):
         return RddBlocks(self.engine, self.rdd.mapPartitions(partial(_task, function)))
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
-        parts = self.pipe(partial(transport.merged, merge)).rdd
+        parts = self.pipe(partial(merged, merge)).rdd
         count = parts.getNumPartitions()
         with self.engine.job(), transport.plain_errors():
             if count <= FAN_IN:
-                return next(iter(transport.merged(merge, parts.collect())), None)
+                return next(iter(merged(merge, parts.collect())), None)
             either = partial(_either, merge)
             return parts.treeAggregate(None, either, either, depth=math.ceil(math.log(count, FAN_IN)))
 

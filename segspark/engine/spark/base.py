@@ -16,17 +16,17 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, WORTH_A_SHUFFLE_BYTES, dealt, tasks_of
 from segspark.engine.base import BaseEngine
-from segspark.engine.large_files import needed_columns
-from segspark.engine.remote import MAGIC, Listing, read_remote
-from segspark.engine.transport import plain_errors, spark_schema
+from segspark.engine.spark.large_files import needed_columns
+from segspark.engine.spark.remote import MAGIC, Listing, read_remote
+from segspark.engine.spark.transport import plain_errors, spark_schema
 from segspark.errors import InputError, OutputError
+from segspark.files.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
+from segspark.files.layout import batch_prefix
 from segspark.model import FittedModel
 from segspark.read import Plan, plan, read_batches
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.store import catalog, model_store
-from segspark.store.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
-from segspark.store.layout import batch_prefix
 from segspark.store.output import Staging
 from segspark.store.tables import table_files, whole_documents, with_batch
 

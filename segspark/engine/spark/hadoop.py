@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 
-from segspark.engine.remote import MAGIC, Listing, fixed_part
+from segspark.engine.spark.remote import MAGIC, Listing, fixed_part
 from segspark.errors import SettingsError
-from segspark.store.folders import Folder, in_parallel
+from segspark.files.folders import Folder, in_parallel
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -6,9 +6,8 @@ from functools import cache
 from itertools import compress, product
 
 from segspark.errors import InputError
-from segspark.store.folders import in_parallel
-from segspark.store.layout import CLAIM, RESULT_FILES, RUN
-from segspark.store.model_format import FILES, MANIFEST
+from segspark.files.folders import in_parallel
+from segspark.files.layout import CLAIM, FILES, MANIFEST, RESULT_FILES, RUN
 
 # Whether a folder has something that matches a relative glob.
 Holds = Callable[[str, str], bool]

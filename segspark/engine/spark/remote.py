@@ -13,14 +13,14 @@ import pyarrow as pa
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
-from segspark.engine.large_files import split_lines, split_parquet
+from segspark.engine.spark.large_files import split_lines, split_parquet
 from segspark.errors import InputError
+from segspark.files.screening import Holds, screened
 from segspark.read import format_of, is_hidden, read_bytes, refusal
-from segspark.read.screening import Holds, screened
 from segspark.settings.reading import Reading
 
 if TYPE_CHECKING:
-    from segspark.engine.spark import SparkEngine
+    from segspark.engine.spark.base import SparkEngine
 
 # Bigger JSON Lines and Parquet files are read in splits if they can be. Others are refused past Spark's limit.
 SPLIT_ABOVE = 64 << 20

@@ -4,16 +4,13 @@ import pickle
 import re
 import sys
 import zipimport
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
 from segspark import errors
-
-T = TypeVar("T")
 
 # The most partial results that one task, or the driver, merges.
 FAN_IN = 8
@@ -41,12 +38,6 @@ def spark_schema(schema: pa.Schema) -> Any:
     from pyspark.sql.pandas.types import from_arrow_schema
 
     return from_arrow_schema(schema, prefer_timestamp_ntz=True)
-
-
-def merged(merge: Callable[[T, T], T], blocks: Iterable[T]) -> list[T]:
-    """All blocks as one, or none."""
-    rest = iter(blocks)
-    return [reduce(merge, rest, first) for first in rest]
 
 
 def forget_zip_importers() -> None:

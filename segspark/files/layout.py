@@ -6,14 +6,19 @@ import re
 from typing import Any
 
 from segspark.errors import InputError, OutputError, SettingsError
-from segspark.store.folders import PARTIAL, Folder
-from segspark.store.model_format import FILES
+from segspark.files.folders import PARTIAL, Folder
 
 FORMAT = 1
 RUN = "run.json"
 REPORT = "report.html"
 WORKBOOK = "result.xlsx"
 MODEL = "model"
+# A model's files.
+MANIFEST = "model.json"
+FILES = (
+    MANIFEST,
+    *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "splits")),
+)
 # In a model's folder while its files are replaced: a whole copy of the new ones.
 NEXT = ".next"
 # A table's file without rows, which has the columns of all its batches. Readers take the columns from the first name.
