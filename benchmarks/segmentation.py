@@ -1,4 +1,4 @@
-"""Measure linear text segmentation, and print the tables of docs/segmentation-benchmarks.md.
+"""Measure linear text segmentation, and print the tables of docs/benchmarks/segmentation.md.
 
     python benchmarks/segmentation.py DATA [--part NAME]
 

@@ -1,4 +1,4 @@
-"""Measure chunks of a limited size, chapters of a given number, and titles, for docs/segmentation-benchmarks.md.
+"""Measure chunks of a limited size, chapters of a given number, and titles, for docs/benchmarks/segmentation.md.
 
     python benchmarks/segmentation_chunks.py DATA [--part NAME]
 

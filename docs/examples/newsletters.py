@@ -1,4 +1,4 @@
-"""The worked example of method.md: fit three topics to a village's newsletters, and follow one of them."""
+"""The worked example of concepts/clustering.md: fit three topics to a village's newsletters, and follow one of them."""
 
 from itertools import cycle
 

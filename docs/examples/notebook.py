@@ -6,7 +6,7 @@
 
 # COMMAND ----------
 
-# MAGIC %pip install /Volumes/main/topics/files/segspark-0.1.0-py3-none-any.whl
+# MAGIC %pip install /Volumes/main/topics/files/segspark-0.3.0-py3-none-any.whl
 
 # COMMAND ----------
 

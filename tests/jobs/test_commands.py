@@ -90,7 +90,7 @@ def test_each_command_has_help_a_job_script_and_its_settings_in_the_docs(name, c
         main([name, "--help"])
     assert f"usage: segspark {name}" in capsys.readouterr().out
     assert f'submitted("{name}")' in (ROOT / "jobs" / f"{name}.py").read_text()
-    manual = (ROOT / "docs" / "settings.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "settings.md").read_text()
     assert [key for group in GROUPS[name] for key in group.names() if f"`{key}`" not in manual] == []
 
 
