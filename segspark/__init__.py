@@ -7,10 +7,8 @@ from segspark.errors import InputError, ModelError, OutputError, SegsparkError, 
 from segspark.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from segspark.api.functions import Span, cluster, load, segment
-    from segspark.api.functions import open as open
-    from segspark.api.result import Model, Result
-    from segspark.api.scoring import evaluate
+    from segspark.api import Model, Result, Span, cluster, evaluate, load, segment
+    from segspark.api import open as open
 
 # Without `open`, so that `from segspark import *` leaves Python's own alone.
 __all__ = [
@@ -29,23 +27,12 @@ __all__ = [
     "segment",
 ]
 
-_HOMES = {
-    "Span": "functions",
-    "cluster": "functions",
-    "segment": "functions",
-    "Model": "result",
-    "load": "functions",
-    "open": "functions",
-    "Result": "result",
-    "evaluate": "scoring",
-}
-
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that a Spark worker loads only the stages that it runs."""
-    if name not in _HOMES:
+    if name not in __dir__():
         raise AttributeError(f"module 'segspark' has no attribute '{name}'")
-    return getattr(import_module(f"segspark.api.{_HOMES[name]}"), name)
+    return getattr(import_module("segspark.api"), name)
 
 
 def __dir__() -> list[str]:

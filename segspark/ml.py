@@ -1,8 +1,6 @@
 """`pyspark.ml` stages. They add columns to a frame and keep all that it has."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,14 +12,11 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsReader, DefaultP
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
-import segspark
-from segspark.api.run import PipelineRun, checked
+from segspark import api
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
 from segspark.errors import SettingsError
-from segspark.jobs import fit_segmenter
 from segspark.read import read_objects
-from segspark.settings.method import Segmenting
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 from segspark.store.model_store import load_packed, save_packed
@@ -102,7 +97,7 @@ class SegmentClustering(_Stage, _HasSettings, _HasTopicCols, Estimator):
         own = {name: self.getOrDefault(param) for name, param in params.items() if self.isSet(param)}
         settings = self.getOrDefault(self.settings) | own
         labels = {"labels_col": "labels"} if settings.get("labels_col") else {}
-        with segspark.cluster(self._texts(dataset, settings.get("labels_col")), **settings | labels) as result:
+        with api.cluster(self._texts(dataset, settings.get("labels_col")), **settings | labels) as result:
             return self._copyValues(SegmentClusteringModel(result.model))
 
 
@@ -112,7 +107,7 @@ class SegmentClusteringModel(_Stage, _HasTopicCols, Model):
     `model` is the `segspark.Model` inside.
     """
 
-    def __init__(self, model: "segspark.Model | None" = None, **params: Any) -> None:
+    def __init__(self, model: api.Model | None = None, **params: Any) -> None:
         super().__init__(_TOPIC_COLUMNS, params)
         self.model = model
 
@@ -121,9 +116,7 @@ class SegmentClusteringModel(_Stage, _HasTopicCols, Model):
             raise SettingsError("this stage needs a model; fit SegmentClustering for it")
         names = {"memberships": self.getOutputCol(), "passages": self.getOrDefault(self.passagesCol)}
         names |= {"shares": self.getOrDefault(self.vectorCol)} if self.isSet(self.vectorCol) else {}
-        settings = self.model._data.settings
-        data = replace(self.model._data, settings=settings.without_columns(settings.count_columns))
-        frame = self._with_tables(dataset, data.tables_of, names)
+        frame = self._with_tables(dataset, api.block_tagger(self.model), names)
         if "shares" not in names:
             return frame
         listed, ids = f.col(column(names["shares"])), f.array(*map(f.lit, self.model.labels))
@@ -132,7 +125,7 @@ class SegmentClusteringModel(_Stage, _HasTopicCols, Model):
             lambda topic: f.coalesce(f.get(f.filter(listed, lambda entry: entry.topic == topic), 0).share, f.lit(0.0)),
         )
         # Estimators take the number of features from the metadata, or else run a job for it.
-        about = {"ml_attr": {"num_attrs": len(data.shown)}}
+        about = {"ml_attr": {"num_attrs": len(self.model.labels)}}
         return frame.withColumn(names["shares"], array_to_vector(shares)).withMetadata(names["shares"], about)
 
     def write(self) -> DefaultParamsWriter:
@@ -150,17 +143,7 @@ class Segmenter(_Stage, _HasSettings, Transformer):
         super().__init__({"outputCol": "segments", "settings": {}}, params)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        settings = Segmenting.pick(checked(self.getOrDefault(self.settings), Segmenting))
-        if settings.segments_col:
-            raise SettingsError("Segmenter reads only the text; set 'segments', or use segspark.segment")
-        run = PipelineRun("segment", self._texts(dataset), {})
-        with closing(run.engine):
-            spans = fit_segmenter(run.documents(spread=False), settings, run.lsa_corpus(settings.lsa_corpus))
-
-        def work(documents: Documents) -> Tables:
-            assert spans is not None  # else no row has text, and no work is done
-            return {"segments": spans(documents)}
-
+        work = api.block_segmenter(self._texts(dataset), **self.getOrDefault(self.settings))
         return self._with_tables(dataset, work, {"segments": self.getOutputCol()})
 
 
@@ -175,7 +158,7 @@ class _ModelWriter(DefaultParamsWriter):
 class _ModelReader(DefaultParamsReader):
     def load(self, path: str) -> SegmentClusteringModel:
         stage = super().load(path)
-        stage.model = segspark.Model(load_packed(f"{path}/model", SparkSession.active()))
+        stage.model = api.Model(load_packed(f"{path}/model", SparkSession.active()))
         return stage
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pyarrow as pa
 
-from segspark.api.run_record import printable
+from segspark.errors import printable
 
 _CHARACTERS = 600
 _GROUPS = 20
@@ -15,7 +15,7 @@ _TOPICS = 5
 
 def passages(rows: pa.Table, may_be_more: bool) -> str:
     if not len(rows):
-        return "no passage matches"
+        return "no passage matches" + " within the limit; raise --limit" * may_be_more
     width, lines = shutil.get_terminal_size((110, 24)).columns, []
     for row in rows.to_pylist():
         document = f"{row['title']} ({row['doc_id']})" if row["title"] else row["doc_id"]

@@ -1,173 +1,120 @@
-"""What each command does."""
+"""What each command does: it calls the API with its arguments, and prints the answer."""
 
 import json
 import os
 import sys
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from segspark.api import questions
-from segspark.api.editing import edited
-from segspark.api.exporting import file_kind, write_file
-from segspark.api.full_report import save_full_report
-from segspark.api.reopen import open_run
-from segspark.api.result import Model
-from segspark.api.rewriting import rewrite_names, rewrite_report
-from segspark.api.run import FinishedRun, PipelineRun, RunContext, checked
-from segspark.api.run_record import printable, summary
-from segspark.api.saving import output_of, save
-from segspark.api.scoring import evaluate
+from segspark import api
 from segspark.cli import answers, demo, notation
-from segspark.cli.arguments import GROUPS
 from segspark.engine.spark.session import stopping_started
-from segspark.errors import OutputError, SettingsError
+from segspark.errors import OutputError, SettingsError, printable
 from segspark.files.layout import REPORT
-from segspark.model import FittedModel
 from segspark.read.sources import Paths
+from segspark.saving.destination import Destination
+from segspark.saving.exports import file_kind, write_file
+from segspark.saving.in_place import rewrite_names, rewrite_report, write_full_report
+from segspark.settings.layers import layered
+from segspark.settings.method import Clustering
 from segspark.settings.running import Running, Writing
-from segspark.store.output import Output
-
-_NOT_SETTINGS = ("inputs", "out", "previous", "model", "batch", "names")
-# These commands have arguments with the names of other commands' settings.
-_ARGUMENTS = {
-    "evaluate": ("out", "truth", "labels_col", "boundaries_col", "exclude_labelled"),
-    "edit": ("out", "new", "model", "merge", "drop", "split", "rename", "group_col"),
-    "find": ("out", "file", "model", "topic", "like", "min_share", "limit"),
-    "by": ("out", "file", "model", "column"),
-    "report": ("out", "full", "folder"),
-}
 
 
-def execute(values: dict[str, Any]) -> None:
-    command = values.pop("command")
-    own = _ARGUMENTS.get(command, _NOT_SETTINGS)
-    arguments = {name: values.pop(name) for name in own if name in values}
-    settings = checked(values, *GROUPS[command])
+def execute(command: str, **arguments: Any) -> None:
     with stopping_started():
-        _COMMANDS[command](settings, **arguments)
+        _COMMANDS[command](**arguments)
 
 
-def _demo(settings: dict[str, Any], out: str | None = None) -> None:
-    _cluster(demo.SETTINGS | {"overwrite": out is None} | settings, demo.addresses(), out or "demo-out")
+def _demo(out: str | None = None, **settings: Any) -> None:
+    settings = demo.SETTINGS | {"overwrite": out is None} | layered(settings, Clustering, Running, Writing)
+    _job(api.cluster, demo.addresses(), out or "demo-out", **settings)
 
 
-def _cluster(settings: dict[str, Any], inputs: Any, out: str, previous: str | None = None) -> None:
-    run = _start("cluster", inputs, settings, out, previous)
-
-    def fit(output: Output) -> FinishedRun:
-        earlier = None if previous is None else run.engine.load_model(previous)
-        return run.cluster(earlier)
-
-    _save(run, Writing.pick(settings), fit, out)
+def _job(job: Callable[..., api.Result], inputs: Any, out: str, batch: str | None = None, **settings: Any) -> None:
+    documents = Paths(inputs) if isinstance(inputs, list) else inputs
+    with _destination(out, settings, batch) as place, job(documents, destination=place, **settings) as result:
+        told = _save(result, place)
+    _say(told)
 
 
-def _segment(settings: dict[str, Any], inputs: list[str], out: str) -> None:
-    run = _start("segment", inputs, settings, out, settings.get("lsa_corpus"))
-    _save(run, Writing.pick(settings), lambda _: run.segment(), out)
-
-
-def _assign(settings: dict[str, Any], inputs: list[str], out: str, model: str, batch: str | None = None) -> None:
-    run = _start("assign", inputs, settings, out, model)
-    loaded = run.engine.load_model(model)
-    _save(run, Writing.pick(settings), lambda _: run.assign(loaded), out, batch, loaded)
-
-
-def _evaluate(settings: dict[str, Any], out: str, truth: list[str] | None = None, **options: Any) -> None:
-    _say(json.dumps(evaluate(out, truth and Paths(truth), **options, **settings), indent=1))
-
-
-def _report(settings: dict[str, Any], out: str, full: bool = False, folder: str | None = None) -> None:
-    if full != (folder is not None):
-        raise SettingsError("--full and -o go together, as in: segspark report OUT --full -o FOLDER")
-    running = Running.pick(settings)
-    _say(f"wrote {rewrite_report(out, running) if folder is None else save_full_report(out, folder, running)}")
-
-
-def _name(settings: dict[str, Any], model: str, names: list[str] | tuple[()] = ()) -> None:
-    named = Model(rewrite_names(model, notation.names(names), Running.pick(settings)))
-    _say("\n".join(f"{topic:5}  {printable(label)}" for topic, label in named.labels.items()))
-
-
-def _edit(
-    settings: dict[str, Any], out: str, new: str, model: str | None = None, group_col: str | None = None, **edits: Any
-) -> None:
-    corrections, writing = notation.corrections(**edits), Writing.pick(settings)
-    if not (corrections or group_col or writing.export or writing.tables):
+def _edit(out: str, new: str, model: str | None = None, group_col: str | None = None, **settings: Any) -> None:
+    written = {name: settings.pop(name) for name in ("merge", "drop", "split", "rename") if name in settings}
+    edits, place = notation.corrections(**written), _destination(new, settings)
+    if not (written or group_col or place.writing.export or place.writing.tables):
         raise SettingsError(
             "there is nothing to change; give --merge, --drop, --split, --rename, --group-col or --export"
         )
-    opened = open_run(out, Running.pick(settings), model, elsewhere=new, catalog=bool(writing.tables))
-    run = replace(opened.run, command="cluster")
-    _save(run, writing, lambda _: edited(opened, corrections, group_col), new)
+    with place, api.open(out, model, destination=place, **settings) as opened:
+        place.claim("cluster", [], None, opened.engine)
+        opened.engine.prepare(place.output)
+        with opened.edit(**edits, group_col=group_col) as result:
+            told = _save(result, place)
+    _say(told)
 
 
 def _find(
-    settings: dict[str, Any],
-    out: str,
-    topic: Any = None,
-    like: Any = None,
-    min_share: Any = None,
-    limit: int = 20,
-    **places: str,
+    topic: Any = None, like: str | None = None, min_share: float | None = None, limit: int = 20, **others: Any
 ) -> None:
-    def ask(opened: FinishedRun) -> pa.Table:
-        return questions.found(opened, topic, like, min_share, limit)
-
     _answer(
-        settings,
-        out,
-        ask,
+        lambda result: result.find(topic, like, min_share=min_share, limit=limit, arrow=True),
         "passages",
         lambda rows: answers.passages(rows, len(rows) + len(topic or [0]) > limit),
-        **places,
+        **others,
     )
 
 
-def _by(settings: dict[str, Any], out: str, column: str, **places: str) -> None:
-    _answer(settings, out, lambda opened: questions.compared(opened, column), "groups", answers.groups, **places)
+def _by(column: str, **others: Any) -> None:
+    _answer(lambda result: result.by(column, arrow=True), "groups", answers.groups, **others)
+
+
+def _evaluate(out: str, truth: list[str] | None = None, **settings: Any) -> None:
+    _say(json.dumps(api.evaluate(out, truth and Paths(truth), **settings), indent=1))
+
+
+def _report(out: str, full: bool = False, folder: str | None = None, **settings: Any) -> None:
+    if full != (folder is not None):
+        raise SettingsError("--full and -o go together, as in: segspark report OUT --full -o FOLDER")
+    running = Running.pick(layered(settings, Running))
+    _say(f"wrote {rewrite_report(out, running) if folder is None else write_full_report(out, folder, running)}")
+
+
+def _name(model: str, names: list[str] | tuple[()] = (), **settings: Any) -> None:
+    named = api.Model(rewrite_names(model, notation.names(names), Running.pick(layered(settings, Running))))
+    _say("\n".join(f"{topic:5}  {printable(label)}" for topic, label in named.labels.items()))
 
 
 def _answer(
-    settings: dict[str, Any],
-    out: str,
-    ask: Callable[[FinishedRun], pa.Table],
+    ask: Callable[[api.Result], pa.Table],
     sheet: str,
     shown: Callable[[pa.Table], str],
-    model: str | None = None,
+    out: str,
     file: str | None = None,
+    **settings: Any,
 ) -> None:
     if file is not None:
         file_kind(file)
-    opened = open_run(out, Running.pick(settings), model, elsewhere=file)
-    with closing(opened.run.engine) as engine:
-        rows = ask(opened)
+    with api.open(out, destination=Destination(file, Writing()) if file else None, **settings) as result:
+        rows = ask(result)
         if file is not None:
-            write_file(rows, sheet, file, engine)
+            write_file(rows, sheet, file, result.engine)
     _say(shown(rows) if file is None else f"wrote {len(rows):,} row{'s' * (len(rows) != 1)} to {file}")
 
 
-def _start(command: str, inputs: Any, settings: dict[str, Any], out: str, other: str | None) -> PipelineRun:
-    return PipelineRun(command, Paths(inputs) if isinstance(inputs, list) else inputs, settings, out, other)
+def _destination(out: str, settings: dict[str, Any], batch: str | None = None) -> Destination:
+    """It takes the settings for writing out of `settings`."""
+    given = {name: settings.pop(name, None) for name in Writing.names()} | {"config": settings.get("config")}
+    return Destination(out, Writing.pick(layered(given, Writing)), batch)
 
 
-def _save(
-    run: RunContext,
-    writing: Writing,
-    work: Callable[[Output], FinishedRun],
-    out: str,
-    batch: str | None = None,
-    model: FittedModel | None = None,
-) -> None:
-    with output_of(run, out, writing, batch, model) as output, closing(run.engine):
-        run.engine.prepare(output)
-        small = save(finished := work(output), output, writing)
-    page = f"; open {out.rstrip('/')}/{REPORT}" if run.command == "cluster" else ""
+def _save(result: api.Result, place: Destination) -> str:
+    """Gives what to tell the user."""
+    small, out = result.save_to(place), str(place.path)
     groups = f"{answers.groups(small['groups'])}\n\n" if "groups" in small else ""
-    _say(f"{groups}{summary(finished.record, finished.made.topics)}\nwrote {out}{page}")
+    page = f"; open {out.rstrip('/')}/{REPORT}" if result.run["command"] == "cluster" else ""
+    return f"{groups}{result!r}\nwrote {out}{page}"
 
 
 def _say(text: str) -> None:
@@ -182,9 +129,9 @@ def _say(text: str) -> None:
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": _demo,
-    "cluster": _cluster,
-    "segment": _segment,
-    "assign": _assign,
+    "cluster": partial(_job, api.cluster),
+    "segment": partial(_job, api.segment),
+    "assign": partial(_job, api.assign),
     "evaluate": _evaluate,
     "edit": _edit,
     "find": _find,

@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         with _logging(values.pop("quiet", False)), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-            commands.execute(values)
+            commands.execute(**values)
     except SegsparkError as error:
         print(f"segspark: error: {error}", file=sys.stderr)
         return 2

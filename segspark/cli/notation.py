@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from segspark.errors import SettingsError
-from segspark.topics.corrections import Corrections
 
 
 def corrections(
     merge: Sequence[str] = (), drop: Sequence[str] = (), split: Sequence[str] = (), rename: Sequence[str] = ()
-) -> Corrections:
+) -> dict[str, Any]:
+    """The arguments of `Result.edit`."""
     parts = [_numbers(r"\d+\s*:\s*\d+", each, "--split 5:4") for text in split for each in text.split(",")]
     counts = {pair[0]: pair[1] for pair in parts}
     if len(counts) < len(parts):
         raise SettingsError("--split names a topic twice; split it once, and then edit the result")
     listed = r"\d+(?:[\s,]+\d+)*,?"
-    return Corrections(
-        [_numbers(listed, text, "--merge 2,6,7") for text in merge],
-        list(dict.fromkeys(topic for text in drop for topic in _numbers(listed, text, "--drop 13,14"))),
-        counts,
-        names(rename),
-    )
+    return {
+        "merge": [_numbers(listed, text, "--merge 2,6,7") for text in merge],
+        "drop": [topic for text in drop for topic in _numbers(listed, text, "--drop 13,14")],
+        "split": counts,
+        "rename": names(rename),
+    }
 
 
 def names(pairs: Sequence[str]) -> dict[int, str]:

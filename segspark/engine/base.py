@@ -169,17 +169,17 @@ class BaseEngine(Engine):
         except OSError as error:
             raise ModelError(f"cannot read the model at '{path}' ({error}); check its permissions") from None
 
-    # Frames for the user: Spark's if Spark read the `source`, and otherwise those of pandas
+    # Frames for the user: those of pandas if the documents came from memory, and Spark's if Spark read them
 
-    def frame(self, table: pa.Table, source: Source) -> Any:
+    def frame(self, table: pa.Table, in_memory: bool) -> Any:
         frame = table.to_pandas()
         # pandas would turn whole numbers with gaps into floats.
         gappy = [f.name for f in table.schema if pa.types.is_integer(f.type) and table[f.name].null_count]
         return frame.astype(dict.fromkeys(gappy, "Int64"))
 
-    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
+    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, in_memory: bool) -> Any:
         table = tables.fold(lambda a, b: pa.concat_tables([a, b]))
-        return self.frame(schema.empty_table() if table is None else table, source)
+        return self.frame(schema.empty_table() if table is None else table, in_memory)
 
 
 def merged(merge: Callable[[T, T], T], blocks: Iterable[T]) -> list[T]:

@@ -16,7 +16,7 @@ from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.schemas import Tables
 from segspark.blocks.strings import hash_strings, places_in
-from segspark.errors import InputError
+from segspark.errors import InputError, SettingsError
 from segspark.evaluation import overlap as measures
 from segspark.evaluation.boundaries import boundary_counts, boundary_scores
 from segspark.evaluation.coherence import diversity, npmi
@@ -57,6 +57,27 @@ class Unmatched:
     def record(self) -> dict[str, Any]:
         told = {why: {"documents": count, "such_as": self.ids[why]} for why, count in self.counts.items() if count}
         return {"not_scored": told} if told else {}
+
+
+def labelled_column(run: Mapping[str, Any]) -> str:
+    if run["command"] != "cluster" or not (column := run["settings"].get("labels_col")):
+        raise SettingsError(
+            "this result is no fit with --labels-col, so no document was labelled for it; drop --exclude-labelled"
+        )
+    return column
+
+
+def guided_names(topics: pa.Table, run: Mapping[str, Any]) -> dict[int, list[str]]:
+    """Each guided topic's label, and the name that it was guided by."""
+    given = {topic["topic"]: topic["name"] for topic in run.get("guided", ())}
+    rows = (row for row in topics.to_pylist() if row["guided"])
+    return {row["topic"]: [row["label"], given.get(row["topic"], row["label"])] for row in rows}
+
+
+def rounded(score: Any) -> Any:
+    if isinstance(score, dict):
+        return {name: rounded(value) for name, value in score.items()}
+    return score if isinstance(score, int | list) else round(float(score), 4)
 
 
 def topic_scores(

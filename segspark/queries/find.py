@@ -1,5 +1,6 @@
 """The `find` job: the best passages on some topics, or like a text, or both. Only those reach the driver."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -50,7 +51,9 @@ def find(
     tables["passages"] = passages.map(partial(query.chosen, value="score"))
     if query.probe is None:
         # With several topics, a document's rows come all together or not at all.
-        limit = query.limit - query.limit % len(query.topics) or query.limit
+        limit = query.limit - query.limit % len(query.topics)
+        if query.limit and not limit:
+            logging.getLogger("segspark").warning("each document takes %d rows; raise the limit", len(query.topics))
         best = _top(by_document(**tables).map(partial(_on_topics, len(query.topics))), limit)
         return _readable(best, documents, labels)
     texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()

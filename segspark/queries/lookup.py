@@ -5,10 +5,13 @@ import pyarrow.compute as pc
 
 from segspark.blocks.excerpts import with_text
 from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import PASSAGES
 
 
 def rows_of(tables: Blocks[pa.Table], doc_id: str) -> list[dict]:
-    return tables.map(lambda table: table.filter(pc.equal(table["doc_id"], doc_id)).to_pylist()).total()
+    return (
+        tables.map(lambda table: table.filter(pc.equal(table["doc_id"], doc_id)).to_pylist()).fold(list.__add__) or []
+    )
 
 
 def best_passages(passages: Blocks[pa.Table], documents: Blocks[pa.Table], topic: int, limit: int) -> pa.Table:
@@ -17,4 +20,6 @@ def best_passages(passages: Blocks[pa.Table], documents: Blocks[pa.Table], topic
         order = [("score", "descending"), ("doc_id", "ascending"), ("start", "ascending"), ("segment_set", "ascending")]
         return table.take(pc.sort_indices(table, order)[: max(limit, 0)])
 
-    return with_text(passages.map(best).total(best), documents).drop_columns("title")
+    if (rows := passages.map(best).fold(best)) is None:
+        return PASSAGES.append(pa.field("text", pa.string())).empty_table()
+    return with_text(rows, documents).drop_columns("title")

@@ -54,7 +54,8 @@ def entries_of(documents: pa.Table, group_col: str | None) -> Iterator[PageEntry
     """With their whole text, and as yet without topics."""
     kept = [name for name in documents.column_names if name not in DOCUMENTS.names]
     rows = documents.select(["doc_id", "text", "title", "time", "source", *kept]).to_pylist()
-    for row, headings in zip(rows, marks_of(documents, "headings").to_pylist(), strict=True):
+    groups = documents[group_col].cast(pa.string()) if group_col in documents.column_names else pa.nulls(len(rows))
+    for row, headings, value in zip(rows, marks_of(documents, "headings").to_pylist(), groups.to_pylist(), strict=True):
         listing = {
             "id": row["doc_id"],
             "title": short(row["title"]),
@@ -66,7 +67,7 @@ def entries_of(documents: pa.Table, group_col: str | None) -> Iterator[PageEntry
             "columns": [(short(name), short(row[name])) for name in kept if row[name] is not None][:_MOST_COLUMNS],
             "headings": [(each["start"], each["end"], each["level"]) for each in headings or ()],
         }
-        group = {"group": short(row.get(group_col))} if group_col else {}
+        group = {"group": short(value)} if group_col else {}
         yield PageEntry(row["doc_id"], [(0, row["text"])], listing | group, content)
 
 

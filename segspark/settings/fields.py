@@ -72,6 +72,8 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     accepted, choices = kinds(field), field.metadata["choices"]
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
+    if isinstance(value, str) and not value and type(None) in accepted:
+        return None  # the way to unset what a file, a preset or an earlier fit has set
     if value is None or isinstance(value, bool | dict):
         if type(value) in accepted:
             return value

@@ -10,12 +10,12 @@ from pyspark.sql import DataFrameWriter
 
 import segspark
 from corpora import collection
-from segspark.api.run import PipelineRun
 from segspark.cli import main
 from segspark.engine.choice import engine_on
 from segspark.engine.spark import rdd
 from segspark.engine.spark.rdd import expected_cores
 from segspark.files.folders import ArrowFolder
+from segspark.inputs import read_lsa_corpus
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
@@ -142,5 +142,5 @@ def test_a_closed_result_says_so_and_its_frames_still_work(spark, fitted, corpus
 @pytest.mark.parametrize("column", ["body", "text"])
 def test_a_remote_lsa_corpus_has_the_inputs_text_column_or_a_plain_one(spark, records, column):
     write_jsonl(spark.store / f"{column}.jsonl", [{column: record["text"]} for record in records])
-    run = PipelineRun("segment", [], {"text_col": "body", "partitions": 1})
-    assert run.lsa_corpus(f"viewfs://store/data/{column}.jsonl").map(len).total() == len(records)
+    path, engine = f"viewfs://store/data/{column}.jsonl", engine_on(spark, Running(partitions=1))
+    assert read_lsa_corpus(path, Reading(text_col="body"), engine).map(len).total() == len(records)

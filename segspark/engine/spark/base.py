@@ -180,13 +180,13 @@ class SparkEngine(BaseEngine):
 
     # Frames for the user
 
-    def frame(self, table: pa.Table, source: Source) -> Any:
-        if source.in_memory:
-            return super().frame(table, source)
+    def frame(self, table: pa.Table, in_memory: bool) -> Any:
+        if in_memory:
+            return super().frame(table, in_memory)
         return self.spark.createDataFrame(table.to_pylist(), spark_schema(table.schema))
 
-    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
-        return super().frame_of_blocks(tables, schema, source) if source.in_memory else self.to_frame(tables, schema)
+    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, in_memory: bool) -> Any:
+        return super().frame_of_blocks(tables, schema, in_memory) if in_memory else self.to_frame(tables, schema)
 
 
 def _lengths(block: Tables) -> Counter[str]:

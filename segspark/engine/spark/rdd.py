@@ -22,7 +22,6 @@ from segspark.engine.spark.remote import Listing
 from segspark.engine.spark.session import ship_package
 from segspark.engine.spark.transport import FAN_IN, PICKLED
 from segspark.files.folders import PARTIAL, Folder, PathLike, has_scheme, is_object_store, is_remote
-from segspark.read.sources import Source
 from segspark.store.output import Output
 from segspark.store.tables import unshared
 
@@ -144,11 +143,11 @@ class RddEngine(SparkEngine):
             lambda rows: transport.rows_of(transport.decode(rows)), transport.spark_schema(schema)
         )
 
-    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, source: Source) -> Any:
+    def frame_of_blocks(self, tables: Blocks[pa.Table], schema: pa.Schema, in_memory: bool) -> Any:
         for shared in self.held:
-            if isinstance(shared, _Broadcast) and not source.in_memory:
+            if isinstance(shared, _Broadcast) and not in_memory:
                 shared.lent = True
-        return super().frame_of_blocks(tables, schema, source)
+        return super().frame_of_blocks(tables, schema, in_memory)
 
     def qualified(self, path: PathLike) -> str:
         """As in Spark, a bare path is on the session's default file system."""

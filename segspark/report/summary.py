@@ -1,50 +1,14 @@
-"""What a run did: as the contents of run.json, and in plain text for a terminal or a log."""
+"""A result in plain text, for a terminal or a log."""
 
-import json
 import shutil
-import sys
-from dataclasses import asdict
-from datetime import datetime, timezone
-from importlib import metadata
 from typing import Any
 
 import pyarrow as pa
 
-from segspark.engine.base import BaseEngine
 from segspark.errors import printable
-from segspark.files.layout import FORMAT
-from segspark.jobs import JobOutput
-from segspark.read.sources import Source
-from segspark.settings.method import Segmenting
-from segspark.version import VERSION
 
 _ROWS = 60
 _GUIDANCE = {"learned": "learned", "not_found": "did not find"}
-
-
-def run_record(command: str, source: Source, engine: BaseEngine, made: JobOutput, method: Segmenting) -> dict[str, Any]:
-    records, facts = made.records, made.diagnosis.facts
-    counts = {"records": records.total} | {
-        name: getattr(records, name) for name in ("documents", "rejected", "text_bytes")
-    }
-    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pyarrow", "nltk")}
-    record = {
-        "format": FORMAT,
-        "segspark": VERSION,
-        "command": command,
-        "created": datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        "inputs": source.names[:100],
-        "engine": {"name": engine.name, "partitions": engine.partitions},
-        "versions": {"python": sys.version.split()[0]} | libraries | engine.versions(),
-        "settings": asdict(method) | asdict(source.reading),
-        **({"model": {"checksum": made.model.checksum, "family": made.model.family}} if made.model else {}),
-        **facts,
-        "counts": counts | facts["counts"],
-        "rejected_reasons": dict(records.commonest()),
-        "warnings": [*records.warnings(), *made.diagnosis.warnings],
-    }
-    # The engine's own list, so that the stages of saving join it.
-    return json.loads(json.dumps(record)) | {"stages": engine.stages}
 
 
 def summary(run: dict[str, Any], topics: pa.Table | None) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
-from segspark.api.run import FinishedRun
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
@@ -14,6 +13,7 @@ from segspark.errors import SettingsError
 from segspark.files.folders import writing_to
 from segspark.files.layout import TABLES, WORKBOOK
 from segspark.queries.readable import readable_tables, readable_topics, with_texts
+from segspark.queries.tables import ResultTables
 from segspark.store.export import WRITERS
 from segspark.store.output import Staging
 from segspark.store.tables import staged_table
@@ -24,33 +24,34 @@ _Stream = tuple[Iterator[pa.Table], pa.Schema]
 _PASSING = "exported-"
 
 
-def export(finished: FinishedRun, kind: str, output: Staging, small: Tables) -> list[str]:
+def export(
+    tables: ResultTables, command: str, small: Tables, kind: str, output: Staging, engine: BaseEngine
+) -> list[str]:
     """Once the tables are staged. The driver holds the `small` ones. Gives the warnings."""
-    names = TABLES[finished.run.command]
     if kind == "xlsx":
         with output.writing(f"xlsx/{output.prefix}{WORKBOOK}") as file:
-            return write_workbook(sheets_of(finished, output, small), file)
-    streams = {name: staged_table(name, output) for name in dict.fromkeys([*names, *small])}
+            return write_workbook(_sheets(tables, command, small, output, engine), file)
+    streams = {name: staged_table(name, output) for name in dict.fromkeys([*TABLES[command], *small])}
     if "segments" in streams:
-        blocks, schema = with_texts(finished.table("documents")[0], *finished.table("segments"))
-        streams |= _passed(
-            finished.run.engine, blocks.map(lambda table: {"segments": table}), {"segments": schema}, output
-        )
+        blocks, schema = with_texts(tables["documents"], tables["segments"], tables.schemas["segments"])
+        streams |= _passed(engine, blocks.map(lambda table: {"segments": table}), {"segments": schema}, output)
     for name, stream in streams.items():
         with output.writing(f"{kind}/{output.prefix}{name}.{kind}") as file:
             WRITERS[kind](*stream, file)
     return []
 
 
-def sheets_of(finished: FinishedRun, output: Staging, small: Tables) -> dict[str, _Stream]:
-    joined = [name for name in TABLES[finished.run.command] if name not in ("rejected", *small)]
-    labels = finished.labels() if "topics" in small else {}
-    blocks, schemas = readable_tables({name: finished.todays(name) for name in joined}, labels)
-    rejected, schemas["rejected"] = finished.table("rejected")
-    blocks = blocks.union(rejected.map(lambda table: {"rejected": table}))
+def _sheets(
+    tables: ResultTables, command: str, small: Tables, output: Staging, engine: BaseEngine
+) -> dict[str, _Stream]:
+    joined = {
+        name: (tables[name], tables.schemas[name]) for name in TABLES[command] if name not in ("rejected", *small)
+    }
+    blocks, schemas = readable_tables(joined, tables.labels() if "topics" in small else {})
+    schemas["rejected"] = tables.schemas["rejected"]
     held = {name: readable_topics(table) if name == "topics" else table for name, table in small.items()}
     sheets = {name: (iter([table]), table.schema) for name, table in held.items()}
-    return sheets | _passed(finished.run.engine, blocks, schemas, output)
+    return sheets | _passed(engine, blocks.union(tables.of("rejected")), schemas, output)
 
 
 def file_kind(path: str) -> str:

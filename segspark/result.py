@@ -5,24 +5,29 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from segspark import report
-from segspark.api import questions
-from segspark.api.editing import Namer, corrections_of, edited, names_by
-from segspark.api.rewriting import save_named, warned
-from segspark.api.run import FinishedRun, PipelineRun
-from segspark.api.run_record import summary
-from segspark.api.saving import output_of, save
-from segspark.blocks.protocol import Blocks
-from segspark.errors import InputError, SegsparkError
+from segspark.blocks.documents import REJECTED, Documents
+from segspark.blocks.schemas import Tables
+from segspark.editing import Namer, corrections_of, edited, names_by
+from segspark.engine.base import BaseEngine, log
+from segspark.errors import InputError, SegsparkError, SettingsError
 from segspark.files.folders import PathLike
+from segspark.jobs import JobOutput
 from segspark.model import FittedModel
+from segspark.queries import compare
+from segspark.queries.find import Query, find
 from segspark.queries.lookup import best_passages, rows_of
-from segspark.settings.layers import layered
-from segspark.settings.method import Assigning
+from segspark.queries.questions import check_question, topic_ids
+from segspark.queries.similarity import Probe
+from segspark.queries.tables import ResultTables
+from segspark.run_info import RunInfo
+from segspark.saving.destination import Destination
+from segspark.saving.in_place import save_named, warned
 from segspark.settings.reading import Reading
-from segspark.settings.running import Running, Writing
+from segspark.settings.running import Writing
 
 _LAZY_TABLES = ("memberships", "passages", "segments", "documents", "rejected")
 
@@ -40,22 +45,40 @@ class Result:
     It holds the caches behind them until `close`, or the end of a `with` block.
     """
 
-    def __init__(self, finished: FinishedRun, model: "Model | None" = None, sharing: set[int] | None = None) -> None:
-        self._finished, self._closed = finished, False
-        self._engine, self._source, self._made = finished.run.engine, finished.run.source, finished.made
-        fitted, topics = self._made.model, self._made.topics
-        self._model = model or (Model(fitted, lambda: topics) if fitted else None)
+    def __init__(self, tables: ResultTables, info: RunInfo, model: FittedModel | None, engine: BaseEngine) -> None:
+        self.run, self.engine = info, engine
+        self._tables, self._model, self._closed = tables, model, False
         # The open results that rest on the engine's caches: this one, and those that it was edited from or into.
-        self._sharing = set() if sharing is None else sharing
-        self._sharing.add(id(self))
-        self.run: dict[str, Any] = finished.record
+        self._sharing = {id(self)}
 
-    @property
+    @classmethod
+    def of_job(
+        cls,
+        made: JobOutput,
+        info: RunInfo,
+        model: FittedModel | None,
+        engine: BaseEngine,
+        columns: pa.Schema,
+        in_memory: bool,
+    ) -> "Result":
+        """`columns` are those of the documents table."""
+
+        def input_tables(block: Documents) -> Tables:
+            return {"documents": block.table.select(columns.names), "rejected": block.rejected}
+
+        for warning in info["warnings"]:
+            log.warning("%s", warning)
+        inputs = made.documents.map(input_tables), {"documents": columns, "rejected": REJECTED}
+        groups = [inputs, (made.results, made.schemas)]
+        tables = ResultTables(groups, made.documents, made.records, made.topics, made.topics, in_memory)
+        return cls(tables, info, model, engine)
+
+    @cached_property
     def model(self) -> "Model":
+        topics = self._topics()
         if self._model is None:
-            self._topics()
             raise AttributeError("a result of assign holds no model; give it to open as model=")
-        return self._model
+        return Model(self._model, lambda: topics)
 
     @property
     def warnings(self) -> list[str]:
@@ -63,8 +86,7 @@ class Result:
 
     @cached_property
     def topics(self) -> Any:
-        self._topics()
-        return self._engine.frame(self._finished.topics(), self._source)
+        return self._frame(self._tables.all_topics or self._topics())
 
     @cached_property
     def memberships(self) -> Any:
@@ -90,25 +112,43 @@ class Result:
         """A topic's best passages, best first, with their text."""
         if topic not in self._topics()["topic"].to_pylist():
             raise InputError(f"there is no topic {topic!r}; see the topic column of result.topics")
-        best = best_passages(self._blocks("passages"), self._blocks("documents"), topic, limit)
-        return self._engine.frame(best, self._source)
+        tables = self._open()
+        return self._frame(best_passages(tables["passages"], tables["documents"], topic, limit))
 
     def find(
-        self, topics: Any = None, like: str | None = None, *, min_share: float | None = None, limit: int = 20
+        self,
+        topics: Any = None,
+        like: str | None = None,
+        *,
+        min_share: float | None = None,
+        limit: int = 20,
+        arrow: bool = False,
     ) -> Any:
         """The best passages, with their text: of the documents that have all `topics`, or `like` a text, or both.
 
         Topics are given by id or by name. `min_share` takes the place of the rule by which documents are members.
+        With `arrow`, the rows come as an Arrow table in place of a frame.
         """
-        return self._engine.frame(questions.found(self._open(), topics, like, min_share, limit), self._source)
+        tables = self._open()
+        ids = topic_ids(topics, labels := tables.labels(), self.run.get("edits", {}).get("former", []))
+        check_question(ids, like, min_share, limit)
+        probe = None if like is None else Probe.of(like, self._model_for("find --like"))
+        query, shares = Query(ids, probe, min_share, int(limit)), "memberships" if min_share is None else "shares"
+        with self.engine.stage("finding passages"):
+            rows = find(tables["documents"], tables["passages"], tables[shares], query, labels)
+        return rows if arrow else self._frame(rows)
 
     def shares(self) -> Any:
         """A row for each document, with its `doc_id` and a column such as `topic_3` for each topic. No threshold."""
-        return self._engine.frame_of_blocks(*questions.wide_shares(self._open()), self._source)
+        tables = self._open()
+        topics = np.array(sorted(tables.labels()))
+        wide = compare.widened(tables["documents"], tables["shares"], topics)
+        return self.engine.frame_of_blocks(wide, compare.wide_schema(topics), tables.in_memory)
 
-    def by(self, column: str) -> Any:
+    def by(self, column: str, *, arrow: bool = False) -> Any:
         """Each topic's mean share in each group: the documents that have one value in a kept column."""
-        return self._engine.frame(questions.compared(self._open(), column), self._source)
+        rows = self._open().by(column)
+        return rows if arrow else self._frame(rows)
 
     def edit(
         self,
@@ -117,24 +157,31 @@ class Result:
         drop: Iterable[int] | None = None,
         split: Mapping[int, int] | None = None,
         rename: Mapping[int, str | None] | Namer | None = None,
+        group_col: str | None = None,
     ) -> "Result":
         """A new result, with topics merged, dropped, split into so many parts, and named. This one stays as it is."""
-        finished = self._open()
+        tables, model, engine = self._open(), self._model_for("edit"), self.engine
         if callable(rename):
             if merge or drop or split:
                 with self.edit(merge=merge, drop=drop, split=split) as first:
-                    return first.edit(rename=rename)
-            rename = names_by(rename, finished.model("edit"), self._made.topics)
-        return Result(edited(finished, corrections_of(merge, drop, split, rename)), sharing=self._sharing)
+                    return first.edit(rename=rename, group_col=group_col)
+            rename = names_by(rename, model, tables.topics)
+        reading = Reading.pick(self.run["settings"])
+        reading = reading if group_col is None else replace(reading, group_col=tables.column(group_col))
+        made, info = edited(tables, self.run, model, corrections_of(merge, drop, split, rename), reading, engine)
+        result = Result.of_job(made, info, made.model, engine, tables.schemas["documents"], tables.in_memory)
+        result._sharing = self._sharing
+        self._sharing.add(id(result))
+        return result
 
     def show_report(self) -> Html:
         """The report, for a notebook."""
-        topics = self._topics()
-        return Html(report.framed(report.render_report(self._open().inputs, self._made.results, topics, self.run)))
+        self._topics()
+        return Html(report.framed(report.render_report(*self._open().for_report(), self.run)))
 
     def show_document(self, doc_id: str | int) -> Html:
         """A document with its passages marked, for a notebook."""
-        document, passages = (rows_of(self._blocks(name), str(doc_id)) for name in ("documents", "passages"))
+        document, passages = (rows_of(self._open()[name], str(doc_id)) for name in ("documents", "passages"))
         if not document:
             raise InputError(f"there is no document '{doc_id}'; see the doc_id column of result.documents")
         return Html(report.document_html(document[0], passages, self._topics()))
@@ -149,18 +196,22 @@ class Result:
         tables: str | None = None,
     ) -> None:
         """Write everything to the folder `out`, all or nothing."""
-        writing = Writing(overwrite, export, tables)
-        with output_of(self._open().run, out, writing, batch, self._made.model) as output:
-            save(replace(self._finished, record=self.run), output, writing)
+        with Destination(out, Writing(overwrite, export, tables), batch) as destination:
+            destination.claim(self.run["command"], self._open().schemas["documents"].names, self._model, self.engine)
+            self.save_to(destination)
+
+    def save_to(self, destination: Destination) -> Tables:
+        """To a place that is already claimed. Gives the tables that the driver holds."""
+        return destination.save(self._open(), self.run, self._model)
 
     def close(self) -> None:
         self._closed = True
         # Spark's frames are lazy, so those that were asked for before go too.
-        for name in () if self._source.in_memory else _LAZY_TABLES:
+        for name in () if self._tables.in_memory else _LAZY_TABLES:
             vars(self).pop(name, None)
         self._sharing.discard(id(self))
         if not self._sharing:
-            self._engine.close()
+            self.engine.close()
 
     def __enter__(self) -> "Result":
         return self
@@ -169,26 +220,33 @@ class Result:
         self.close()
 
     def __repr__(self) -> str:
-        return summary(self.run, self._made.topics)
+        return report.summary(self.run, self._tables.topics)
 
     def _repr_html_(self) -> str | None:
-        return None if self._made.topics is None else report.topic_table_html(self._made.topics)
+        return None if self._tables.topics is None else report.topic_table_html(self._tables.topics)
 
-    def _open(self) -> FinishedRun:
+    def _open(self) -> ResultTables:
         if self._closed:
             raise SegsparkError("this result is closed; read or save its tables before close()")
-        return self._finished
+        return self._tables
 
     def _topics(self) -> pa.Table:
-        if self._made.topics is None:
+        if self._tables.topics is None:
             raise AttributeError("segment finds no topics; use cluster")
-        return self._made.topics
+        return self._tables.topics
 
-    def _blocks(self, name: str) -> Blocks[pa.Table]:
-        return self._open().table(name)[0]
+    def _model_for(self, purpose: str) -> FittedModel:
+        self._tables.required_topics()
+        if self._model is None:
+            raise SettingsError(f"a result of assign holds no model, which {purpose} needs; give it with --model")
+        return self._model
+
+    def _frame(self, table: pa.Table) -> Any:
+        return self.engine.frame(table, self._tables.in_memory)
 
     def _table(self, name: str) -> Any:
-        return self._engine.frame_of_blocks(*self._open().table(name), self._source)
+        tables = self._open()
+        return self.engine.frame_of_blocks(tables[name], tables.schemas[name], tables.in_memory)
 
 
 class Model:
@@ -212,8 +270,11 @@ class Model:
 
     def assign(self, documents: Any, **settings: Any) -> Result:
         """Give documents this model's topics. Takes the settings for text, reading and running."""
-        values = layered(settings, Assigning, Reading, Running)
-        return Result(PipelineRun("assign", documents, values).assign(self._data), self)
+        from segspark.api import assign  # which imports this module
+
+        result = assign(documents, self, **settings)
+        result.model = self
+        return result
 
     def name_topics(self, names: Mapping[int, str | None] | Namer) -> "Model":
         """A copy in which these topics have these names. None or "" brings a topic's own label back.

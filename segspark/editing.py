@@ -1,4 +1,4 @@
-"""A new run from a finished one and a user's corrections, as people write those in Python."""
+"""A user's corrections, as people write them in Python, and the run that makes them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -8,18 +8,22 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from segspark import jobs
-from segspark.api.questions import column_of
-from segspark.api.run import FinishedRun, RunContext, finish
+from segspark.blocks.documents import Documents
 from segspark.blocks.intake import without_duplicate_ids
+from segspark.engine.base import BaseEngine
 from segspark.errors import SettingsError
+from segspark.jobs import JobOutput
 from segspark.model import FittedModel
+from segspark.queries.tables import ResultTables
+from segspark.run_info import RunInfo, run_info
+from segspark.settings.reading import Reading
 from segspark.topics.corrections import Corrections
 
 # From a topic's terms and the texts of its examples to its name, or to None if it stays as it is.
 Namer: TypeAlias = Callable[[list[str], list[str]], str | None]
 
 # What an edit cannot know again, and does not change.
-_OF_THE_FIT = ("inputs", "k_curve", "guided", "space", "cut_by_shared_topics")
+_OF_THE_FIT = ("k_curve", "guided", "space", "cut_by_shared_topics")
 
 
 def corrections_of(merge: Any, drop: Any, split: Any, rename: Any) -> Corrections:
@@ -36,20 +40,33 @@ def corrections_of(merge: Any, drop: Any, split: Any, rename: Any) -> Correction
     )
 
 
-def edited(finished: FinishedRun, corrections: Corrections, group_col: str | None = None) -> FinishedRun:
+def as_applied(model: FittedModel, run: RunInfo) -> FittedModel:
+    """With the settings that the run used, since `assign` may differ from its model in some."""
+    changeable = ("sentences", "force_topic", "min_share", "segments_col", "sets_col")
+    used = {name: run["settings"][name] for name in changeable if name in run["settings"]}
+    return replace(model, settings=replace(model.settings, **used))
+
+
+def edited(
+    tables: ResultTables,
+    run: RunInfo,
+    model: FittedModel,
+    corrections: Corrections,
+    reading: Reading,
+    engine: BaseEngine,
+) -> tuple[JobOutput, RunInfo]:
     """It is a result of `cluster`, whichever command tagged the documents before."""
-    run, documents, model = finished.run, finished.made.documents, finished.model("edit")
     corrections.check(model)
-    group_col = run.source.reading.group_col if group_col is None else column_of(finished, group_col)
-    source = replace(run.source, reading=replace(run.source.reading, group_col=group_col))
-    earlier = finished.record
-    run.engine.start_over()
-    if run.command == "assign":  # which lets an id recur
-        documents = without_duplicate_ids(documents, earlier["counts"]["text_bytes"]).keep()
-    made = jobs.edit(documents, model, corrections)
-    new = finish(RunContext("cluster", source, run.engine), made, model.settings)
-    record = new.record | {name: earlier[name] for name in _OF_THE_FIT if name in earlier}
-    return replace(new, record=record)
+    engine.start_over()
+    # The reasons for earlier rejections are already counted, and a stored result has only those counts.
+    documents = tables.documents.map(lambda block: Documents(block.table, block.rejected))
+    if run["command"] == "assign":  # which lets an id recur
+        documents = without_duplicate_ids(documents, tables.records.text_bytes).keep()
+    made = jobs.edit(documents, as_applied(model, run), corrections)
+    made = replace(made, records=replace(made.records, reasons=made.records.reasons + tables.records.reasons))
+    assert made.model is not None
+    info = run_info("cluster", made, made.model.settings, reading, run["inputs"], engine, run.get("input_warnings", ()))
+    return made, info | {name: run[name] for name in _OF_THE_FIT if name in run}
 
 
 def names_by(namer: Namer, model: FittedModel, topics: pa.Table | None) -> dict[int, str]:

@@ -1,0 +1,82 @@
+"""The tables of a result, whether a job has just made them or they lie in a folder."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import itemgetter
+
+import pyarrow as pa
+
+from segspark.blocks.documents import Documents
+from segspark.blocks.intake import RecordCounts
+from segspark.blocks.protocol import Blocks
+from segspark.blocks.schemas import Tables
+from segspark.errors import InputError, SettingsError
+from segspark.queries import compare
+
+# Blocks, each with a part of every table in the schemas beside them.
+TableGroup = tuple[Blocks[Tables], dict[str, pa.Schema]]
+
+
+@dataclass(frozen=True)
+class ResultTables:
+    """The tables in `groups` grow with the corpus. They are lazy, and last until their engine is closed.
+
+    `documents` has the tables `documents` and `rejected` as a job takes them, and `records` counts them. Among batches,
+    `topics` is the last one's, and `all_topics` has the rows of each. `in_memory` tells if the input was.
+    """
+
+    groups: list[TableGroup]
+    documents: Blocks[Documents]
+    records: RecordCounts
+    topics: pa.Table | None
+    all_topics: pa.Table | None
+    in_memory: bool = False
+
+    @property
+    def schemas(self) -> dict[str, pa.Schema]:
+        return {name: schema for _, schemas in self.groups for name, schema in schemas.items()}
+
+    def __getitem__(self, name: str) -> Blocks[pa.Table]:
+        for blocks, schemas in self.groups:
+            if name in schemas:
+                return blocks.map(itemgetter(name))
+        raise AttributeError(f"this result has no {name} table")
+
+    def of(self, *names: str) -> Blocks[Tables]:
+        """Blocks that hold these tables among them, and no others."""
+        wanted = (blocks for blocks, schemas in self.groups if schemas.keys() & names)
+        joined = reduce(lambda a, b: a.union(b), wanted)
+        return joined.map(lambda block: {name: table for name, table in block.items() if name in names})
+
+    def for_report(self) -> tuple[Blocks[Tables], Blocks[Tables], pa.Table]:
+        topics = self.required_topics()
+        return self.of("documents", "rejected"), self.of("memberships", "shares", "passages"), topics
+
+    def required_topics(self) -> pa.Table:
+        if self.topics is None:
+            raise InputError("segment finds no topics; use cluster")
+        return self.topics
+
+    def labels(self) -> dict[int, str]:
+        """A later batch's label for a topic comes before an earlier one's."""
+        topics = self.all_topics or self.required_topics()
+        return dict(zip(topics["topic"].to_pylist(), topics["label"].to_pylist(), strict=True))
+
+    def column(self, wanted: str) -> str:
+        """The column of the documents that has this name, in any letter case."""
+        fields = self.schemas["documents"]
+        usable = [field.name for field in fields if field.name != "text" and not pa.types.is_nested(field.type)]
+        if name := next((name for name in usable if name.lower() == str(wanted).lower()), None):
+            return name
+        raise SettingsError(
+            f"the documents have no column '{wanted}' to compare by, only {', '.join(usable)}; "
+            f"run again with --keep {wanted}"
+        )
+
+    def by(self, column: str) -> pa.Table:
+        """The table `groups`, with the groups in a column of the same name, unless that is taken."""
+        labels, name = self.labels(), self.column(column)
+        with self.documents.engine.stage("comparing groups"):
+            table = compare.by(self["documents"], self["shares"], name)
+        table = table.add_column(2, "label", pa.array(map(labels.get, table["topic"].to_pylist()), pa.string()))
+        return table if name.lower() in table.column_names else table.rename_columns([name, *table.column_names[1:]])

@@ -1,0 +1,1 @@
+"""A result in its folder: saving it, opening it again, and changing it in place."""
