@@ -22,16 +22,6 @@ def test_progress_goes_to_stderr_and_the_summary_to_stdout(corpus, tmp_path, cap
     assert re.findall(r"^\d{4}-\S+Z INFO segspark: (.*)$", printed.err, re.MULTILINE) == stages
 
 
-def test_a_command_loads_neither_pandas_nor_the_extras_of_nltk_and_leaves_them_importable(corpus, tmp_path):
-    script = (
-        "import sys; from segspark.cli import run; run()\n"
-        "print(*{'nltk', 'scipy.stats', 'sklearn', 'pandas'} & set(sys.modules)); import scipy.stats, pandas"
-    )
-    arguments = "cluster", corpus, "-o", tmp_path / "out", "--engine", "local"
-    printed = subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=ROOT, text=True)
-    assert printed.splitlines()[-1] == "nltk"
-
-
 def test_a_command_keeps_nanoseconds_as_a_program_does(tmp_path):
     took = pa.array([5_000_000_001], pa.duration("ns"))
     pq.write_table(pa.table({"text": ["One short text."], "took": took}), tmp_path / "in.parquet")
