@@ -51,8 +51,15 @@ def utf8(text: str) -> bytes:
 
 def table_of(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
     """From the values of each row, in the schema's order."""
-    columns = [[utf8(cell) if isinstance(cell, str) else cell for cell in column] for column in zip(*rows, strict=True)]
-    return pa.table(columns, schema=schema) if rows else schema.empty_table()
+    columns = [_column([row[place] for row in rows], field.type) for place, field in enumerate(schema)]
+    return pa.table(columns, schema=schema)
+
+
+def _column(cells: list[Any], kind: pa.DataType) -> pa.Array:
+    """Strings are `str`, or the bytes that `utf8` gave, which Arrow need not check again."""
+    if kind != pa.string():
+        return pa.array(cells, kind)
+    return pa.array([utf8(cell) if isinstance(cell, str) else cell for cell in cells], pa.binary()).view(kind)
 
 
 @dataclass(frozen=True)

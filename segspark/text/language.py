@@ -80,12 +80,6 @@ def function_words(language: str) -> frozenset[str]:
     return _listed("only", language) or stop_words(language) - _listed("without", language)
 
 
-def load_stop_lists() -> None:
-    """Ahead of `other_languages`, which needs them all."""
-    for code in stopwordsiso.langs():
-        function_words(code)
-
-
 def _listed(kind: str, language: str) -> frozenset[str]:
     return frozenset(words(_short_lists()[kind].get(language, "")))
 

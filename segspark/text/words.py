@@ -1,7 +1,7 @@
 """Words, found without knowing the language.
 
-`words` is the definition. `tokenize` gives the same words faster: it splits bytes at ASCII separators and calls
-`words` only on the distinct pieces that are not plain ASCII.
+`words` is the definition. `tokenize` gives the same words faster: it splits bytes at ASCII separators into pre-tokens,
+and calls `words` only on the distinct ones that are not plain ASCII.
 """
 
 import re
@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from segspark.blocks.arrays import Array, Csr, downcast, offsets, ranges, reduce_runs, run_bounds, upcast
+from segspark.blocks.arrays import Array, Csr, downcast, offsets, reduce_runs, run_bounds, upcast
 from segspark.blocks.matrices import counted
 from segspark.blocks.strings import buffers
 
@@ -31,7 +31,8 @@ _MANY_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{128})")
 _LETTER = regex.compile(r"\p{L}")
 _THAI = regex.compile(r"\p{Thai}")
 _HIRAGANA = regex.compile(r"\p{Hiragana}+")
-_FOLD_ASCII = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(256))
+_BLANK = ord(" ")
+_FOLD_ASCII = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalnum() else _BLANK for b in range(256))
 
 
 def words(text: str) -> list[str]:
@@ -113,60 +114,47 @@ class Tokens:
 
 def tokenize(texts: Iterable[str]) -> Tokens:
     """The `words` of each text, over a lexicon of their own."""
-    padded, piece_ids, piece_bounds = _pieces(texts)
-    pieces = pc.ascii_rtrim(padded, " ").dictionary_encode()
-    lexicon, word_ids, *of_pieces = _words_of_pieces(pieces.dictionary)
-    first, sizes = (each[pieces.indices.to_numpy()] for each in of_pieces)
-    # Few pieces have several words, so their places are left open at first.
-    only = np.where(sizes == 1, np.append(word_ids, np.int32(0))[first], np.int32(-1))
-    repeats = sizes.take(piece_ids)
-    ids, several = np.repeat(only.take(piece_ids), repeats), piece_ids[repeats > 1]
-    ids[ids < 0] = word_ids[ranges(first[several], sizes[several])]
-    return Tokens(lexicon, ids, offsets(reduce_runs(np.add, repeats, piece_bounds)))
+    pretokens, bounds = _pretokens(texts)
+    coded = pretokens.dictionary_encode()
+    lexicon, words_of_each = _words_of(pc.ascii_rtrim(coded.dictionary, " "))
+    in_order = words_of_each.take(coded.indices)
+    return Tokens(lexicon, in_order.values.to_numpy(), in_order.offsets.to_numpy()[bounds].astype(np.int64))
 
 
-def _pieces(texts: Iterable[str]) -> tuple[pa.Array, Array, Array]:
-    """The distinct pieces, each piece of the texts as its number among them, and the texts' bounds.
+def _pretokens(texts: Iterable[str]) -> tuple[pa.Array, Array]:
+    """What stands between ASCII separators, with ASCII in lower case. Text i has those `bounds[i]:bounds[i + 1]`.
 
-    A piece keeps the blanks after it, so that the text need not be copied.
+    Each keeps the blanks after it, so that the text need not be copied.
     """
-    folded, text_starts = _folded(texts)
-    bounds = np.append(_piece_starts(folded), np.int32(len(folded) - 1))
-    coded = pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(folded)[1:])
-    coded = coded.dictionary_encode()
-    return coded.dictionary, coded.indices.to_numpy().astype(np.intp), np.searchsorted(bounds[:-1], text_starts)
-
-
-def _folded(texts: Iterable[str]) -> tuple[bytearray, Array]:
-    """A blank, and each text with a blank after it; and the texts' bounds, less that first blank."""
-    data, bounds = bytearray(b" "), [0]
+    data, text_starts = bytearray(b" "), [0]
     for text in texts:
         data += text.encode()
-        bounds.append(len(data))
-        data.append(32)
-    return data.translate(_FOLD_ASCII), np.array(bounds, np.int32)
+        text_starts.append(len(data))
+        data.append(_BLANK)
+    data = data.translate(_FOLD_ASCII)
+    blank = np.frombuffer(data, np.uint8) == _BLANK
+    # These offsets do not count the first blank.
+    starts = np.flatnonzero(blank[:-1] > blank[1:])
+    edges = np.concatenate([starts, [len(data) - 1]], dtype=np.int32)
+    pretokens = pa.StringArray.from_buffers(len(starts), pa.py_buffer(edges), pa.py_buffer(data)[1:])
+    return pretokens, np.searchsorted(starts, text_starts)
 
 
-def _piece_starts(folded: bytearray) -> Array:
-    blank = np.frombuffer(folded, np.uint8) == 32
-    return np.flatnonzero(blank[:-1] > blank[1:]).astype(np.int32)
-
-
-def _words_of_pieces(pieces: pa.Array) -> tuple[pa.Array, Array, Array, Array]:
-    """The lexicon, and for piece i the words `ids[first[i]:first[i] + sizes[i]]`."""
-    bounds, data = buffers(pieces)
+def _words_of(pretokens: pa.Array) -> tuple[pa.Array, pa.ListArray]:
+    """The lexicon, and for each pre-token the list of its words' places in it."""
+    bounds, data = buffers(pretokens)
     length, highest = np.diff(bounds), reduce_runs(np.maximum, data, bounds)
     plain = np.flatnonzero((length >= 2) & (length <= MAX_WORD) & (highest >= ord("a")) & (highest < 128))
     other = np.flatnonzero(highest >= 128)
-    found = [(_words_again if len(piece) <= MAX_WORD else words)(piece) for piece in pieces.take(other).to_pylist()]
-    sizes, first = np.zeros(len(pieces), np.int32), np.zeros(len(pieces), np.int32)
+    found = [(_cached_words if len(each) <= MAX_WORD else words)(each) for each in pretokens.take(other).to_pylist()]
+    sizes = np.zeros(len(pretokens), np.int32)
     sizes[plain], sizes[other] = 1, [len(each) for each in found]
-    order = np.concatenate([plain, other])
-    first[order] = offsets(sizes[order])[:-1]
     flat = pa.array([word for each in found for word in each], pa.string())
-    coded = pa.concat_arrays([pieces.take(plain), flat]).dictionary_encode()
-    return coded.dictionary, coded.indices.to_numpy(), first, sizes
+    coded = pa.concat_arrays([pretokens.take(plain), flat]).dictionary_encode()
+    pretoken_of_word = np.concatenate([plain, np.repeat(other, sizes[other])])
+    ids = coded.indices.take(np.argsort(pretoken_of_word, kind="stable"))
+    return coded.dictionary, pa.ListArray.from_arrays(offsets(sizes).astype(np.int32), ids)
 
 
-# The same pieces come up in block after block.
-_words_again = lru_cache(maxsize=1 << 16)(words)
+# The same pre-tokens come up in block after block.
+_cached_words = lru_cache(maxsize=1 << 16)(words)
