@@ -8,8 +8,8 @@ from segspark.read.records import Refused
 from segspark.read.streams import peek
 
 _FIX = "name the file's encoding with --encoding"
-# A stream is judged by its first bytes, and may go on to use more of its encoding than they do.
-JUDGED_BYTES = 1 << 20
+# A stream is detected from its first bytes, and may go on to use more of its encoding than they do.
+SAMPLE_BYTES = 1 << 20
 _SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
 # Whatever a decoder cannot read comes out in UTF-8 as the invalid byte 0xFF.
 codecs.register_error("segspark.invalid", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
@@ -33,8 +33,6 @@ def detect(head: bytes, encoding: str) -> str:
         return codecs.lookup(encoding).name.removesuffix("-sig")
     import chardet
 
-    if int(chardet.__version__.partition(".")[0]) < 7:  # platforms bring an old one, which pip may leave in place
-        raise InputError(f"chardet {chardet.__version__} is too old; install segspark on every node, or {_FIX}")
     name = chardet.detect(head, max_bytes=len(head) + 1, compat_names=False)["encoding"] or "utf-8"
     return _SUPERSETS.get(name, name)
 
@@ -55,7 +53,7 @@ def decode(data: bytes, encoding: str) -> str:
 
 def as_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     """A stream of records in UTF-8. What cannot be decoded stays invalid, so that only its record is rejected."""
-    head, pieces = peek(pieces, JUDGED_BYTES)
+    head, pieces = peek(pieces, SAMPLE_BYTES)
     if (name := detect(head, encoding)) != "utf-8":
         pieces = (text.encode(errors="surrogateescape") for text in codecs.iterdecode(pieces, name, "segspark.invalid"))
     yield next(pieces, b"").removeprefix(codecs.BOM_UTF8)

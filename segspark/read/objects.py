@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -10,12 +10,12 @@ import pyarrow as pa
 from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 from segspark.read.formats.parquet import records_of
-from segspark.read.records import Refused, Row
+from segspark.read.records import Refused
 from segspark.read.validator import Validator, check_columns, text_name
 from segspark.settings.reading import Reading
 
 SOURCE = "documents"
-_JUDGED = 100
+_SAMPLE = 100
 
 
 def read_batches(
@@ -25,23 +25,23 @@ def read_batches(
     records = chain.from_iterable(
         records_of(batch, check_columns(batch.schema.names, reading, source)) for batch in batches
     )
-    rows: Iterable[Row] = ((None, record) for record in records) if first_row is None else enumerate(records, first_row)
-    return Validator(reading).blocks([(source, rows)])
+    lines = repeat(None) if first_row is None else count(first_row)
+    return Validator(reading).blocks(zip(repeat(source), lines, records))
 
 
 def read_objects(documents: Any, reading: Reading) -> list[Documents]:
     """A pandas DataFrame or Series, an Arrow table or array, or any collection of strings or dicts."""
-    rows = enumerate(_records(documents, reading), 1)
-    return list(Validator(reading, positions=True).blocks([(SOURCE, rows)]))
+    rows = zip(repeat(SOURCE), count(1), _records(documents, reading))
+    return list(Validator(reading, positions=True).blocks(rows))
 
 
 def size_of_objects(documents: Any, reading: Reading) -> int:
-    """Judged by the first few. What cannot be sliced or read gives 0, and `read_objects` says why."""
+    """Estimated from the first few. What cannot be sliced or read gives 0, and `read_objects` says why."""
     try:
-        first = read_objects(documents[:_JUDGED], reading)
+        first = read_objects(documents[:_SAMPLE], reading)
     except (InputError, TypeError, KeyError):
         return 0
-    return sum(block.table.nbytes for block in first) * max(len(documents), _JUDGED) // _JUDGED
+    return sum(block.table.nbytes for block in first) * max(len(documents), _SAMPLE) // _SAMPLE
 
 
 def _records(documents: Any, reading: Reading) -> Iterable[Mapping[str, Any] | Refused]:

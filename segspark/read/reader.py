@@ -11,22 +11,22 @@ from segspark.errors import InputError
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, unsupported
-from segspark.read.records import Damaged, NamedRows, Refused, Row, Run, brief
+from segspark.read.records import Damaged, Refused, Row, Run, SourcedRow, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File, is_system_fault
 from segspark.read.validator import Validator
 from segspark.settings.reading import Reading
 
 
-class ReaderTurn(NamedTuple):
-    """One of several readers of the same file. Reader 0 also speaks for the file as a whole."""
+class Shard(NamedTuple):
+    """What falls to one of several readers of the same file. Reader 0 also reports faults of the file as a whole."""
 
-    reader: int
-    readers: int
+    reader: int = 0
+    readers: int = 1
 
-    def turned(self, steps: int) -> "ReaderTurn":
-        """The share in the next files, so that each reader in turn is reader 0."""
-        return ReaderTurn((self.reader - steps) % self.readers, self.readers)
+    def rotated(self, steps: int) -> "Shard":
+        """The shard in a later file, so that each reader in turn is reader 0."""
+        return Shard((self.reader - steps) % self.readers, self.readers)
 
     def rows(self, runs: Iterable[Run]) -> Iterator[Row]:
         """The rows of every n-th run. The libraries raise every kind of error on damaged files."""
@@ -45,105 +45,90 @@ class ReaderTurn(NamedTuple):
         return [] if self.reader else [(None, reason)]
 
 
-_ALONE = ReaderTurn(0, 1)
+_WHOLE = Shard()
 
 
 def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Iterator[Documents]:
     """With `share=(i, n)`, the i-th of n readers that together give what one reader would."""
-    parts = (part_rows(part, reading, ReaderTurn(*share).turned(n)) for n, part in enumerate(split.parts))
+    parts = (part_rows(part, reading, Shard(*share).rotated(n)) for n, part in enumerate(split.parts))
     return _blocks(chain.from_iterable(parts), reading)
 
 
 def read_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Documents]:
     """A whole file of any format, which `source` names."""
     file = File(source, io.BytesIO(data), limits.Budget(len(data)))
-    return _blocks(_file_rows(file, len(data), reading, _ALONE), reading)
+    return _blocks(_file_rows(file, len(data), reading, _WHOLE), reading)
 
 
 def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
     """A run of JSON Lines, in UTF-8 unless `reading` names another encoding."""
     encoding = "utf-8" if reading.encoding == "auto" else reading.encoding
     rows = jsonl.parse_lines(enumerate(lines, first_line), encoding)
-    return _blocks(iter([(source, _with_losses(rows, source, None, reading))]), reading)
+    return _blocks(_sourced(source, rows, holds_many(source, reading)), reading)
 
 
 def refusal(source: str, size: int, reading: Reading) -> Documents:
     """A block that rejects a file which is too big for Spark to fetch."""
     reason = Refused("too big", "Spark reads whole files of up to 2 GB; split it")
-    return next(_blocks(iter([(source, _with_losses([(None, reason)], source, size, reading))]), reading))
+    return next(_blocks(_sourced(source, [(None, reason)], holds_many(source, reading), size), reading))
 
 
-def part_rows(part: Part, reading: Reading, share: ReaderTurn = _ALONE) -> NamedRows:
+def part_rows(part: Part, reading: Reading, shard: Shard = _WHOLE) -> Iterator[SourcedRow]:
     try:
         with part.open() as file:
-            for source, rows in _file_rows(file, part.size, reading, share):
-                yield source, _failing_plainly(rows, part)
+            yield from _file_rows(file, part.size, reading, shard)
     except Refused as reason:
-        yield part.source, share.failure(reason)
+        yield from _sourced(part.source, shard.failure(reason))
     except OSError as error:
         if part.size:
-            raise _cannot_read(part, error) from None
+            fix = "check that every node can read it, and run again"
+            raise InputError(f"cannot read '{part.path}': {error.strerror}; {fix}") from None
         # The driver found nothing there either, as with a broken link, so another attempt would not help.
-        yield (
-            part.source,
-            share.failure(Refused("unreadable file", str(error.strerror), cause=Cause.DAMAGED, uncounted=True)),
-        )
+        missing = Refused("unreadable file", str(error.strerror), cause=Cause.DAMAGED, uncounted=True)
+        yield from _sourced(part.source, shard.failure(missing))
 
 
-def _failing_plainly(rows: Iterable[Row], part: Part) -> Iterator[Row]:
-    try:
-        yield from rows
-    except OSError as error:
-        raise _cannot_read(part, error) from None
-
-
-def _cannot_read(part: Part, error: OSError) -> InputError:
-    return InputError(f"cannot read '{part.path}': {error.strerror}; check that every node can read it, and run again")
-
-
-def _blocks(sources: NamedRows, reading: Reading) -> Iterator[Documents]:
+def _blocks(rows: Iterable[SourcedRow], reading: Reading) -> Iterator[Documents]:
     check_encoding(reading.encoding)
-    return Validator(reading).blocks(sources)
+    return Validator(reading).blocks(rows)
 
 
-def _file_rows(file: File, size: int, reading: Reading, share: ReaderTurn, depth: int = 0) -> NamedRows:
-    name = format_of(file.source, reading)
+def _file_rows(file: File, size: int, reading: Reading, shard: Shard, depth: int = 0) -> Iterator[SourcedRow]:
+    name, many = format_of(file.source, reading), holds_many(file.source, reading)
     try:
         if name is None:
             raise unsupported(file.source)
         if name == "zip":
-            yield from _members(file, reading, share, depth)
+            yield from _members(file, reading, shard, depth)
         else:
             for source, runs in parse(name, file, reading):
                 # A workbook's other sheets often hold no documents, and have no size of their own.
-                unread = size if source == file.source else None
-                yield source, _with_losses(share.rows(runs), file.source, unread, reading)
+                yield from _sourced(source, shard.rows(runs), many, size if source == file.source else 0)
     except Exception as error:
-        yield file.source, _with_losses(share.failure(error), file.source, size, reading)
+        yield from _sourced(file.source, shard.failure(error), many, size)
 
 
-def _members(file: File, reading: Reading, share: ReaderTurn, depth: int) -> NamedRows:
+def _members(file: File, reading: Reading, shard: Shard, depth: int) -> Iterator[SourcedRow]:
     if depth == limits.ARCHIVE_DEPTH:
         raise Refused("nested too deeply", f"over {limits.ARCHIVE_DEPTH} archives in one another; unpack them")
     opened = archive.open_zip(file)
     for number, (path, member) in enumerate(archive.members(opened)):
-        source, turn = f"{file.source}/{path}", share.turned(number)
+        source, own = f"{file.source}/{path}", shard.rotated(number)
         try:
             with archive.open_member(opened, member) as stream:
-                yield from _file_rows(File(source, stream, file.budget), member.file_size, reading, turn, depth + 1)
+                yield from _file_rows(File(source, stream, file.budget), member.file_size, reading, own, depth + 1)
         except Exception as error:
-            yield source, _with_losses(turn.failure(error), source, member.file_size, reading)
+            yield from _sourced(source, own.failure(error), holds_many(source, reading), member.file_size)
 
 
-def _with_losses(rows: Iterable[Row], source: str, size: int | None, reading: Reading) -> Iterator[Row]:
-    """A rejection that may stand for many records says so, since it must not count as one."""
-    many = holds_many(source, reading)
+def _sourced(source: str, rows: Iterable[Row], many: bool = False, size: int = 0) -> Iterator[SourcedRow]:
+    """In a file of `many` records and `size` bytes, a rejection may stand for several. It then says so."""
     for line, record in rows:
         if many and isinstance(record, Damaged):
             record.rejection = record.rejection._replace(uncounted=True)
         elif many and size and line is None and isinstance(record, Refused):
             record.rejection = record.rejection._replace(lost_bytes=size)
-        yield line, record
+        yield source, line, record
 
 
 def _reason(error: Exception) -> Refused:

@@ -51,8 +51,8 @@ Row = tuple[int | None, Mapping[str, Any] | Article | Refused]
 Run = Iterable[Row]
 # What a table's parser gives: the name and runs of the file, or of each of its sheets.
 Sheets = Iterator[tuple[str, Iterable[Run]]]
-# The name and rows of each file, member of an archive, or sheet. One's rows must be read before the next is asked for.
-NamedRows = Iterator[tuple[str, Iterable[Row]]]
+# A row with the name of its file, member of an archive, or sheet.
+SourcedRow = tuple[str, int | None, Mapping[str, Any] | Article | Refused]
 
 
 def brief(value: object, limit: int = 60) -> str:
@@ -61,7 +61,7 @@ def brief(value: object, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-class Spelled(float):
+class JsonFloat(float):
     """A number from JSON that remembers how it was written: the id 1.10 is not 1.1."""
 
     __slots__ = ("spelling",)
@@ -74,7 +74,7 @@ def as_text(value: Any) -> str | None:
     """Lists and objects become JSON; null and NaN become None."""
     if value is None or isinstance(value, str):
         return value
-    if isinstance(value, Spelled):
+    if isinstance(value, JsonFloat):
         return value.spelling
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=plain)

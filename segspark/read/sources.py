@@ -138,8 +138,7 @@ def _check_table(entry: Part, reading: Reading) -> bool:
     names: dict[str, None] = {}
     missing: Refused | None = None
     usable = False
-    rows = ((source, *row) for source, rows in part_rows(entry, reading) for row in rows)
-    for number, (source, line, record) in enumerate(islice(rows, _SPARSE_ROWS)):
+    for number, (source, line, record) in enumerate(islice(part_rows(entry, reading), _SPARSE_ROWS)):
         if isinstance(record, Article):
             return usable
         if isinstance(record, NoColumn):

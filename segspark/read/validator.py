@@ -15,7 +15,7 @@ from segspark.read import limits
 from segspark.read.dates import microseconds
 from segspark.read.encodings import wrong_encoding
 from segspark.read.marks import stored_marks
-from segspark.read.records import Article, Marks, Refused, Row, as_text, brief
+from segspark.read.records import Article, Marks, Refused, SourcedRow, as_text, brief
 from segspark.settings.reading import Reading
 
 _BLOCK_RECORDS = 20_000
@@ -134,39 +134,35 @@ class Validator:
         self._names: tuple[str, ...] = ()
         self._columns = find_columns((), reading)
 
-    def blocks(self, sources: Iterable[tuple[str, Iterable[Row]]]) -> Iterator[Documents]:
-        """From the name and the rows of each source."""
+    def blocks(self, rows: Iterable[SourcedRow]) -> Iterator[Documents]:
         schema = document_schema(self._reading)
         held: list[Valid | Finding] = []
         filled = 0
-        for source, rows in sources:
-            for record in self._checked(source, rows):
-                size = record.size if isinstance(record, Valid) else 0
-                if (filled and filled + size > BLOCK_BYTES) or len(held) == _BLOCK_RECORDS:
-                    yield _block(held, schema)
-                    held, filled = [], 0
-                held.append(record)
-                filled += size
+        for record in map(self._checked, rows):
+            size = record.size if isinstance(record, Valid) else 0
+            if (filled and filled + size > BLOCK_BYTES) or len(held) == _BLOCK_RECORDS:
+                yield _block(held, schema)
+                held, filled = [], 0
+            held.append(record)
+            filled += size
         if held:
             yield _block(held, schema)
 
-    def _checked(self, source: str, rows: Iterable[Row]) -> Iterator[Valid | Finding]:
-        for line, record in rows:
-            doc_id = None
-            try:
-                if isinstance(record, Refused):
-                    raise record
-                if isinstance(record, Article):
-                    doc_id = source if line is None else f"{source}:{line}"
-                    yield self._article(record, doc_id, source, line)
-                else:
-                    columns = self._columns_of(record)
-                    doc_id = _cell(record, columns.id)
-                    yield self._row(record, columns, doc_id, source, line)
-            except Refused as reason:
-                if self._reading.strict:
-                    raise reason.error(source, line) from None
-                yield Finding(source, line or 0, reason.rejection, doc_id or "")
+    def _checked(self, row: SourcedRow) -> Valid | Finding:
+        (source, line, record), doc_id = row, None
+        try:
+            if isinstance(record, Refused):
+                raise record
+            if isinstance(record, Article):
+                doc_id = source if line is None else f"{source}:{line}"
+                return self._article(record, doc_id, source, line)
+            columns = self._columns_of(record)
+            doc_id = _cell(record, columns.id)
+            return self._row(record, columns, doc_id, source, line)
+        except Refused as reason:
+            if self._reading.strict:
+                raise reason.error(source, line) from None
+            return Finding(source, line or 0, reason.rejection, doc_id or "")
 
     def _article(self, article: Article, doc_id: str, source: str, line: int | None) -> Valid:
         text, title, kept = _text(article.text), _title(article.title), (None,) * len(self._reading.keep)

@@ -9,7 +9,7 @@ from segspark.text.sentences import Offsets, is_closed, sentence_spans
 # Text is not wrapped wider than this.
 _WIDEST_WRAP = 200
 # About as many lines as this, spread over the document, show whether lines are paragraphs.
-_LINES_JUDGED = 200
+_SAMPLE_LINES = 200
 
 
 class _FilledLine(NamedTuple):
@@ -19,18 +19,15 @@ class _FilledLine(NamedTuple):
     after_blank: bool
 
 
-def paragraph_spans(text: str, ordinals: bool = True) -> list[Offsets]:
-    """The paragraphs, as trimmed, half-open offsets. Text without paragraph marks is one paragraph.
-
-    `ordinals` is as in `sentence_spans`.
-    """
+def paragraph_spans(text: str) -> list[Offsets]:
+    """The paragraphs, as trimmed, half-open offsets. Text without paragraph marks is one paragraph."""
     raw = text.splitlines(keepends=True)
     starts = list(accumulate(map(len, raw), initial=0))[:-1]
     # Most text has each paragraph on a line between blank ones, and leaves nothing to decide.
     if all(map(str.isspace, raw[1::2])):
         return _trimmed(raw[::2], starts[::2])
     lines = _lines(raw, starts)
-    if _one_a_line(text, lines, ordinals):
+    if _one_a_line(text, lines):
         return [(line.start, line.end) for line in lines]
     indented = _indented(text, lines)
     firsts = [i for i, line in enumerate(lines) if line.after_blank or i in indented]
@@ -51,15 +48,15 @@ def _lines(raw: list[str], starts: list[int]) -> list[_FilledLine]:
     ]
 
 
-def _one_a_line(text: str, lines: list[_FilledLine], ordinals: bool) -> bool:
+def _one_a_line(text: str, lines: list[_FilledLine]) -> bool:
     """Whether lines that run on into another often hold several whole sentences, as no wrapped line does."""
     joined = [text[line.start : line.end] for line, below in pairwise(lines) if not below.after_blank]
     # A heading says nothing about the line under it, so the last line has a say too.
     joined += [text[line.start : line.end] for line in lines[-1:] if not line.after_blank]
-    judged = joined[:: 1 + len(joined) // _LINES_JUDGED]
-    whole = (line for line in judged if len(line) > _WIDEST_WRAP or is_closed(line))
-    several = (line for line in whole if len(sentence_spans(line, ordinals=ordinals)) > 1)
-    total = sum(map(len, judged))
+    sample = joined[:: 1 + len(joined) // _SAMPLE_LINES]
+    whole = (line for line in sample if len(line) > _WIDEST_WRAP or is_closed(line))
+    several = (line for line in whole if len(sentence_spans(line)) > 1)
+    total = sum(map(len, sample))
     return any(3 * so_far > total for so_far in accumulate(map(len, several)))
 
 

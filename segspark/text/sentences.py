@@ -70,19 +70,16 @@ _STARTERS = _set(
 )
 
 
-def sentence_spans(
-    text: str, start: int = 0, end: int | None = None, lines: bool = False, ordinals: bool = True
-) -> list[Offsets]:
+def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: bool = False) -> list[Offsets]:
     """The sentences of text[start:end], as trimmed, half-open offsets into `text`.
 
     Every character that is not white space is in exactly one. With `lines`, each non-blank line is a sentence.
-    Without `ordinals`, the full stop of a German ordinal ends one, as it does for the first models.
     """
     part = text[start:end]
     if lines:
         spans = _lines(part, 0, len(part))
     else:
-        pieces = pairwise([0, *_ends(part, ordinals), len(part)])
+        pieces = pairwise([0, *_ends(part), len(part)])
         spans = [window for piece in pieces for span in trimmed(part, *piece) for window in _windows(part, *span)]
     return [(start + a, start + b) for a, b in spans] if start else spans
 
@@ -102,7 +99,7 @@ def trimmed(text: str, start: int, end: int) -> tuple[Offsets, ...]:
     return ((start, start + len(rest.rstrip())),) if rest else ()
 
 
-def _ends(text: str, ordinals: bool) -> Iterator[int]:
+def _ends(text: str) -> Iterator[int]:
     uncased, last = text.islower(), 0
     for match in _CANDIDATE.finditer(text):
         at, end = match.span()
@@ -110,7 +107,7 @@ def _ends(text: str, ordinals: bool) -> Iterator[int]:
             following = _NEXT_WORD.match(text, end)
             if not following or not _separates(text, last, at, match[0], following[1], uncased):
                 continue
-            if ordinals and text[at - 1].isdigit() and match[0] == "." and _is_ordinal(text, at, following):
+            if text[at - 1].isdigit() and match[0] == "." and _is_ordinal(text, at, following):
                 continue
         elif text[at] == "．" and text[end : end + 1].isdigit():
             continue

@@ -84,20 +84,6 @@ class Splitter:
         return [span for part in pairwise([*edges, end]) for span in trimmed(self.document, *part)]
 
 
-class FirstSplitter(Splitter):
-    """As version 1 of the terms splits: it knows no markup, headings, limits, ordinals or paragraph separator."""
-
-    def __init__(self, document: str) -> None:
-        super().__init__("", [])
-        self.document, self.text = document, document.replace("\u2029", "\u2028")
-
-    def paragraphs(self) -> list[Offsets]:
-        return paragraph_spans(self.text, ordinals=False) or self.whole()
-
-    def sentences(self, start: int, end: int, lines: bool = False) -> list[Offsets]:
-        return sentence_spans(self.text, start, end, lines, ordinals=False) or [(start, end)]
-
-
 def _with_edges(text: str, document: str, headings: list[SectionHeading]) -> str:
     """A heading such as "<input>" looks like markup, and must still start and end where it does."""
     if text is document:

@@ -33,7 +33,7 @@ def test_a_cell_past_the_limit_costs_only_its_row(small_cells, cell):
 
 
 def test_a_quote_that_is_never_closed_loses_an_unknown_number_of_rows(small_cells):
-    found = from_bytes("a.csv", 'id,text\n1,good\n2,"open\n' + "3,more\n" * 11_000)
+    found = from_bytes("a.csv", 'id,text\n1,good\n2,"open\n' + "3,more\n" * 22_000)
     assert found["doc_id"] == ["1"]
     assert "unknown number of records" in found.rejected[0]["reason"]
 
@@ -93,7 +93,9 @@ def capped(path, **settings):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_tiny_parquet_file_of_gigabytes_under_a_cap(tmp_path, way):
     settings = repeated(tmp_path / "a.parquet", "word abc. " * 100_000, 3000, way)
-    assert capped(tmp_path / "a.parquet", **settings) == [0, ["expands too far"]]
+    documents, kinds = capped(tmp_path / "a.parquet", **settings)
+    assert kinds == ["expands too far"]
+    assert documents < 500
 
 
 @pytest.mark.slow

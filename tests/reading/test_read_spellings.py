@@ -6,7 +6,7 @@ import pytest
 
 from reading_tools import from_bytes, jsonl
 from segspark.errors import InputError
-from segspark.read.encodings import JUDGED_BYTES
+from segspark.read.encodings import SAMPLE_BYTES
 
 FRENCH = "Le garçon a déjà mangé à l’hôtel près de la forêt, où il était très heureux."
 RUSSIAN = "Вчера я читал книгу о реках и городах России."
@@ -54,9 +54,9 @@ def test_a_mark_overrules_the_named_encoding():
         assert from_bytes("a.csv", "text\né".encode(encoding), encoding="cp1252")["text"] == ["é"]
 
 
-@pytest.mark.parametrize("padding", [0, *range(JUDGED_BYTES - 14, JUDGED_BYTES - 8), 1_400_000])
-def test_utf8_is_read_wherever_the_judged_bytes_end(padding):
-    text = "é" * (padding < JUDGED_BYTES) + "B" * padding + "€€€€ and é"
+@pytest.mark.parametrize("padding", [0, *range(SAMPLE_BYTES - 14, SAMPLE_BYTES - 8), 1_400_000])
+def test_utf8_is_read_wherever_the_sampled_bytes_end(padding):
+    text = "é" * (padding < SAMPLE_BYTES) + "B" * padding + "€€€€ and é"
     for name, content in {"a.txt": text, "a.csv": f"text\n{text}", "a.jsonl": f'{{"text": "{text}"}}'}.items():
         assert from_bytes(name, content)["text"] == [text]
 

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from segspark.text.paragraphs import paragraph_spans
 from segspark.text.sentences import MAX_WORDS, WINDOW_WORDS, sentence_spans
-from segspark.text.splitter import FirstSplitter
 
 PARAGRAPHS = [
     "The mill stood by the river for two hundred years. Nobody now remembers who built it, or why it faces north.",
@@ -67,13 +66,6 @@ def test_a_blank_line_ends_a_sentence_and_a_line_end_does_not(end):
 def test_the_paragraph_separator_parts_as_a_blank_line_does():
     for split in (paragraph_spans, sentence_spans):
         assert pieces(split, "The mill\u2029by the\nriver \u2029 is old") == ["The mill", "by the\nriver", "is old"]
-
-
-def test_the_first_models_split_as_they_did():
-    text = "Es war am 3. Oktober\u2029und kalt."
-    splitter = FirstSplitter(text)
-    assert splitter.paragraphs() == [(0, len(text))]
-    assert [text[a:b] for a, b in splitter.sentences(0, len(text))] == ["Es war am 3.", "Oktober\u2029und kalt."]
 
 
 def test_each_line_can_be_a_sentence():

@@ -15,7 +15,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.engine.base import log
 from segspark.read import check_columns, read_batches, read_lines
-from segspark.read.encodings import JUDGED_BYTES
+from segspark.read.encodings import SAMPLE_BYTES
 from segspark.read.formats.jsonl import encoding_of_lines
 from segspark.read.formats.parquet import partition_values
 from segspark.settings.reading import Reading
@@ -76,9 +76,9 @@ def _survey(reading: Reading, runs: Iterable[SplitLines]) -> Iterator[list[tuple
         head, count = b"", 0
         for _, lines in run:
             count += len(lines)
-            if offset == 0 and len(head) < JUDGED_BYTES:
+            if offset == 0 and len(head) < SAMPLE_BYTES:
                 head += b"\n".join([*lines.to_pylist(), b""])
-        yield [((path, offset), count, encoding_of_lines(head[:JUDGED_BYTES], reading) if head else None)]
+        yield [((path, offset), count, encoding_of_lines(head[:SAMPLE_BYTES], reading) if head else None)]
 
 
 def split_parquet(paths: list[str], source_of: SourceOf, reading: Reading, engine: "SparkEngine") -> Taken | None:

@@ -8,14 +8,14 @@ from itertools import chain, islice
 from typing import Any
 
 from segspark.read import limits
-from segspark.read.encodings import JUDGED_BYTES, as_utf8, decode, detect, wrong_encoding
-from segspark.read.records import Damaged, Refused, Row, Run, Sheets, Spelled
+from segspark.read.encodings import SAMPLE_BYTES, as_utf8, decode, detect, wrong_encoding
+from segspark.read.records import Damaged, JsonFloat, Refused, Row, Run, Sheets
 from segspark.read.streams import COMPRESSION, PIECE_BYTES, Extent, File, join, lines, peek, unzeroed
 from segspark.read.validator import find_columns
 from segspark.settings.reading import Reading
 
 # Not strict: a raw tab in a string is common, and means what it says.
-_DECODER = json.JSONDecoder(parse_float=Spelled, strict=False)
+_DECODER = json.JSONDecoder(parse_float=JsonFloat, strict=False)
 # What may stand between records: blanks, commas, comments, and the fences of code copied from Markdown.
 _GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]+|(?://|#|```).*)*")
 _REMARKS = (b"//", b"#", b"```")
@@ -66,7 +66,7 @@ def encoding_of_lines(head: bytes, reading: Reading) -> str | None:
 
 def cut(file: File, reading: Reading, split_bytes: int) -> Iterator[tuple[Extent, int]]:
     """Byte ranges of whole lines, with their sizes; none unless the file is JSON Lines in UTF-8."""
-    if encoding_of_lines(file.stream.read(JUDGED_BYTES), reading) != "utf-8":
+    if encoding_of_lines(file.stream.read(SAMPLE_BYTES), reading) != "utf-8":
         return
     end, start, first_line = file.stream.seek(0, 2), 0, 1
     while start < end:

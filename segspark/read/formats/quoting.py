@@ -18,7 +18,8 @@ Cells = tuple[int, Sequence[Any] | Refused]
 
 def csv_cells(head: bytes, lines: Iterator[bytes], separator: str, padded: bool) -> Iterator[Cells]:
     """`head` is the start of the lines. In a `padded` file, blanks follow the separators."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
+    # Above the limit for a text, so that one which is too long costs only its row.
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.DOCUMENT_BYTES))
     reader = partial(csv.reader, delimiter=separator, skipinitialspace=padded, strict=True)
     top = head.splitlines(keepends=True)
     if b'\\"' in head and _errors(list(_unescaped(top)), reader) < _errors(top, reader):
@@ -63,9 +64,9 @@ def _rows(lines: Iterator[bytes], reader: Callable[..., Any], separator: str) ->
             undecoded = True
             return line.decode(errors="replace")
 
-    rows, width, skipped = reader(map(remembered, lines)), 0, 0
+    rows, width = reader(map(remembered, lines)), 0
     while True:
-        number, undecoded = rows.line_num + skipped + 1, False
+        number, undecoded = rows.line_num + 1, False
         taken.clear()
         try:
             cells = next(rows)
@@ -74,26 +75,14 @@ def _rows(lines: Iterator[bytes], reader: Callable[..., Any], separator: str) ->
         except StopIteration:
             return
         except csv.Error as error:
-            if "field limit" not in str(error):
-                yield from _salvage(bytes(taken).splitlines(), number, width, separator.encode())
-            elif (rest := _skip_row(lines, taken.count(b'"'))) is None:
-                yield number, Damaged("invalid CSV", "a quote is never closed; the rest of the file was not read")
-            else:
-                skipped += rest
-                yield number, limits.too_large("a cell", limits.DOCUMENT_BYTES)
+            if "field limit" in str(error):
+                cause = "a quote is never closed, or a cell is far too large"
+                yield number, Damaged("invalid CSV", f"{cause}; the rest of the file was not read")
+                return
+            yield from _unquoted_rows(bytes(taken).splitlines(), number, width, separator.encode())
 
 
-def _skip_row(lines: Iterator[bytes], quotes: int) -> int | None:
-    """How many more lines a row has after that many quotes, or None if it has no end."""
-    count = 0
-    while quotes % 2:
-        if (line := next(lines, None)) is None:
-            return None
-        count, quotes = count + 1, quotes + line.count(b'"')
-    return count
-
-
-def _salvage(taken: list[bytes], first: int, width: int, separator: bytes) -> Iterator[Cells]:
+def _unquoted_rows(taken: list[bytes], first: int, width: int, separator: bytes) -> Iterator[Cells]:
     """Lines whose quotes make no sense. Many programs quote nothing, and then each line is a row as it stands."""
     if any(line and line.count(separator) + 1 != width for line in taken):
         extent = f" (the row runs to line {first + len(taken) - 1})" if len(taken) > 1 else ""

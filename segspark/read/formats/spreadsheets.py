@@ -45,7 +45,7 @@ def read_xlsx(file: File, reading: Reading) -> Sheets:
     main = next((sheet for sheet in book.worksheets if _has_header(sheet, file.budget, reading)), book.worksheets[0])
     for sheet in sorted(book.worksheets, key=lambda sheet: sheet is not main):
         source = file.source if sheet is main else f"{file.source}/{sheet.title}"
-        yield source, ([row] for row in _records(_sheet_cells(sheet, file.budget), reading, ruled=True))
+        yield source, ([row] for row in _records(_sheet_cells(sheet, file.budget), reading, workbook=True))
 
 
 def _has_header(sheet: Any, budget: limits.Budget, reading: Reading) -> bool:
@@ -75,10 +75,10 @@ def _separator(head: list[str], reading: Reading) -> tuple[str, str]:
     return max(_SEPARATORS, key=first.count), first
 
 
-def _records(rows: Iterable[Cells], reading: Reading, ruled: bool = False) -> Iterator[Row]:
+def _records(rows: Iterable[Cells], reading: Reading, workbook: bool = False) -> Iterator[Row]:
     """Titles above the header, empty rows, repeats of the header and notes beside the table are no records.
 
-    Only in a `ruled` sheet is a cell past the header surely a note, and not the rest of a text with a comma in it.
+    Only in a `workbook` is a cell past the header surely a note, and not the rest of a text with a comma in it.
     """
     filled = (line for line in rows if isinstance(line[1], Refused) or not all(map(_blank, line[1])))
     top = list(islice(filled, 1))
@@ -91,7 +91,7 @@ def _records(rows: Iterable[Cells], reading: Reading, ruled: bool = False) -> It
     for number, cells in filled:
         if isinstance(cells, Refused):
             yield number, cells
-        elif not ruled and not all(map(_blank, cells[len(names) :])):
+        elif not workbook and not all(map(_blank, cells[len(names) :])):
             yield number, Refused("too many cells", f"{len(cells)} under a header of {len(names)}; quote the text")
         elif not all(_blank(cells[place]) for place in named if place < len(cells)):
             record: dict[str, Any] = {
