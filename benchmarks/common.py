@@ -16,11 +16,16 @@ from typing import Any
 
 import numpy as np
 
+from segspark.blocks.protocol import Blocks, add_each
+from segspark.corpus import Corpus
 from segspark.engine.local import LocalEngine
+from segspark.jobs import fit_cuts
 from segspark.read.sources import Source
-from segspark.settings.method import Segmenting
+from segspark.segmentation.segments import Segments
+from segspark.settings.method import Clustering, Segmenting
 from segspark.settings.reading import Reading
-from segspark.text.terms import Corpus
+from segspark.space.weights import CorpusFrequencies
+from segspark.text.terms import Terms
 
 LABELLED = ("reuters", "elife", "plos")
 ROOT = Path(__file__).resolve().parents[1]
@@ -37,6 +42,18 @@ def load(folder: Path, name: str) -> Records:
 def read(documents: Any, settings: Segmenting) -> Corpus:
     """After the first pass of a job, in process."""
     return Corpus.read(LocalEngine().read(Source(documents, Reading(keep=settings.count_columns))).keep(), settings)
+
+
+def cut(documents: Any, settings: Clustering) -> tuple[Terms, Blocks[Segments], CorpusFrequencies]:
+    """The first stages of `cluster`, in process."""
+    corpus = read(documents, settings)
+    terms = corpus.terms(settings, settings.stop_list)
+    segments = corpus.parsed.map(terms.apply).map_with(fit_cuts(corpus, terms, settings).apply, settings).keep()
+    return (
+        terms,
+        segments,
+        CorpusFrequencies(*segments.map_with(Segments.frequencies, settings.part_words).total(add_each)),
+    )
 
 
 def true_classes(corpus: Records) -> np.ndarray:

@@ -11,20 +11,21 @@ from typing import Any
 import numpy as np
 
 import segspark
-from common import LABELLED, found_topics, load, read, table, true_classes
+from common import LABELLED, cut, found_topics, load, table, true_classes
 from segspark.blocks.matrices import stack
-from segspark.clustering.mapping import TopicMapping
 from segspark.clustering.points import coalesce
 from segspark.clustering.sets import group
 from segspark.engine.local import LocalEngine
 from segspark.evaluation.overlap import Overlap, matched_scores, paper_scores, super_clusters
-from segspark.jobs import cut
-from segspark.segmentation.segments import Segments
+from segspark.model import FittedModel
+from segspark.plan import Plan
+from segspark.segmentation.segments import Segmenter, Segments
 from segspark.settings.layers import layered
 from segspark.settings.method import ALGORITHMS, WEIGHTINGS, Clustering
-from segspark.space.vectors import CorpusFrequencies, SpacePart
-from segspark.topics.centroids import TopicsPart
-from segspark.topics.memberships import Members
+from segspark.space.vectors import Space
+from segspark.topics.centroids import Topics
+from segspark.topics.discovery import discover, points_of
+from segspark.topics.outliers import OutlierDetector
 
 PAPER = Clustering.pick(layered({"preset": "paper", "sets_col": "labels"}, Clustering, presets=True))
 SWEEPS = {"tolerance": ("osk-means", (0.3, 0.5, 0.7, 0.9)), "fuzzifier": ("fsk-means", (1.5, 2, 4, 8))}
@@ -38,8 +39,7 @@ class Experiment:
     def __init__(self, data: Path, name: str, runs: int) -> None:
         self.corpus, self.seeds = load(data, name), range(1, runs + 1)
         self.truth = true_classes(self.corpus)
-        self.terms, self.cutting, segments = cut(read(self.corpus, PAPER), PAPER)
-        self.segments, self.frequencies = segments, CorpusFrequencies.of(segments.keep(), PAPER)
+        self.terms, self.segments, self.frequencies = cut(self.corpus, PAPER)
         self.sets = lru_cache(2)(self._sets)
 
     def _sets(self, set_power: int, **method: Any) -> Any:
@@ -47,19 +47,28 @@ class Experiment:
             given = {"labels": segments.pieces.given["labels"] ** set_power}
             return replace(segments, pieces=replace(segments.pieces, given=given))
 
-        blocks = self.segments.map(raised).map_with(group, self.frequencies.segment_idf(), replace(PAPER, **method))
+        plan = Plan.resolve(PAPER, self.terms.language, self.frequencies)
+        blocks = self.segments.map(raised).map_with(
+            group, self.frequencies.segment_idf(), plan, replace(PAPER, **method)
+        )
         return LocalEngine().distribute(list(blocks))
 
     def by_segments(self, weighting: str, set_power: int, power: int, **method: Any) -> np.ndarray:
         settings = replace(PAPER, weighting=weighting, k=self.truth.shape[1] ** power)
-        sets, mapping = self.sets(set_power, **method), TopicMapping.of(settings)
-        space = SpacePart.fit(sets, self.frequencies, self.terms, self.cutting, settings)
-        points = sets.engine.distribute(list(sets.map_with(space.points, settings).pipe(coalesce)))
-        passages = list(sets.map_with(space.apply))
+        sets, frequencies, general = (
+            self.sets(set_power, **method),
+            self.frequencies,
+            self.terms.vocabulary.general_terms(),
+        )
+        plan = Plan.resolve(settings, self.terms.language, frequencies)
+        space = Space.fit(sets, frequencies, general, None, plan, settings)
+        outliers = OutlierDetector(frequencies.documents.df, ~general)
+        model = FittedModel(settings, plan, self.terms, Segmenter(), frequencies.segment_idf(), space, outliers)
+        points = sets.engine.distribute(list(sets.map_with(points_of, space, outliers, settings).pipe(coalesce)))
 
         def members(seed: int) -> np.ndarray:
-            topics = TopicsPart.fit(points, replace(settings, seed=seed), None, 0)
-            shares = [Members.of(block, topics.apply(block, mapping, space), mapping).shares for block in passages]
+            fitted = replace(model, topics=discover(points, replace(settings, seed=seed), Topics())[0])
+            shares = [fitted.members_of(block).memberships for block in sets]
             return stack(shares).toarray() > 0
 
         return np.mean([self.score(members(seed)) for seed in self.seeds], axis=0)

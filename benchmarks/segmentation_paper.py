@@ -10,11 +10,9 @@ import pyarrow as pa
 
 from common import Records, load, read, table
 from segmentation_runs import Starts, score, segment, starts_of
-from segspark.jobs import cut
-from segspark.segmentation.segments import SegmentsPart
+from segspark.segmentation.segments import Segmenter
 from segspark.segmentation.word_vectors import WordVectors
 from segspark.settings.method import LSA_METHODS, Segmenting
-from segspark.text.terms import TermsPart
 
 SUBSETS = ("3-11", "3-5", "6-8", "9-11")
 # Each row is its settings, and the paper's figures for the subsets and for all samples. ? stands for one that we lack.
@@ -95,18 +93,19 @@ def _space_rows(choi: Records, spaces: dict[str, WordVectors]) -> Iterator[list[
 
 def _fitted(corpus: Records, **changes: Any) -> WordVectors:
     settings = replace(_LSA, **changes)
-    return cut(read(corpus, settings), settings)[1].word_vectors
+    texts = read(corpus, settings)
+    return Segmenter.by_lsa(texts.parsed, texts.terms(settings), settings).word_vectors
 
 
 def _in_space(corpus: Records, space: WordVectors, segmenter: str = "cwm", **changes: Any) -> Starts:
     """The job's own parts, with the leading dimensions of a space that is fitted only once."""
     settings = replace(_LSA, segmenter=segmenter, **changes)
     parsed = read(corpus, settings)
-    terms, cutting = (
-        TermsPart.fit(parsed, settings),
-        SegmentsPart(replace(space, basis=space.basis[:, : settings.lsa_dimensions])),
+    terms, segmenter_of_space = (
+        parsed.terms(settings),
+        Segmenter(replace(space, basis=space.basis[:, : settings.lsa_dimensions])),
     )
-    tables = (cutting.apply(terms.apply(block), settings).spans() for block in parsed.parsed)
+    tables = (segmenter_of_space.apply(terms.apply(block), settings).spans() for block in parsed.parsed)
     return starts_of(pa.concat_tables(tables).to_pandas())
 
 

@@ -10,17 +10,15 @@ import numpy as np
 import pyspark
 
 import peers
-from common import ROOT, Measured, measure, read, run_of, side_by_side, submit, table
+from common import ROOT, Measured, cut, measure, run_of, side_by_side, submit, table
 from segspark.blocks.arrays import mix
 from segspark.blocks.matrices import one_hot, stack, unit
 from segspark.clustering.grow import Growth
 from segspark.clustering.passes import bisecting
 from segspark.clustering.points import Points, coalesce
 from segspark.engine.choice import engine_on
-from segspark.jobs import cut
 from segspark.settings.method import Clustering
 from segspark.settings.running import Running
-from segspark.space.vectors import CorpusFrequencies
 from segspark.space.weights import tf_idf
 
 ROUNDS = 9
@@ -106,8 +104,8 @@ def beside(source: Path, work: Path, other: Path) -> None:
 
 def paragraph_vectors(source: Path) -> Points:
     settings = Clustering(segmenter="paragraphs", boilerplate=False)
-    segments = cut(read(source, settings), settings)[2].keep()
-    weights = CorpusFrequencies.of(segments, settings).segment_idf()
+    _, segments, frequencies = cut(source, settings)
+    weights = frequencies.segment_idf()
     vectors = stack(segments.map(lambda block: [unit(tf_idf(block.counts, weights))]).total())
     return Points.of(vectors, np.ones(vectors.shape[0]), mix(np.arange(vectors.shape[0])))
 

@@ -66,7 +66,7 @@ def run(source: Path, k: int) -> None:
     ):
         outcome = jobs.cluster(engine.read(Source(source, Reading())), Clustering(k=k))
         engine.close()
-    vocabulary, d = outcome.model.terms.vocabulary, outcome.model.space.basis.shape[1]
+    vocabulary, d = outcome.model.terms.vocabulary, outcome.model.space.dimensions
     predicted = enumerate(bounds(len(vocabulary.words), len(vocabulary), d, k).items())
     rows = (
         [name, *(f"{n / 1e6:.1f}" for n in (out, shared[i], back, returned[i]))] for i, (name, (out, back)) in predicted

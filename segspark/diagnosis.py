@@ -12,10 +12,11 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.excerpts import with_text
 from segspark.blocks.protocol import Blocks
 from segspark.model import FittedModel
-from segspark.segmentation.segments import SegmentsPart
+from segspark.plan import SHARED_TOPICS
+from segspark.segmentation.segments import Segmenter
 from segspark.segmentation.shortfalls import uncut, unmet
 from segspark.settings.method import Segmenting
-from segspark.text.terms import TermsPart
+from segspark.text.terms import Terms
 from segspark.topics.corrections import namesakes
 from segspark.topics.sizes import TopicSizes
 
@@ -36,23 +37,23 @@ class Diagnosis:
     warnings: list[str]
 
 
-def of_segments(terms: TermsPart, cutting: SegmentsPart, settings: Segmenting) -> Diagnosis:
-    facts = {"language": terms.language, "cut_by_shared_topics": cutting.kind == "shared-topics"}
-    return Diagnosis(facts | cutting.facts, list(_of_words(terms, settings)))
+def of_segments(terms: Terms, segmenter: Segmenter, settings: Segmenting) -> Diagnosis:
+    facts = {"language": terms.language, "cut_by_shared_topics": segmenter.word_scores is not None}
+    return Diagnosis(facts | segmenter.facts, list(_of_words(terms, settings)))
 
 
-def of_chapters(terms: TermsPart, cutting: SegmentsPart, settings: Segmenting, counts: Counter[str]) -> Diagnosis:
-    cut = of_segments(terms, cutting, settings)
-    warnings = [*cut.warnings, *unmet(counts, settings), *uncut(counts, terms.documents, settings)]
+def of_chapters(terms: Terms, segmenter: Segmenter, settings: Segmenting, counts: Counter[str]) -> Diagnosis:
+    cut = of_segments(terms, segmenter, settings)
+    warnings = [*cut.warnings, *unmet(counts, settings), *uncut(counts, terms.repeats.documents, settings)]
     return Diagnosis(cut.facts | {"counts": dict(sorted(counts.items()))}, warnings)
 
 
 def of_fit(
     model: FittedModel, sizes: TopicSizes, documents: Blocks[Documents], previous: FittedModel | None
 ) -> Diagnosis:
-    cut = of_segments(model.terms, model.segments, model.settings)
-    space = {"weighting": model.space.weighting, "dimensions": model.space.dimensions}
-    facts = cut.facts | _sizes(model, sizes) | {"space": space} | model.topics.facts
+    cut = of_segments(model.terms, model.segmenter, model.settings)
+    space = {"weighting": model.plan.weighting, "dimensions": model.space.dimensions}
+    facts = cut.facts | _sizes(model, sizes) | {"plan": asdict(model.plan), "space": space} | model.facts
     if previous is not None:
         facts["previous"] = _changes(previous, model)
     return Diagnosis(
@@ -88,7 +89,7 @@ def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
     if ratio < _SCORE_RATIO and sizes.passages.any():
         signs.append(f"their passages score {ratio:.2f} times as well")
     drifted = f"these documents have drifted from the model's: {', and '.join(signs)}; refit with cluster --previous"
-    facts = of_segments(model.terms, model.segments, model.settings).facts | _sizes(model, sizes) | {"drift": drift}
+    facts = of_segments(model.terms, model.segmenter, model.settings).facts | _sizes(model, sizes) | {"drift": drift}
     return Diagnosis(facts, [*([drifted] if signs else []), *unmet(sizes.counts, model.settings), *_of_coverage(sizes)])
 
 
@@ -108,7 +109,7 @@ def _changes(before: FittedModel, now: FittedModel) -> dict[str, list]:
     }
 
 
-def _of_words(terms: TermsPart, settings: Segmenting) -> Iterator[str]:
+def _of_words(terms: Terms, settings: Segmenting) -> Iterator[str]:
     for language, share in terms.other_languages.items():
         yield (
             f"about {share:.0%} of the text is in a second language, '{language}', beside '{terms.language}'; "
@@ -123,12 +124,12 @@ def _of_words(terms: TermsPart, settings: Segmenting) -> Iterator[str]:
 
 
 def _of_guidance(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
-    empty = [topic.id for topic, members in zip(model.shown, sizes.documents, strict=True) if not members]
-    for topic in model.topics.facts.get("guided", ()):
-        if topic["topic"] in empty:
-            missing = f" (not found: {', '.join(topic['not_found'])})" if topic["not_found"] else ""
+    not_found = {topic["topic"]: topic["not_found"] for topic in model.facts.get("guided", ())}
+    for topic, members in zip(model.shown, sizes.documents, strict=True):
+        if topic.guided and not members:
+            missing = f" (not found: {', '.join(not_found[topic.id])})" if not_found.get(topic.id) else ""
             yield (
-                f"the guided topic {topic['topic']} ({topic['name']}) seems absent: too few of its words are used "
+                f"the guided topic {topic.id} ({topic.label}) seems absent: too few of its words are used "
                 f"together{missing}; if it is there, list only words that its documents use"
             )
 
@@ -143,7 +144,7 @@ def _of_topics(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
             f"one giant topic, {giant.id} ({giant.title}), holds {shares.max():.0%} of the text; "
             f"raise -k, add its commonest words to --stop-words, or run edit --split {giant.id}:2"
         )
-    if model.space.of_shared_topics and model.space.weighting != "spread":
+    if model.plan.space == SHARED_TOPICS and model.plan.weighting != "spread":
         yield (
             f"the documents share topics, whose words were used in place of the weights of {model.settings.weighting}; "
             "to use those, add --no-shared-topics"
@@ -167,6 +168,6 @@ def _of_coverage(sizes: TopicSizes) -> Iterator[str]:
     fix = "; to give such text its nearest topic, add --force-topic" if sizes.counts.get("unrelated_passages") else ""
     if lost := sizes.counts.get("documents_without_topic"):
         why = "on none of the subjects" + " but dropped ones" * bool(sizes.counts["dropped_words"])
-        yield f"documents that have no telling word or are {why}, and so have no topic: {lost:,}{fix}"
+        yield f"documents that have no content word or are {why}, and so have no topic: {lost:,}{fix}"
     if (share := sizes.share_of("words_without_topic") - sizes.share_of("dropped_words")) > _MUCH_TEXT:
         yield f"{share:.0%} of the text is boilerplate or on none of the subjects, and so has no topic{fix}"

@@ -2,13 +2,13 @@
 
     documents ─► terms ─► segments ─► segment-sets ─► space ─► topics ─► passages, memberships
 
-`cluster` fits the model's four parts, `assign` applies them, and `segment` fits and applies the first two. `edit`
-applies them with a user's corrections.
+`cluster` fits a model along this line, `assign` applies one, and `segment` stops at the segments. `edit` applies a
+model with a user's corrections.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -20,20 +20,26 @@ from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
 from segspark.clustering.points import coalesce
 from segspark.clustering.sets import SegmentSets, group
+from segspark.corpus import Corpus
 from segspark.diagnosis import Diagnosis
+from segspark.errors import InputError
 from segspark.model import FittedModel
+from segspark.plan import Plan, needs_word_vectors, shared_topics_to_try
 from segspark.segmentation.chapters import chapters
-from segspark.segmentation.segments import Segments, SegmentsPart
+from segspark.segmentation.segments import Segmenter, Segments
 from segspark.settings.method import Clustering, Segmenting
-from segspark.space.vectors import CorpusFrequencies, SpacePart
-from segspark.text.parse import parse
-from segspark.text.terms import Corpus, TermsPart
-from segspark.topics.centroids import TopicsPart
+from segspark.space.vectors import Space
+from segspark.space.weights import CorpusFrequencies
+from segspark.text.terms import Terms
+from segspark.topics.centroids import Topics
 from segspark.topics.corrections import Corrections
 from segspark.topics.describe import describe, topic_table
-from segspark.topics.guided.fit import guidance_of, guided_topics
+from segspark.topics.discovery import discover, points_of
+from segspark.topics.guided.fit import guidance_of, with_guided_topics
+from segspark.topics.guided.seeds import seed_phrases
+from segspark.topics.outliers import OutlierDetector
 from segspark.topics.sizes import TopicSizes
-from segspark.topics.twins import join, join_edited
+from segspark.topics.twins import drop_empty_parts, join, merge_twins
 
 
 @dataclass(frozen=True)
@@ -61,36 +67,39 @@ def cluster(
     strict: bool = False,
     max_rejected: float = 1,
 ) -> JobOutput:
-    stage = documents.engine.stage
+    stage, k = documents.engine.stage, settings.given_k or (len(previous.topics) if previous else None)
+    earlier_plan, origin = (previous.plan, previous.family) if previous else (None, None)
     with stage("reading the documents"):
-        corpus = Corpus.read(documents.keep(), settings).with_distinct_ids(settings, strict)
+        corpus = Corpus.to_cluster(documents, settings, strict)
         corpus.records.check(max_rejected)
         guidance = guidance_of(corpus, settings, previous)
 
     with stage("cutting segments"), _releasing(corpus.cache):
-        k = settings.given_k or (len(previous.topics) if previous else None)
-        terms, cutting, segments = cut(corpus, settings, lsa_corpus, k)
-        terms.check()
-        frequencies = CorpusFrequencies.of(segments.keep(), settings)
+        terms = _terms_to_cluster(corpus, settings)
+        segmenter = fit_cuts(corpus, terms, settings, lsa_corpus, k)
+        segments = corpus.parsed.map_with(terms.apply).map_with(segmenter.apply, settings).keep()
+        frequencies = CorpusFrequencies(*segments.map_with(Segments.frequencies, settings.part_words).total(add_each))
 
     with stage("grouping segment-sets"):
-        sets = segments.map_with(group, frequencies.segment_idf(), settings).keep()
-        space = SpacePart.fit(sets, frequencies, terms, cutting, settings, k, previous.space if previous else None)
+        shared, labelled = segmenter.word_scores is not None, guidance is not None and any(guidance.taught)
+        plan = Plan.resolve(settings, terms.language, frequencies, shared, labelled, k, earlier_plan)
+        idf, general = frequencies.segment_idf(), terms.vocabulary.general_terms()
+        sets = segments.map_with(group, idf, plan, settings).keep()
+        space = Space.fit(sets, frequencies, general, segmenter.word_scores, plan, settings)
+        outliers = OutlierDetector(frequencies.documents.df.astype("float32"), ~general)
+        model = FittedModel(settings, plan, terms, segmenter, idf, space, outliers, origin=origin)
 
     with stage("finding topics"), _releasing(segments):
         fitting = previous.before_edits(settings) if previous else settings
-        if guidance is not None:
-            topics = guided_topics(sets, guidance, frequencies, terms, space, fitting, previous)
+        if guidance is None:
+            model = _with_discovered_topics(model, sets, fitting, previous)
         else:
-            earlier = previous.topics_in(terms, space) if previous else None
-            with _releasing(points := sets.map_with(space.points, settings).pipe(coalesce).keep()):
-                topics = TopicsPart.fit(points, fitting, earlier, earlier.next_id if earlier else 0)
+            model = with_guided_topics(model, sets, guidance, frequencies, fitting, previous)
 
     with stage("joining topics to documents"), _releasing(sets):
-        model = FittedModel(settings, terms, cutting, space, topics, origin=previous.family if previous else None)
-        model, results, contents = join(model, sets)
+        model, results, contents = join(model, sets, merge_twins)
         if previous and previous.edits:
-            model, results, contents = join_edited(replace(model, edits=previous.edits_in(terms, space)), sets)
+            model, results, contents = join(replace(model, edits=previous.edits_in(model)), sets, drop_empty_parts)
         model, examples = describe(model, contents, corpus.documents)
 
     found = diagnosis.of_fit(model, contents.sizes, corpus.documents, previous)
@@ -104,7 +113,7 @@ def edit(documents: Blocks[Documents], model: FittedModel, corrections: Correcti
         sets = documents.map_with(_grouped, model).keep_and_add()
         (records := sets.total or RecordCounts()).check(max_rejected=1)
         with _releasing(sets.cache):
-            model, results, contents = join_edited(corrections.applied(model, sets.blocks), sets.blocks)
+            model, results, contents = join(corrections.applied(model, sets.blocks), sets.blocks, drop_empty_parts)
             model, examples = describe(model, contents, documents, afresh=False)
     found = diagnosis.of_fit(model, contents.sizes, documents, None)
     table = topic_table(model.shown, contents.sizes, examples)
@@ -133,10 +142,11 @@ def segment(
         corpus.records.check(max_rejected)
 
     with stage("cutting segments"), _releasing(corpus.cache):
-        terms, cutting, _ = cut(corpus, settings, lsa_corpus)
-        results = corpus.with_documents().map_with(chapters, terms, cutting, settings).keep_and_add()
+        terms = corpus.terms(settings)
+        segmenter = fit_cuts(corpus, terms, settings, lsa_corpus)
+        results = corpus.with_documents().map_with(chapters, terms, segmenter, settings).keep_and_add()
 
-    found = diagnosis.of_chapters(terms, cutting, settings, results.total)
+    found = diagnosis.of_chapters(terms, segmenter, settings, results.total)
     return JobOutput(documents, corpus.records, results.blocks, {"segments": SEGMENTS}, found)
 
 
@@ -147,20 +157,56 @@ def fit_segmenter(
     corpus = Corpus.read(documents, settings)
     if not corpus.records.documents:
         return None
-    terms, cutting, _ = cut(corpus, settings, lsa_corpus)
-    return lambda block: cutting.apply(terms.apply(parse(block, settings, terms.version)), settings).spans()
+    terms = corpus.terms(settings)
+    segmenter = fit_cuts(corpus, terms, settings, lsa_corpus)
+    return lambda block: segmenter.apply(terms.read(block, settings), settings).spans()
 
 
-def cut(
+def fit_cuts(
     corpus: Corpus,
+    terms: Terms,
     settings: Segmenting,
     lsa_corpus: Blocks[Documents] | None = None,
     k: int | None = None,
-) -> tuple[TermsPart, SegmentsPart, Blocks[Segments]]:
-    """The one way from text to counts: the first two parts, fitted and applied."""
-    terms = TermsPart.fit(corpus, settings)
-    cutting = SegmentsPart.fit(corpus, terms, settings, lsa_corpus, k)
-    return terms, cutting, corpus.parsed.map_with(terms.apply).map_with(cutting.apply, settings)
+) -> Segmenter:
+    """The segmenter, with whatever it needs from the collection. `k` is the number of topics that the user wants."""
+    if needs_word_vectors(settings) and lsa_corpus is not None:
+        return _by_lsa_of(lsa_corpus, terms.language, settings)
+    if needs_word_vectors(settings):
+        return Segmenter.by_lsa(corpus.parsed, terms, settings)
+    if topics := shared_topics_to_try(settings, corpus.lacks_paragraphs, k):
+        return Segmenter.by_shared_topics(corpus.parsed, terms, settings, topics)
+    return Segmenter()
+
+
+def _by_lsa_of(documents: Blocks[Documents], language: str, settings: Segmenting) -> Segmenter:
+    plain = replace(Segmenting.pick(asdict(settings)), language=language, segments_col=None)
+    corpus = Corpus.read(documents, plain)
+    corpus.records.check(max_rejected=1)
+    with _releasing(corpus.cache):
+        segmenter = Segmenter.by_lsa(corpus.parsed, corpus.terms(plain), settings)
+    if not segmenter.facts["lsa"]["dimensions"]:
+        raise InputError("the LSA corpus has too few words to fit a space on; give one with many paragraphs")
+    return segmenter
+
+
+def _terms_to_cluster(corpus: Corpus, settings: Clustering) -> Terms:
+    """Text can be segmented without terms, but not clustered."""
+    terms = corpus.terms(settings, settings.stop_list, seed_phrases(settings.seed_words))
+    if len(terms.vocabulary) == 0:
+        raise InputError(
+            "no document has a usable word, only numbers, single letters and stop words; "
+            "check --text-col, or try --language none"
+        )
+    return terms
+
+
+def _with_discovered_topics(
+    model: FittedModel, sets: Blocks[SegmentSets], settings: Clustering, previous: FittedModel | None
+) -> FittedModel:
+    with _releasing(points := sets.map_with(points_of, model.space, model.outliers, settings).pipe(coalesce).keep()):
+        topics, facts = discover(points, settings, previous.topics_in(model) if previous else Topics())
+    return replace(model, topics=topics, facts=facts)
 
 
 def _grouped(documents: Documents, model: FittedModel) -> tuple[SegmentSets, RecordCounts]:
@@ -168,8 +214,8 @@ def _grouped(documents: Documents, model: FittedModel) -> tuple[SegmentSets, Rec
 
 
 def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, tuple[RecordCounts, TopicSizes]]:
-    members = model.apply(documents)
-    return members.tables(model.shown), (RecordCounts.of(documents), TopicSizes.of(members))
+    members = model.members_of(model.sets_of(documents))
+    return members.tables(), (RecordCounts.of(documents), TopicSizes.of(members))
 
 
 @contextmanager

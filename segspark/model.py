@@ -1,32 +1,34 @@
-"""The fitted model: its settings and its four parts. Every table is a function of one document and this."""
+"""The fitted model. Every table is a function of one document and this."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import or_
 from typing import Any
 
+import numpy as np
+
+from segspark.blocks.arrays import Array
 from segspark.blocks.documents import Documents
 from segspark.blocks.matrices import Matrix, unit
 from segspark.blocks.schemas import Tables
 from segspark.blocks.stored import StoredForm
+from segspark.blocks.strings import places_in
 from segspark.clustering.mapping import TopicMapping
 from segspark.clustering.sets import SegmentSets, group
-from segspark.clustering.warm_start import translated
 from segspark.errors import SettingsError
-from segspark.segmentation.segments import SegmentsPart
+from segspark.plan import Plan
+from segspark.segmentation.segments import Segmenter
 from segspark.settings.method import Clustering
-from segspark.space.vectors import Passages, SpacePart
-from segspark.text.parse import parse
-from segspark.text.terms import TermsPart
-from segspark.topics.centroids import Scores, Topic, TopicsPart
+from segspark.space.vectors import Space
+from segspark.text.terms import Terms
+from segspark.topics.assignment import Assignment, Passages, Step
+from segspark.topics.centroids import Topic, Topics
 from segspark.topics.edits import Edits
+from segspark.topics.guided.classifier import Guide
 from segspark.topics.memberships import Members
-
-PARTS: dict[str, Any] = {"terms": TermsPart, "segments": SegmentsPart, "space": SpacePart, "topics": TopicsPart}
-# A model has this only once a user has corrected it.
-OPTIONAL_PARTS: dict[str, Any] = {"edits": Edits}
+from segspark.topics.outliers import OutlierDetector
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,53 @@ class FitQuality:
 
 @dataclass(frozen=True)
 class FittedModel:
+    """The parts stand in the order in which a document meets them.
+
+    segment_idf: (terms,), the weights by which a document's segments are grouped into sets.
+    facts: what run.json says of the fit. The model keeps them so that an edited result says the same.
+    origin: the checksum of the first fit, in a model that was made from another and keeps its topics' ids.
+    """
+
     settings: Clustering
-    terms: TermsPart
-    segments: SegmentsPart
-    space: SpacePart
-    topics: TopicsPart
-    quality: FitQuality = FitQuality()
-    # The checksum of the first fit, in a model that was made from another and keeps its topics' ids.
-    origin: str | None = None
+    plan: Plan
+    terms: Terms
+    segmenter: Segmenter
+    segment_idf: Array
+    space: Space
+    outliers: OutlierDetector
+    topics: Topics = field(default_factory=Topics)
+    guide: Guide | None = None
     edits: Edits = field(default_factory=Edits)
+    quality: FitQuality = FitQuality()
+    facts: dict[str, Any] = field(default_factory=dict)
+    origin: str | None = None
+
+    def tables_of(self, documents: Documents) -> Tables:
+        """The rows of `memberships`, `shares` and `passages` for one block."""
+        return self.members_of(self.sets_of(documents)).tables()
+
+    def sets_of(self, documents: Documents) -> SegmentSets:
+        segments = self.segmenter.apply(self.terms.read(documents, self.settings), self.settings)
+        return group(segments, self.segment_idf, self.plan, self.settings)
+
+    def members_of(self, sets: SegmentSets) -> Members:
+        passages, ids = Passages.of(sets, self.space), np.array([topic.id for topic in self.shown])
+        return Members.of(passages, self.assigned(passages), ids, TopicMapping.of(self.settings))
+
+    def assigned(self, passages: Passages) -> Assignment:
+        assignment = Assignment.empty(len(passages), self.topics.next_id)
+        for step in self._steps():
+            assignment = step(passages, assignment)
+        return assignment
+
+    def _steps(self) -> list[Step]:
+        mapping = TopicMapping.of(self.settings)
+        steps: list[Step] = [partial(self.topics.assign_nearest, mapping)]
+        if self.guide is not None:
+            steps.append(partial(self.guide.assign, self.topics, self.space))
+        if not mapping.forced:
+            steps.append(partial(self.outliers.remove_outliers, self.topics.thresholds_by_id()))
+        return [*steps, *(edit.apply for edit in self.edits.steps)]
 
     @cached_property
     def checksum(self) -> str:
@@ -64,7 +104,7 @@ class FittedModel:
     @cached_property
     def shown(self) -> tuple[Topic, ...]:
         """The topics that the tables have: the fitted ones, as edited."""
-        return self.edits.shown(self.topics.topics)
+        return self.edits.shown(self.topics.each)
 
     def topic(self, wanted: Any) -> Topic:
         if found := [topic for topic in self.shown if topic.id == wanted]:
@@ -73,32 +113,13 @@ class FittedModel:
 
     @property
     def former(self) -> list[dict[str, Any]]:
-        return self.edits.former(self.topics.topics)
-
-    def apply(self, documents: Documents) -> Members:
-        return self.members_of(self.sets_of(documents))
-
-    def tables_of(self, documents: Documents) -> Tables:
-        """The rows of `memberships`, `shares` and `passages` for one block."""
-        return self.apply(documents).tables(self.shown)
-
-    def sets_of(self, documents: Documents) -> SegmentSets:
-        counts = self.terms.apply(parse(documents, self.settings, self.terms.version))
-        return group(self.segments.apply(counts, self.settings), self.space.segment_idf, self.settings)
-
-    def scores_of(self, passages: Passages) -> Scores:
-        scores = self.topics.apply(passages, TopicMapping.of(self.settings), self.space)
-        return self.edits.apply(scores, passages.vectors, self.topics)
-
-    def members_of(self, sets: SegmentSets) -> Members:
-        passages = self.space.apply(sets)
-        return Members.of(passages, self.scores_of(passages), TopicMapping.of(self.settings))
+        return self.edits.former(self.topics.each)
 
     def with_topics(self, topics: Iterable[Topic]) -> "FittedModel":
         """With other labels or names for some of the shown topics."""
         edits, rest = self.edits.with_topics({topic.id: topic for topic in topics})
         fitted = tuple(rest.get(topic.id, topic) for topic in self.topics)
-        return replace(self, topics=replace(self.topics, topics=fitted), edits=edits)
+        return replace(self, topics=replace(self.topics, each=fitted), edits=edits)
 
     def named(self, names: Mapping[int, str | None]) -> "FittedModel":
         """None or "" brings a topic's own label back."""
@@ -111,42 +132,47 @@ class FittedModel:
         """The settings of a refit, whose k counts the shown topics, with the k of the centroids behind those."""
         if settings.given_k is None:
             return settings
-        return replace(settings, k=max(settings.given_k + len(self.topics) - len(self.shown), len(settings.sought), 1))
+        k = settings.given_k + len(self.topics) - len(self.shown)
+        return replace(settings, k=max(k, len(settings.seed_words), 1))
 
-    def edits_in(self, terms: TermsPart, space: SpacePart) -> Edits:
-        """This model's edits, moved to the space of a new fit."""
-        return self.edits.moved(lambda centroids: unit(self._translated(centroids, terms, space)))
-
-    def _translated(self, centroids: Matrix, terms: TermsPart, space: SpacePart) -> Matrix:
-        return translated(centroids, (self.terms, self.space), (terms, space))
-
-    def topics_in(self, terms: TermsPart, space: SpacePart) -> TopicsPart:
+    def topics_in(self, refit: "FittedModel") -> Topics:
         """This model's topics, moved to the space of a new fit."""
-        moved = self._translated(self.topics.sums.centroids(), terms, space)
+        moved = self._translated(self.topics.sums.centroids(), refit)
         return replace(self.topics, sums=replace(self.topics.sums, vectors=moved))
 
+    def edits_in(self, refit: "FittedModel") -> Edits:
+        """This model's edits, moved to the space of a new fit."""
+        return self.edits.moved(lambda centroids: unit(self._translated(centroids, refit)))
+
+    def _translated(self, centroids: Matrix, refit: "FittedModel") -> Matrix:
+        new_terms = places_in(self.terms.vocabulary.stems, refit.terms.vocabulary.stems)
+        return refit.space.translated(centroids, self.space, new_terms)
+
     def stored(self) -> StoredForm:
-        parts = {name: getattr(self, name) for name in PARTS} | ({"edits": self.edits} if self.edits else {})
-        facts = {
-            "parts": {name: {"kind": part.kind, "version": part.version} for name, part in parts.items()},
-            "settings": asdict(self.settings),
-            "fit": asdict(self.quality),
-        } | ({"origin": self.origin} if self.origin else {})
-        return reduce(or_, (part.stored() for part in parts.values()), StoredForm(facts, {}))
+        facts = {"settings": asdict(self.settings), "plan": asdict(self.plan), "origin": self.origin}
+        facts |= {"fit": asdict(self.quality), "facts": self.facts}
+        own = StoredForm(facts, {"terms.segment_weight": self.segment_idf})
+        parts = self.terms, self.segmenter, self.space, self.outliers, self.topics, self.guide, self.edits
+        return reduce(or_, (part.stored() for part in parts if part is not None), own)
 
     @classmethod
     def restored(cls, form: StoredForm, settings: Clustering) -> "FittedModel":
-        version = {name: part["version"] for name, part in form.facts["parts"].items()}
-        space = SpacePart.restored(form, version["space"], settings)
+        plan = Plan(**form.facts["plan"])
+        space = Space.restored(form, plan)
         return cls(
             settings,
-            TermsPart.restored(form, version["terms"]),
-            SegmentsPart.restored(form, version["segments"]),
+            plan,
+            Terms.restored(form),
+            Segmenter.restored(form),
+            form.vector("terms.segment_weight"),
             space,
-            TopicsPart.restored(form, version["topics"], space),
+            OutlierDetector.restored(form),
+            Topics.restored(form, space),
+            Guide.restored(form) if "guide" in form.facts else None,
+            Edits.restored(form, space),
             FitQuality(**form.facts["fit"]),
-            form.facts.get("origin"),
-            Edits.restored(form, version["edits"], space) if "edits" in version else Edits(),
+            form.facts["facts"],
+            form.facts["origin"],
         )
 
 

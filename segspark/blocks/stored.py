@@ -20,9 +20,7 @@ class StoredForm:
     def __or__(self, other: "StoredForm") -> "StoredForm":
         return StoredForm(self.facts | other.facts, self.arrays | other.arrays)
 
-    def vector(self, name: str, when_absent: Array | None = None) -> Array:
-        if when_absent is not None and name not in self.arrays:
-            return when_absent
+    def vector(self, name: str) -> Array:
         return self.arrays[name].to_numpy(zero_copy_only=False)
 
     def matrix(self, name: str) -> Array | None:

@@ -61,7 +61,7 @@ def best_start(engine: Engine, sample: Points, k: int, growth: Growth, rule: Rul
 
 
 def _start(number: int, sample: Points, k: int, growth: Growth, rule: Rule) -> tuple[tuple[float, int], Tree]:
-    """The tree, after its merit. Of two that are as good, the earlier wins."""
+    """The tree, after its cohesion. Of two that are as good, the earlier wins."""
     some = replace(growth, trials=-(-growth.trials // _STARTS), seed=growth.seed * _STARTS + number)
     tree = grow(root(sample), sample, k, some)[0]
     tree = Tree.of(tree.paths, refine(tree.sums, None, sample, rule))

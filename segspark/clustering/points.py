@@ -23,19 +23,19 @@ _LEAST_VALUES = 500
 class Points:
     """Non-zero unit `vectors`. `keys` are hashes of the content, by which points are sampled.
 
-    `familiarity` only travels with them, so that the sample has it.
+    The `outlier_scores` only travel with them, so that the sample has those too.
     """
 
     vectors: Matrix
     weights: Array
     keys: Array
-    familiarity: Array
+    outlier_scores: Array
 
     @classmethod
-    def of(cls, vectors: Matrix, weights: Array, keys: Array, familiarity: Array | None = None) -> "Points":
+    def of(cls, vectors: Matrix, weights: Array, keys: Array, outlier_scores: Array | None = None) -> "Points":
         """Zero vectors have no direction, and are left out."""
         weights = np.maximum(snap(weights, WEIGHT_BITS), 2.0**-WEIGHT_BITS)
-        points = cls(vectors, weights, keys, np.zeros(len(keys)) if familiarity is None else familiarity)
+        points = cls(vectors, weights, keys, np.zeros(len(keys)) if outlier_scores is None else outlier_scores)
         kept = norms(vectors) > 0
         return points if kept.all() else points.take(np.flatnonzero(kept))
 
@@ -43,7 +43,7 @@ class Points:
         return len(self.keys)
 
     def take(self, rows: Array | slice) -> "Points":
-        return Points(self.vectors[rows], self.weights[rows], self.keys[rows], self.familiarity[rows])
+        return Points(self.vectors[rows], self.weights[rows], self.keys[rows], self.outlier_scores[rows])
 
     @classmethod
     def sample_of(cls, blocks: "Blocks[Points]") -> "Points":
@@ -54,7 +54,7 @@ class Points:
     def _sample(self) -> Sample:
         sizes = np.diff(self.vectors.indptr) if sp.issparse(self.vectors) else np.zeros(len(self), np.int64)
         costs = np.maximum(sizes, SAMPLE_VALUES // SAMPLE_ROWS)
-        return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights, self.familiarity)
+        return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights, self.outlier_scores)
 
     def nearest(self, centroids: Matrix) -> Array:
         return nearest_rows(self.vectors, transposed(centroids))
@@ -114,5 +114,7 @@ def strongest(rows: Matrix) -> Matrix:
 def coalesce(blocks: Iterable[Points]) -> Iterator[Points]:
     """Join small blocks, since a pass pays for each cluster in each block."""
     for batch in batched(blocks, lambda block: block.vectors.size, _BLOCK_VALUES):
-        columns = zip(*((block.vectors, block.weights, block.keys, block.familiarity) for block in batch), strict=True)
+        columns = zip(
+            *((block.vectors, block.weights, block.keys, block.outlier_scores) for block in batch), strict=True
+        )
         yield Points(*(stack(list(column)) for column in columns))

@@ -8,9 +8,10 @@ from segspark.blocks.arrays import Array, Csr, offsets, owners, reduce_runs
 from segspark.blocks.matrices import WithCounts, sum_rows, unit
 from segspark.clustering.mapping import TopicMapping, rule_of_sets
 from segspark.clustering.within import as_sets, cluster_within
+from segspark.plan import SHARED_TOPICS, Plan
 from segspark.segmentation.segments import Segments
 from segspark.settings.method import Clustering
-from segspark.space.weights import set_frequencies, tf_idf
+from segspark.space.weights import tf_idf
 
 MOST_SETS = 100
 
@@ -27,24 +28,21 @@ class SegmentSets(WithCounts):
     counts: Csr
     bounds: Array
 
-    def frequencies(self, weighting: str) -> Csr:
-        return set_frequencies(weighting, self.counts, (self.members, self.segments.counts))
-
     def keys(self) -> Array:
         return self.segments.pieces.part_keys(self.bounds)
 
-    def importance(self, settings: Clustering) -> Array:
+    def weights(self, settings: Clustering) -> Array:
         """What each set weighs in the fit: one, or its share of a document or part; and less if it is repeated."""
         segments = self.segments
         if TopicMapping.of(settings).by_set:
-            return segments.originality(self.members)
+            return segments.duplicate_weights(self.members)
         length, document = self.members @ segments.pieces.words.astype(np.float64), owners(self.bounds)
         parts = np.diff(np.searchsorted(segments.parts(settings.part_words), segments.pieces.bounds))
         share = length / reduce_runs(np.add, length, self.bounds)[document]
-        return segments.originality(self.members) * share * parts[document]
+        return segments.duplicate_weights(self.members) * share * parts[document]
 
 
-def group(segments: Segments, segment_idf: Array, settings: Clustering) -> SegmentSets:
+def group(segments: Segments, segment_idf: Array, plan: Plan, settings: Clustering) -> SegmentSets:
     """Cluster the segments of each document, or of each part of it, by their tf-idf vectors.
 
     A segment without terms is in no set.
@@ -53,8 +51,9 @@ def group(segments: Segments, segment_idf: Array, settings: Clustering) -> Segme
     filled, automatic = np.diff(counts.indptr) > 0, settings.sets == "auto" and settings.sets_col is None
     parts = segments.parts(settings.part_words) if automatic else pieces.bounds
     rows, bounds = np.flatnonzero(filled), offsets(filled)[parts]
-    if automatic and segments.labels is not None:  # shared topics have grouped them already
-        members, set_bounds = as_sets(rows, segments.labels[rows], parts)
+    if plan.grouping == SHARED_TOPICS:
+        assert segments.shared_topics is not None
+        members, set_bounds = as_sets(rows, segments.shared_topics[rows], parts)
     else:
         sets = np.ceil(np.sqrt(np.diff(bounds))).astype(np.int64).clip(settings.min_sets, MOST_SETS)
         if not automatic:

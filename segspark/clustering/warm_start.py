@@ -1,17 +1,13 @@
-"""Where a refit starts: from an earlier model's centroids, and those of a fresh fit that are really new."""
+"""The warm start of a refit: from an earlier model's centroids, and those of a fresh fit that are really new."""
 
 import numpy as np
-import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, offsets, snap
-from segspark.blocks.matrices import DENSE_BITS, SPARSE_BITS, Matrix, dense, norms, row_slices, stack, transposed, unit
-from segspark.blocks.strings import places_in
+from segspark.blocks.arrays import Array
+from segspark.blocks.matrices import Matrix, dense, norms, row_slices, stack, transposed, unit
 from segspark.clustering.grow import Growth, grow, root
 from segspark.clustering.passes import refine
 from segspark.clustering.points import Points
 from segspark.clustering.rules import Rule
-from segspark.space.vectors import SpacePart
-from segspark.text.terms import TermsPart
 
 # A fresh centroid is new if no other comes within this cosine of it.
 _NEW = 0.4
@@ -20,23 +16,7 @@ _ENDED = 0.05
 _FRESH_FACTOR = 1.5
 
 
-def translated(centroids: Matrix, before: tuple[TermsPart, SpacePart], now: tuple[TermsPart, SpacePart]) -> Matrix:
-    """An earlier model's centroids in today's space, by way of their terms."""
-    (old_terms, old_space), (terms, space) = before, now
-    place, basis = places_in(old_terms.vocabulary.stems, terms.vocabulary.stems), old_space.basis
-    cells = np.ones((place >= 0).sum()), place[place >= 0], offsets(place >= 0)
-    rename = Csr(cells, (len(place), len(terms.vocabulary)))
-    if space.basis is None:
-        weights = centroids if basis is None else Csr(np.maximum(snap(centroids @ basis.T, SPARSE_BITS), 0))
-        moved = unit(weights) @ rename
-    else:
-        projection = rename @ space.basis.astype(np.float64)
-        moved = snap(dense(centroids @ (projection if basis is None else basis.T @ projection)), DENSE_BITS)
-    # The basis of shared topics is not orthonormal, and lengthens them.
-    return (sp.diags(1 / np.maximum(norms(moved), 1)) @ moved).astype(np.float32)
-
-
-def starts(earlier: Matrix, sample: Points, k: int | None, growth: Growth, rule: Rule) -> tuple[Array, Matrix]:
+def warm_start(earlier: Matrix, sample: Points, k: int | None, growth: Growth, rule: Rule) -> tuple[Array, Matrix]:
     """The rows of `earlier` that continue, and the centroids to start from: theirs, followed by the new ones."""
     leaves = max(k or 0, int(_FRESH_FACTOR * earlier.shape[0]) + 1)
     fresh = refine(grow(root(sample), sample, leaves, growth)[0].sums, None, sample, rule).centroids()
@@ -51,25 +31,25 @@ def _choose(sample: Points, earlier: Matrix, fresh: Matrix, k: int | None) -> tu
     """
     new = np.zeros(0, np.int64)
     while len(new) < (k or fresh.shape[0]):
-        likeness = _likeness(fresh, earlier, new)
-        if likeness.min() >= _NEW:
+        similarity = _similarity(fresh, earlier, new)
+        if similarity.min() >= _NEW:
             break
-        new = np.append(new, likeness.argmin())
+        new = np.append(new, similarity.argmin())
     won, _ = _usefulness(sample, stack([earlier, fresh[new]]))
     kept = np.flatnonzero((won[: earlier.shape[0]] >= _ENDED * won.mean()) & (norms(earlier) > 0))
     while k is not None and len(kept) + len(new) > k:
         _, loss = _usefulness(sample, stack([earlier[kept], fresh[new]]))
         kept = np.delete(kept, loss[: len(kept)].argmin())
     while len(kept) + len(new) < (k or 1) and len(new) < fresh.shape[0]:
-        new = np.append(new, _likeness(fresh, earlier[kept], new).argmin())
+        new = np.append(new, _similarity(fresh, earlier[kept], new).argmin())
     return kept, new
 
 
-def _likeness(fresh: Matrix, earlier: Matrix, taken: Array) -> Array:
+def _similarity(fresh: Matrix, earlier: Matrix, taken: Array) -> Array:
     """Each fresh centroid's highest cosine to an earlier or a taken one."""
-    likeness = dense(fresh @ stack([earlier, fresh[taken]]).T).max(axis=1, initial=-1)
-    likeness[taken] = np.inf
-    return likeness
+    similarity = dense(fresh @ stack([earlier, fresh[taken]]).T).max(axis=1, initial=-1)
+    similarity[taken] = np.inf
+    return similarity
 
 
 def _usefulness(sample: Points, centroids: Matrix) -> tuple[Array, Array]:

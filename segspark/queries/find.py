@@ -126,7 +126,7 @@ def _by_likeness(matched: tuple[pa.Table | None, Matches], probe: Probe, totals:
     rows, matches = matched
     if rows is None:
         return None
-    likeness = probe.likeness(matches, totals)
+    likeness = probe.similarity(matches, totals)
     return _scored(rows, likeness).filter(likeness > 0)
 
 

@@ -1,4 +1,4 @@
-"""How like a phrase or a passage each passage is: by the words that they share, and by their subject."""
+"""How similar each passage is to a phrase or a passage: by the words that they share, and by their subject."""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners
-from segspark.blocks.matrices import Matrix, dense, sum_rows, with_values
+from segspark.blocks.matrices import dense, sum_rows, with_values
 from segspark.blocks.strings import places_in
 from segspark.errors import SettingsError
 from segspark.model import FittedModel
-from segspark.space.vectors import SpacePart
-from segspark.space.weights import bm25_idf, bm25_tf, set_frequencies
-from segspark.text.language import NONE, function_words, stemmer
+from segspark.space.vectors import Space
+from segspark.space.weights import bm25_idf, bm25_tf
+from segspark.text.language import function_words
+from segspark.text.terms import stemmer_of
 from segspark.text.vocabulary import UNKNOWN, Vocabulary
 from segspark.text.words import tokenize
 
@@ -43,7 +44,7 @@ class Probe:
     """
 
     vocabulary: Vocabulary
-    space: SpacePart
+    space: Space
     terms: Array
     literals: pa.Array
     times: Array
@@ -60,7 +61,7 @@ class Probe:
         if not (known.nnz or literal.any()):
             raise SettingsError(f"{text[:60]!r} has no word to search by, only numbers, letters or function words")
         times = np.append(known.data, dense(tokens.counts())[0][literal])
-        vector = dense(_vectors(known, model.space))[0]
+        vector = dense(model.space.embed(known))[0]
         return cls(vocabulary, model.space, known.indices, tokens.lexicon.filter(literal), times, vector)
 
     def matches(self, texts: list[str], document: Array) -> Matches:
@@ -74,10 +75,10 @@ class Probe:
         keys = np.where(literal >= 0, len(self.terms) + literal, key[ids])
         terms = tokens.counts_as(ids, len(self.vocabulary))
         whole = sum_rows(terms, offsets(np.bincount(document)))
-        own, around = (_vectors(each, self.space) @ self.vector for each in (terms, whole))
+        own, around = (self.space.embed(each) @ self.vector for each in (terms, whole))
         return Matches(tokens.counts_as(keys, len(self.times)), np.diff(tokens.bounds), (own + around[document]) / 2)
 
-    def likeness(self, matches: Matches, totals: Array) -> Array:
+    def similarity(self, matches: Matches, totals: Array) -> Array:
         """At most 1: a weighted mean of the cosine, and of BM25 as a part of the most that it could be."""
         (passages, words), df, counts = totals[:2], totals[2:], matches.counts
         weights = bm25_idf(df, passages) * (1 + np.log(self.times)) * (df > 0)
@@ -86,16 +87,12 @@ class Probe:
         return ((1 - _SUBJECT_WEIGHT) * by_words + _SUBJECT_WEIGHT * matches.cosines).round(4)
 
 
-def _vectors(counts: Csr, space: SpacePart) -> Matrix:
-    return space.vectors(set_frequencies(space.weighting, counts))
-
-
 def _terms_of(words: pa.Array, model: FittedModel) -> Array:
     """A form that the fit never saw counts as its stem."""
-    vocabulary, chosen = model.terms.vocabulary, model.settings.stemmer
+    vocabulary = model.terms.vocabulary
     ids = vocabulary.lookup(words)
     if (unknown := ids == UNKNOWN).any():
-        stem = stemmer(NONE if chosen == "none" else model.terms.language, porter=chosen == "porter")
+        stem = stemmer_of(model.terms.language, model.settings)
         stems = pa.array(map(stem, compress(words.to_pylist(), unknown)), pa.string())
         ids[unknown] = places_in(stems, vocabulary.stems)
     return ids

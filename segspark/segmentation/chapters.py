@@ -11,22 +11,22 @@ from segspark.blocks.arrays import Array, offsets, owners
 from segspark.blocks.documents import Documents, marks_of
 from segspark.blocks.schemas import SEGMENTS, Tables
 from segspark.blocks.strings import hash_strings
-from segspark.segmentation.segments import SegmentsPart
+from segspark.segmentation.segments import Segmenter
 from segspark.segmentation.titles import titles
 from segspark.settings.method import Segmenting
 from segspark.text.masking import masked
 from segspark.text.parse import Parsed, Pieces
 from segspark.text.sections import in_force, positions
-from segspark.text.terms import TermsPart
+from segspark.text.terms import Terms
 from segspark.text.vocabulary import Vocabulary, stems_of
 
 
 def chapters(
-    block: tuple[Parsed, Documents], terms: TermsPart, cutting: SegmentsPart, settings: Segmenting
+    block: tuple[Parsed, Documents], terms: Terms, segmenter: Segmenter, settings: Segmenting
 ) -> tuple[Tables, Counter[str]]:
     """The table, and the counts for run.json."""
     parsed, documents = block
-    segments = cutting.apply(terms.apply(parsed), settings)
+    segments = segmenter.apply(terms.apply(parsed), settings)
     pieces = segments.pieces
     named = pc.coalesce(pieces.outline.names_at(pieces.positions()), _phrases(documents, pieces, terms.vocabulary))
     columns = [*segments.spans().columns, named, pieces.sections(), _seconds(documents, pieces)]
@@ -37,10 +37,10 @@ def _phrases(documents: Documents, pieces: Pieces, vocabulary: Vocabulary) -> pa
     texts = list(map(masked, documents.texts()))
     spans = zip(owners(pieces.bounds).tolist(), pieces.starts.tolist(), pieces.ends.tolist(), strict=True)
     own = [texts[document][start:end] for document, start, end in spans]
-    return pa.array(titles(own, pieces.bounds, partial(_telling_terms, vocabulary)), pa.string())
+    return pa.array(titles(own, pieces.bounds, partial(_content_terms, vocabulary)), pa.string())
 
 
-def _telling_terms(vocabulary: Vocabulary, words: pa.Array) -> Array:
+def _content_terms(vocabulary: Vocabulary, words: pa.Array) -> Array:
     stems = stems_of(words, vocabulary.lookup(words), vocabulary.stems)
     return hash_strings(stems) * ~vocabulary.are_general(words)
 

@@ -7,7 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, snap
+from segspark.blocks.arrays import Array, look_up, owners, places, snap
+from segspark.settings.method import WHOLE, Segmenting
+from segspark.text.parse import Parsed
+from segspark.text.sections import documents_at
 
 UNLIMITED = 1 << 40
 # The appeal of a cut, in units of the method's price for one: before a paragraph, and inside one that would fit.
@@ -201,3 +204,24 @@ def _chain(starts: Array) -> list[int]:
     while end > 0 and (end := min(steps[end - 1], end - 1)) >= 0:
         found.append(end)
     return found
+
+
+def constraints_of(parsed: Parsed, settings: Segmenting) -> Constraints | None:
+    """On a block's pieces, if the user asked for sizes or a count, or a document has headings."""
+    pieces, outline = parsed.pieces, parsed.pieces.outline
+    if settings.cutting == WHOLE or (parsed.user_words is None and len(outline.starts) == 0):
+        return None
+    opens, closes = np.zeros((2, len(pieces.words)), np.int64) if parsed.user_words is None else parsed.user_words.T
+    at, document = pieces.positions(), pieces.documents()
+    opens_paragraph = np.isin(at, parsed.paragraph_starts)
+    # Where only the words decide, paragraphs have no say either.
+    structured = bool(settings.least_words or settings.max_words) | np.isin(document, documents_at(outline.starts))
+    appeal = PARAGRAPH_APPEAL * (opens_paragraph & structured)
+    if settings.max_words:
+        runs = np.flatnonzero(np.append(opens_paragraph | (places(pieces.bounds) == 0), True))
+        paragraph_fits = (closes[runs[1:] - 1] - opens[runs[:-1]] <= settings.max_words)[owners(runs)]
+        has_paragraphs = np.bincount(documents_at(parsed.paragraph_starts))[document] > 1
+        appeal[paragraph_fits & has_paragraphs & ~opens_paragraph] = INSIDE_APPEAL
+    depth = look_up(outline.starts, outline.depths, at, 0)
+    appeal = np.where(depth > 0, heading_appeal(depth), appeal)
+    return Constraints(opens, closes, appeal, settings.least_words, settings.max_words or UNLIMITED)

@@ -42,7 +42,7 @@ def boundaries(
     if constraints is None:
         return _cuts(counts, settings, count, basis, Constraints.free(n))
     count = count and constraints.nearest_count(count)
-    searched = constraints.sensible(count) if count and settings.segmenter == "auto" else constraints
+    searched = constraints.sensible(count) if count and settings.method == "bayesian" else constraints
     return constraints.mended(_cuts(counts, settings, count, basis, searched), count)
 
 

@@ -12,16 +12,14 @@ from segspark.text.parse import Parsed
 
 def shortfalls(parsed: Parsed, runs: Array, settings: Segmenting) -> Counter[str]:
     """Counts for run.json, of the segments that are these `runs` of pieces. The settings decide which there are."""
-    pieces, constraints = parsed.pieces, parsed.constraints
+    pieces = parsed.pieces
     bounds, available = np.searchsorted(runs, pieces.bounds), np.diff(pieces.bounds)
     made, asked = np.diff(bounds), pieces.counts_asked(settings)
     found = {"uncut_documents": made == 1, "documents_of_one_piece": available == 1}
     if settings.counted and settings.method not in COUNTLESS:
         found |= {"documents_with_more_segments": made > asked, "documents_with_fewer_segments": made < asked}
-    if settings.least_words:
-        short = np.zeros(len(runs) - 1, bool)
-        if constraints is not None:
-            short = constraints.size(runs[:-1], runs[1:]) < constraints.least
+    if settings.least_words and parsed.user_words is not None:
+        short = parsed.user_words[runs[1:] - 1, 1] - parsed.user_words[runs[:-1], 0] < settings.least_words
         found |= {"short_segments": short, "short_documents": short & (made == 1)[owners(bounds)]}
     return Counter({name: int(marked.sum()) for name, marked in found.items()})
 

@@ -12,6 +12,8 @@ METHODS = ("bayesian", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa
 LSA_METHODS = ("cwm", "optimal-lsa")
 COUNTLESS = ("all", "none")
 BY_PARAGRAPH = ("paragraphs", "long-paragraphs")
+# In place of a segmenter, where each document stays in one piece.
+WHOLE = "whole"
 ALGORITHMS = ("sk-means", "osk-means", "fsk-means")
 WEIGHTINGS = ("auto", "spread", "stf-idf", "stf-issf", "stf-isf")
 
@@ -92,8 +94,6 @@ class Segmenting(Analysis):
             raise SettingsError(f"the segmenter '{self.segmenter}' takes no number of segments; drop one of the two")
         if self.max_words is not None and self.least_words > self.max_words:
             raise SettingsError(f"min_words is {self.min_words}, above max_words, {self.max_words}; lower it")
-        if self.max_words is not None and self.whole_documents:
-            raise SettingsError("the unit 'document' leaves documents whole, so it takes no max_words; drop one")
         if self.lsa_scope == "document" and self.lsa_corpus is not None:
             raise SettingsError("lsa_scope 'document' fits on each document alone, so it takes no lsa_corpus; drop one")
         if self.stemmer is None:
@@ -101,7 +101,7 @@ class Segmenting(Analysis):
 
     @property
     def cutting(self) -> str:
-        """The segmenter that runs: one of BY_PARAGRAPH or of METHODS."""
+        """The segmenter that runs: one of BY_PARAGRAPH or of METHODS, or WHOLE."""
         chosen = self.AUTO_SEGMENTER if self.segmenter == "auto" else self.segmenter
         return "bayesian" if chosen in BY_PARAGRAPH and (self.sentences == "lines" or self.counted) else chosen
 
@@ -117,32 +117,9 @@ class Segmenting(Analysis):
         return least if least > self.FRAGMENT_WORDS else 0
 
     @property
-    def may_share_topics(self) -> bool:
-        """Shared topics never take the place of a method or a count that the user gave."""
-        return self.shared_topics and self.segmenter in ("auto", "long-paragraphs") and not self.counted
-
-    @property
-    def long_stop_list(self) -> bool:
-        return True
-
-    @property
-    def whole_documents(self) -> bool:
-        """Whether each document is left in one piece."""
-        return False
-
-    @property
     def count_columns(self) -> tuple[str, ...]:
         """The columns in which each document must have a whole number."""
         return () if self.segments_col is None else (self.segments_col,)
-
-    @property
-    def sought(self) -> dict[str, list[str]]:
-        """The names of the guided topics, with their words."""
-        return {}
-
-    @property
-    def label_column(self) -> str | None:
-        return None
 
     @property
     def counted(self) -> bool:
@@ -209,23 +186,22 @@ class Clustering(Segmenting):
         super().__post_init__()
         if self.sets != "auto" and self.sets_col is not None:
             raise SettingsError("settings 'sets' and 'sets_col' both give the number of segment-sets; drop one")
-        self.check_room(len(self.sought))
+        if self.max_words is not None and self.whole_documents:
+            raise SettingsError("the unit 'document' leaves documents whole, so it takes no max_words; drop one")
+        self.check_room(len(self.seed_words))
 
     def check_room(self, guided: int) -> None:
         if (self.given_k or guided) < guided:
             raise SettingsError(f"k is {self.k}, and counts the {guided} guided topics too; raise it, or leave it out")
 
     @property
-    def sought(self) -> dict[str, list[str]]:
+    def cutting(self) -> str:
+        return WHOLE if self.whole_documents else super().cutting
+
+    @property
+    def seed_words(self) -> dict[str, list[str]]:
+        """The names of the guided topics, each with its words, phrases and examples."""
         return self.topics or {}
-
-    @property
-    def label_column(self) -> str | None:
-        return self.labels_col
-
-    @property
-    def long_stop_list(self) -> bool:
-        return self.stop_list == "long"
 
     @property
     def given_k(self) -> int | None:

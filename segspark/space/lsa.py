@@ -1,17 +1,11 @@
 """Latent semantic analysis: the leading singular vectors of a weighted texts-by-terms matrix."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, distinct, snap
-from segspark.blocks.matrices import norms, row_slices, unit
-from segspark.blocks.threads import in_threads
+from segspark.blocks.matrices import norms, unit
 
 BASIS_BITS = 14
-# A narrow panel of vectors stays in a core's cache. Each reads all the non-zeros, so a few are enough.
-_PANELS = 4
-_CACHED_CELLS = 1 << 15
 _OVERSAMPLING = 10
 _ROUNDING = 1e-15
 _LOW_PERCENTILE = 2
@@ -33,28 +27,31 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     width = min(dimensions + _OVERSAMPLING, *columns.shape)
     left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
     for _ in range(iterations):
-        left = _orthonormal(_in_panels(lambda panel: columns.T @ (columns @ panel), left, len(left)))
-    right = _in_panels(columns.dot, left, len(used))
+        left = _orthonormal(columns.T @ (columns @ left))
+    right = columns @ left
     squares, rotation = np.linalg.eigh(right.T @ right)
     order = np.flatnonzero(squares > squares[-1] * 1e-9)[::-1][:dimensions]
     values = np.sqrt(squares[order])
-    vectors = _by_slices(lambda part: part @ (rotation[:, order] / values), right, len(order))
-    del right
+    vectors = _rounded(right @ (rotation[:, order] / values))
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(order))])
     basis = np.zeros((matrix.shape[1], len(order)), np.float32)
     basis[used] = vectors
     return basis, values
 
 
-def without_common_direction(basis: Array, projected: Array, importance: Array) -> Array:
+def without_common_direction(basis: Array, projected: Array, weights: Array) -> Array:
     """The basis less the direction that all the `projected` rows share, so that unrelated ones have a cosine near 0."""
-    mean = (projected * importance[:, None]).sum(axis=0)
+    mean = (projected * weights[:, None]).sum(axis=0)
     mean /= max(np.sqrt(np.square(mean).sum()), 1e-30)
     along = (unit(projected[norms(projected) > 0]) * mean).sum(axis=1)
     # If some sets have none of the mean's direction, it is one topic's and not common ground, and must stay.
     low, middle = np.percentile(along, [_LOW_PERCENTILE, 50])
     removed = np.clip(_COMMON_FACTOR * low / max(middle, 1e-9), 0, 1)
-    return _by_slices(lambda part: part - removed * (part * mean).sum(axis=1, keepdims=True) * mean, basis, len(mean))
+    return _rounded(basis - removed * (basis * mean).sum(axis=1, keepdims=True) * mean)
+
+
+def _rounded(vectors: Array) -> Array:
+    return snap(vectors, BASIS_BITS).astype(np.float32)
 
 
 def _orthonormal(vectors: Array) -> Array:
@@ -62,21 +59,4 @@ def _orthonormal(vectors: Array) -> Array:
     for _ in range(2):
         squares, rotation = np.linalg.eigh(vectors.T @ vectors)
         vectors = vectors @ (rotation / np.sqrt(np.maximum(squares, squares[-1] * _ROUNDING)))
-    return vectors
-
-
-def _in_panels(product: Callable[[Array], Array], vectors: Array, rows: int) -> Array:
-    """A sparse product uses one core, and works each column by itself."""
-    whole, count = np.empty((rows, vectors.shape[1])), min(_PANELS, vectors.shape[1])
-    panels = in_threads(product, np.array_split(vectors, count, axis=1))
-    for place, panel in zip(np.array_split(whole, count, axis=1), panels, strict=True):
-        place[:] = panel
-    return whole
-
-
-def _by_slices(function: Callable[[Array], Array], rows: Array, width: int) -> Array:
-    """Rounded float32 word vectors from a function of the rows. Slices spare it fresh memory for each step."""
-    vectors = np.empty((len(rows), width), np.float32)
-    for some in row_slices(len(rows), rows.shape[1], _CACHED_CELLS):
-        vectors[some] = snap(function(rows[some]), BASIS_BITS)
     return vectors

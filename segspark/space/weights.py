@@ -1,6 +1,7 @@
-"""How much a term counts in a segment-set: the paper's three weightings, `spread`, and the default's choice."""
+"""How much a term counts in a segment-set: the paper's three weightings, and `spread`."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from segspark.blocks.matrices import canonical, with_values
 
 # The `burstiness` across their quarters from which documents count as having subjects of their own.
 _OWN_SUBJECTS = 0.12
-_LONG_SEGMENTS = 10
 # The `burstiness` across their segments below which `spread` blends in the idf of sets.
 _BURSTY = 0.25
 _LEAST_DOCUMENTS = 3
@@ -41,13 +41,15 @@ class Frequency:
         return np.log(max(self.texts + extra, 1) / np.maximum(self.df, 1)) * (self.df > 0)
 
 
-def automatic_weighting(documents: Frequency, quarters: Frequency, segments: Frequency) -> str:
-    """Where documents each cover every subject, the words that few of them use tell only a time or an author."""
-    return "stf-issf" if cover_every_subject(documents, quarters, segments) else "spread"
+class CorpusFrequencies(NamedTuple):
+    """How many texts of each size hold each term. Copies count once, and a long document counts as its parts."""
 
+    documents: Frequency
+    quarters: Frequency
+    segments: Frequency
 
-def cover_every_subject(documents: Frequency, quarters: Frequency, segments: Frequency) -> bool:
-    return segments.texts >= _LONG_SEGMENTS * documents.texts and not have_own_subjects(documents, quarters)
+    def segment_idf(self) -> Array:
+        return self.segments.idf(1).astype(np.float32)
 
 
 def term_weights(weighting: str, documents: Frequency, segments: Frequency, sets: Frequency) -> Array:

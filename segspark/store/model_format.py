@@ -14,58 +14,13 @@ from segspark.blocks.arrays import Array
 from segspark.blocks.stored import StoredForm
 from segspark.errors import ModelError
 from segspark.files.layout import FILES, MANIFEST
-from segspark.model import OPTIONAL_PARTS, PARTS, FittedModel
+from segspark.model import FittedModel
 from segspark.settings.method import Clustering
+from segspark.store.migrations import migrated
 from segspark.store.parquet_bytes import bytes_of, table_in
 from segspark.version import VERSION
 
-FORMAT = 2
-
-# What a setting means to a model that lacks it: what it was in format 1, or what was done before it existed.
-# Defaults may change; these may not.
-WHEN_ABSENT: dict[str, Any] = {
-    "language": "auto",
-    "sentences": "auto",
-    "seed": 1,
-    "stemmer": "snowball",
-    "stop_words": (),
-    "keep_words": (),
-    "vocabulary": 100_000,
-    "boilerplate": True,
-    "segmenter": "auto",
-    "min_words": 12,
-    "max_words": None,
-    "shared_topics": True,
-    "segments": None,
-    "segments_col": None,
-    "rank": True,
-    "stem": None,
-    "stopping": "auto",
-    "lsa_corpus": None,
-    "lsa_scope": "collection",
-    "lsa_dimensions": 500,
-    "lsa_unit": "paragraphs",
-    "k": "auto",
-    "topics": None,
-    "labels_col": None,
-    "stop_list": "long",
-    "part_words": 0,
-    "unit": "segment-set",
-    "algorithm": "sk-means",
-    "tolerance": 0.8,
-    "fuzzifier": 4.0,
-    "sets": "auto",
-    "min_sets": 4,
-    "sets_col": None,
-    "weighting": "spread",
-    "dimensions": "auto",
-    "split": "distinct",
-    "trials": 10,
-    "refine": True,
-    "mapping": "graded",
-    "force_topic": True,
-    "min_share": 0.1,
-}
+FORMAT = 3
 
 
 class _Newer(Exception):
@@ -84,38 +39,22 @@ def model_files(model: FittedModel) -> dict[str, bytes]:
     return files | {MANIFEST: _json({"format": FORMAT, "segspark": VERSION, **form.facts, "sha256": sums})}
 
 
-def renamed(manifest: bytes, model: FittedModel) -> bytes:
-    """The manifest, in whichever format it is, with the model's topics."""
-    facts = model.stored().facts
-    return _json(json.loads(manifest) | {name: facts[name] for name in ("topics", "edits") if name in facts})
-
-
 def read_model(read: Callable[[str], bytes | None], where: str) -> FittedModel:
     """`read` gives a file's bytes by name, or None if it is missing."""
     if (text := read(MANIFEST)) is None:
         raise ModelError(f"no model at '{where}'; give the model folder that cluster wrote, such as OUT/model")
     try:
-        manifest = _current(json.loads(text))
+        manifest = json.loads(text)
+        if manifest["format"] > FORMAT:
+            raise _Newer(f"it has format {manifest['format']}, and this one reads up to {FORMAT}")
         arrays = dict(pair for name, digest in manifest["sha256"].items() for pair in _columns(read, name, digest))
-        return FittedModel.restored(StoredForm(manifest, arrays), _settings(manifest["settings"]))
+        form = migrated(StoredForm(manifest, arrays))
+        return FittedModel.restored(form, _settings(form.facts["settings"]))
     except _Newer as unknown:
         raise ModelError(f"the model at '{where}' is from a newer release ({unknown}); upgrade segspark") from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"{MANIFEST} lacks {error}" if isinstance(error, KeyError) else error
         raise ModelError(f"the model at '{where}' is damaged ({cause}); copy it again, or fit a new one") from None
-
-
-def _current(manifest: dict[str, Any]) -> dict[str, Any]:
-    """The manifest as this release would write it."""
-    if manifest["format"] > FORMAT:
-        raise _Newer(f"it has format {manifest['format']}, and this one reads up to {FORMAT}")
-    if manifest["format"] == 1:
-        return manifest | {"parts": {name: {"version": 1} for name in PARTS}}
-    for name, part in manifest["parts"].items():
-        known = (PARTS | OPTIONAL_PARTS).get(name)
-        if known is None or part["kind"] not in known.KINDS or part["version"] > known.VERSION:
-            raise _Newer(f"its part '{name}' is '{part['kind']}', version {part['version']}")
-    return manifest
 
 
 def _settings(stored: dict[str, Any]) -> Clustering:
@@ -124,7 +63,7 @@ def _settings(stored: dict[str, Any]) -> Clustering:
         choices = fields[name].metadata["choices"] if name in fields else ()
         if name not in fields or (choices and isinstance(value, str) and value not in choices):
             raise _Newer(f"it has the setting {name} = {value!r}")
-    return Clustering(**WHEN_ABSENT | stored)
+    return Clustering(**stored)
 
 
 def _columns(read: Callable[[str], bytes | None], name: str, digest: str) -> Iterator[tuple[str, pa.Array]]:

@@ -8,7 +8,7 @@ from segspark.files.folders import PARTIAL, Folder
 from segspark.files.layout import CLAIM, MODEL, NEXT
 from segspark.model import FittedModel
 from segspark.store.locks import amending
-from segspark.store.model_format import FILES, MANIFEST, model_files, read_model, renamed
+from segspark.store.model_format import FILES, MANIFEST, model_files, read_model
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -33,10 +33,8 @@ def load_model(folder: Folder, path: str) -> FittedModel:
 
 
 def save_names(model: FittedModel, folder: Folder) -> None:
-    """The model that was loaded from `folder` keeps its format and its arrays."""
-    folder = _model_folder(folder)
-    files = _files(_whole(folder, folder.path)[0])
-    put_model(folder, files | {MANIFEST: renamed(files[MANIFEST], model)})
+    """In place of the model that was loaded from `folder`."""
+    put_model(_model_folder(folder), model_files(model))
 
 
 def put_model(folder: Folder, files: dict[str, bytes]) -> None:

@@ -1,14 +1,28 @@
-"""Paragraphs that recur nearly unchanged, found by MinHash over their runs of three words, or shingles."""
+"""Boilerplate: paragraphs that recur nearly unchanged, found by MinHash over their runs of three words, or shingles."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, look_up, mix, reduce_runs
+from segspark.blocks.arrays import Array, look_up, mix, offsets, owners, reduce_runs
+from segspark.blocks.tally import Tally
 
 BANDS = 4
 _MULTIPLIERS = (mix(np.arange(2 * BANDS + 2)) | np.uint64(1)).astype(np.uint32)
 _NOTHING = 2**32 - 1
+# A paragraph is a repeat if this many documents hold it, and this share of them.
+REPEAT_DOCUMENTS = 5
+_REPEAT_SHARE = 0.002
+MOST_REPEATS = 200_000
+# A repeat is boilerplate in a document that is mostly rarer text. In other documents it marks a copy or a version.
+# One that is in this share of all documents is no version, and needs only a little rarer text around it.
+_WIDESPREAD = 0.2
+_LITTLE_TEXT = 0.2
+_MOST_TEXT = 0.5
+
+MinHash = Callable[[Array, Array], Array]
 
 
 def min_hashes(word_hashes: Array, bounds: Array) -> Array:
@@ -25,7 +39,7 @@ def min_hashes(word_hashes: Array, bounds: Array) -> Array:
 
 
 def whole_min_hashes(word_hashes: Array, bounds: Array) -> Array:
-    """The keys of version 1, each of which pairs two least shingles of the whole text."""
+    """As `min_hashes`, but each key pairs two least shingles of the whole text."""
     shingles, crossing = _shingles(word_hashes), np.concatenate([bounds[1:] - 1, bounds[1:] - 2])
 
     def least(multiplier: np.uint32) -> Array:
@@ -50,13 +64,49 @@ def _keys(first: Array, second: Array, bounds: Array) -> Array:
     return keys
 
 
+# Each scheme's function, and how many bands must match. A model holds no text from which its keys could be made
+# anew, so it names the scheme that made them. A fit uses the first.
+_SCHEMES = {"eighths": (min_hashes, 3), "whole": (whole_min_hashes, 1)}
+
+
 @dataclass(frozen=True)
 class Repeats:
-    """The sorted `keys` that occur in many documents, and in how many."""
+    """The sorted `keys` that occur in many of a collection's `documents`, and the `counts` of those that hold each."""
 
     keys: Array
     counts: Array
+    documents: int
+    scheme: str = "eighths"
 
-    def of(self, fingerprints: Array, bands: int) -> Array:
-        """In how many documents each text occurs, if so many of its `bands` are among the repeats; or else 1."""
-        return np.sort(look_up(self.keys, self.counts, fingerprints, 1), axis=1)[:, -bands]
+    @classmethod
+    def fit(cls, fingerprints: Tally, documents: int) -> "Repeats":
+        common = fingerprints.top(MOST_REPEATS, math.ceil(_REPEAT_SHARE * documents))
+        keys = common.keys.to_numpy()
+        return cls(np.sort(keys), common.counts[np.argsort(keys)], documents)
+
+    @property
+    def min_hash(self) -> MinHash:
+        return _SCHEMES[self.scheme][0]
+
+    def copies(self, fingerprints: Array) -> Array:
+        """(texts,): in how many documents each text occurs, which is 1 unless it is a repeat."""
+        matching_bands = _SCHEMES[self.scheme][1]
+        return np.sort(look_up(self.keys, self.counts, fingerprints, 1), axis=1)[:, -matching_bands]
+
+    def are_boilerplate(self, copies: Array, words: Array, bounds: Array) -> Array:
+        """(pieces,) booleans, from each piece's `copies` and length. Document d is `bounds[d]:bounds[d + 1]`."""
+        if not (copies > 1).any():
+            return copies > 1
+        needed = np.where(copies >= _WIDESPREAD * self.documents, _LITTLE_TEXT, _MOST_TEXT)
+        length = reduce_runs(np.add, words, bounds)[owners(bounds)]
+        return (copies > 1) & (_rarer_words(copies, words, bounds) >= needed * length)
+
+
+def _rarer_words(copies: Array, words: Array, bounds: Array) -> Array:
+    """For each piece, the words of its document that lie in pieces with under half as many copies."""
+    document = owners(bounds)
+    # With each document's pieces in the order of their copies, the rarer ones are those before some place.
+    first = document * (copies.max() + 1)
+    order = np.argsort(first + copies)
+    before = offsets(words[order])
+    return before[np.searchsorted((first + copies)[order], first + -(-copies // 2))] - before[bounds[document]]

@@ -1,25 +1,21 @@
 """Documents to paragraphs or sentences, with their words. This needs nothing from the collection."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, look_up, mix, offsets, owners, places, ranges, reduce_runs
+from segspark.blocks.arrays import Array, mix, offsets, owners, places, ranges, reduce_runs
 from segspark.blocks.documents import Documents
 from segspark.blocks.intake import counts_in
 from segspark.blocks.strings import hash_strings
-from segspark.segmentation.constraints import INSIDE_APPEAL, PARAGRAPH_APPEAL, UNLIMITED, Constraints, heading_appeal
-from segspark.settings.method import BY_PARAGRAPH, Segmenting
-from segspark.text.boilerplate import BANDS, min_hashes, whole_min_hashes
+from segspark.settings.method import BY_PARAGRAPH, WHOLE, Segmenting
+from segspark.text.boilerplate import BANDS, MinHash, min_hashes
 from segspark.text.sections import Outline, headings_in, positions
 from segspark.text.sentences import Offsets
 from segspark.text.splitter import Splitter
 from segspark.text.words import Tokens, tokenize
-from segspark.topics.guided.classes import labels_in
 
 # The segmenter `long-paragraphs` cuts a paragraph of more words; and a document's only one from the second number.
 OVERLONG_WORDS = 600
@@ -31,13 +27,14 @@ LEAST_SENTENCES = 10
 class Pieces:
     """Paragraphs, sentences or segments: document d has the pieces `bounds[d]:bounds[d + 1]`, at least one.
 
-    For each document: its id, its time, its `labels`, a hash of its words (`keys`), and the counts `given` in its
-    columns. For each piece: its offsets and its length in `words`.
+    ids, times, labels: (documents,). Only a fit with a column of labels has those.
+    keys: (documents,), a hash of each document's words, by which samples are drawn.
+    given: for each column of counts that the settings name, its (documents,) numbers.
+    starts, ends, words: (pieces,) offsets in the document, and lengths in words.
     """
 
     ids: pa.Array
     times: pa.Array
-    labels: pa.Array
     keys: Array
     given: dict[str, Array]
     outline: Outline
@@ -45,6 +42,7 @@ class Pieces:
     starts: Array
     ends: Array
     words: Array
+    labels: pa.Array | None = None
 
     def joined(self, runs: Array) -> "Pieces":
         """Each run of pieces `runs[i]:runs[i + 1]` as one. No run crosses documents."""
@@ -56,8 +54,12 @@ class Pieces:
             words=reduce_runs(np.add, self.words, runs),
         )
 
+    def documents(self) -> Array:
+        """(pieces,): the number of each piece's document in the block."""
+        return owners(self.bounds)
+
     def positions(self) -> Array:
-        return positions(owners(self.bounds), self.starts)
+        return positions(self.documents(), self.starts)
 
     def sections(self) -> pa.Array:
         """The path of headings under which each piece starts."""
@@ -76,9 +78,11 @@ class Pieces:
 class Parsed:
     """The pieces that segments are made of, with their words as `tokens`.
 
-    `stretches` and `paragraphs` are bounds of runs of pieces. The segmenter is given one stretch at a time, so a
-    stretch of one piece is a segment as it stands. Each piece has the `fingerprints` of its paragraph. There are
-    `constraints` on the pieces if the user asked for sizes or a count, or a document has headings.
+    stretches: bounds of the runs of pieces that the segmenter is given. A stretch of one piece is a segment already.
+    paragraphs: bounds of the runs of pieces that make a paragraph.
+    fingerprints: (pieces, BANDS), the MinHash of each piece's paragraph, by which boilerplate is found.
+    paragraph_starts: the `positions` at which the author began a paragraph.
+    user_words: (pieces, 2), as `Splitter.words` gives them, if the settings limit the size or number of segments.
     """
 
     pieces: Pieces
@@ -86,64 +90,48 @@ class Parsed:
     stretches: Array
     paragraphs: Array
     fingerprints: Array
-    constraints: Constraints | None = None
-
-
-class _Layout(NamedTuple):
-    """As in Parsed. The runs of pieces that are `fingerprinted` are paragraphs with the fragments that join them."""
-
-    pieces: Pieces
-    tokens: Tokens
-    stretches: Array
-    paragraphs: Array
-    fingerprinted: Array
-
-
-def parse(documents: Documents, settings: Segmenting, version: int) -> Parsed:
-    """`version` is that of the model's terms.
-
-    Version 1 has its own splitter and fingerprints, sees no paragraphs in text that it reads by sentences, and gives
-    the segmenter no constraints.
-    """
-    texts, least = documents.texts(), 0 if version == 1 else settings.least_words
-    headings = headings_in(documents, texts)
-    splitters = [Splitter(text, own, least, settings.max_words) for text, own in zip(texts, headings, strict=True)]
-    by_sentence = settings.cutting not in BY_PARAGRAPH and not settings.whole_documents
-    whole = settings.whole_documents or (by_sentence and version == 1)
-    paragraphs = [each.whole() if whole else each.paragraphs() for each in splitters]
-    lay_out = _sentences if by_sentence else _paragraphs
-    layout = lay_out(documents, Outline.of(texts, headings), splitters, paragraphs, settings)
-    parsed = _hashed(layout, settings, whole_min_hashes if version == 1 else min_hashes)
-    if not by_sentence and not whole:
-        parsed = _with_long_paragraphs_opened(parsed, splitters, settings)
-    if version == 1 or whole:
-        return parsed
-    return replace(parsed, constraints=_constraints(parsed.pieces, splitters, paragraphs, settings))
+    paragraph_starts: Array
+    user_words: Array | None = None
 
 
 _Spans = list[list[Offsets]]
 
 
-def _sentences(
-    documents: Documents, outline: Outline, splitters: list[Splitter], found: _Spans, settings: Segmenting
-) -> _Layout:
-    """Each sentence is a piece, and each document a stretch."""
+def parse(documents: Documents, settings: Segmenting, min_hash: MinHash = min_hashes) -> Parsed:
+    texts = documents.texts()
+    headings = headings_in(documents, texts)
+    splitters = [
+        Splitter(text, own, settings.least_words, settings.max_words) for text, own in zip(texts, headings, strict=True)
+    ]
+    paragraphs = [each.whole() if settings.cutting == WHOLE else each.paragraphs() for each in splitters]
+    by_sentence = settings.cutting not in (*BY_PARAGRAPH, WHOLE)
+    spans, runs = _sentences(splitters, paragraphs, settings) if by_sentence else (paragraphs, None)
+    pieces, tokens = _tokenized(documents, Outline.of(texts, headings), splitters, spans, settings)
+    if runs is not None:  # each document is a stretch of sentences
+        stretches, starts = pieces.bounds, pieces.positions()[runs[:-1]]
+        fingerprinted = runs[_join_fragments(pieces.joined(runs), splitters, settings)]
+    else:  # each paragraph, with the fragments that join it, is a piece and a stretch
+        starts, joined = pieces.positions(), _join_fragments(pieces, splitters, settings)
+        pieces, tokens = pieces.joined(joined), tokens.joined(joined)
+        stretches = runs = fingerprinted = np.arange(len(joined))
+
+    hashes = hash_strings(tokens.lexicon).take(tokens.ids)
+    fingerprints = np.zeros((len(pieces.words), BANDS), np.uint64)
+    if settings.boilerplate:
+        fingerprints = min_hash(hashes.astype(np.uint32), tokens.bounds[fingerprinted])[owners(fingerprinted)]
+    pieces = replace(pieces, keys=_document_keys(pieces, reduce_runs(np.add, hashes, tokens.bounds), settings.seed))
+    parsed = Parsed(pieces, tokens, stretches, runs, fingerprints, starts)
+    if settings.cutting in BY_PARAGRAPH:
+        parsed = _with_long_paragraphs_opened(parsed, splitters, settings)
+    sized = settings.least_words or settings.max_words or settings.counted
+    return replace(parsed, user_words=_user_words(parsed.pieces, splitters)) if sized else parsed
+
+
+def _sentences(splitters: list[Splitter], paragraphs: _Spans, settings: Segmenting) -> tuple[_Spans, Array]:
+    """Each document's sentences, and the bounds of the runs of them that are paragraphs."""
     lines = settings.sentences == "lines"
-    nested = [[each.sentences(*span, lines) for span in spans] for each, spans in zip(splitters, found, strict=True)]
-    pieces, tokens = _tokenized(documents, outline, splitters, [list(chain(*each)) for each in nested], settings)
-    paragraphs = offsets([len(paragraph) for document in nested for paragraph in document])
-    runs = paragraphs[_join_fragments(pieces.joined(paragraphs), splitters, settings)]
-    return _Layout(pieces, tokens, pieces.bounds, paragraphs, runs)
-
-
-def _paragraphs(
-    documents: Documents, outline: Outline, splitters: list[Splitter], found: _Spans, settings: Segmenting
-) -> _Layout:
-    """Each paragraph, with the fragments that join it, is a piece and a stretch."""
-    pieces, tokens = _tokenized(documents, outline, splitters, found, settings)
-    runs = _join_fragments(pieces, splitters, settings)
-    each = np.arange(len(runs))
-    return _Layout(pieces.joined(runs), tokens.joined(runs), each, each, each)
+    nested = [[each.sentences(*span, lines) for span in own] for each, own in zip(splitters, paragraphs, strict=True)]
+    return [list(chain(*document)) for document in nested], offsets(list(map(len, chain(*nested))))
 
 
 def _tokenized(
@@ -154,8 +142,13 @@ def _tokenized(
     ids, times = (documents.table[name].combine_chunks() for name in ("doc_id", "time"))
     given = {column: counts_in(documents, column) for column in settings.count_columns}
     bounds = offsets([len(spans) for spans in found])
-    labels, words = labels_in(documents, settings.label_column), np.diff(tokens.bounds)
-    return Pieces(ids, times, labels, np.zeros(0), given, outline, bounds, starts, ends, words), tokens
+    return Pieces(ids, times, np.zeros(0), given, outline, bounds, starts, ends, np.diff(tokens.bounds)), tokens
+
+
+def _document_keys(pieces: Pieces, piece_hashes: Array, seed: int) -> Array:
+    """From the words and their order, so that no way of saving a text changes what is sampled."""
+    keys = reduce_runs(np.add, mix(piece_hashes + places(pieces.bounds).astype(np.uint64)), pieces.bounds)
+    return mix(keys + np.asarray(sum(pieces.given.values()), np.uint64), seed)
 
 
 def _join_fragments(pieces: Pieces, splitters: list[Splitter], settings: Segmenting) -> Array:
@@ -192,46 +185,9 @@ def _user_words(pieces: Pieces, splitters: list[Splitter]) -> Array:
     return np.concatenate([np.zeros((0, 2), np.int64), *map(Splitter.words, splitters, spans)])
 
 
-def _constraints(
-    pieces: Pieces, splitters: list[Splitter], paragraphs: _Spans, settings: Segmenting
-) -> Constraints | None:
-    limited, headed = bool(settings.least_words or settings.max_words), [bool(each.headings) for each in splitters]
-    if not (limited or settings.counted or any(headed)):
-        return None
-    sized = limited or settings.counted
-    opens, closes = _user_words(pieces, splitters).T if sized else np.zeros((2, len(pieces.words)), np.int64)
-    at, outline, counts = pieces.positions(), pieces.outline, np.array(list(map(len, paragraphs)), np.int64)
-    starts = np.array([start for spans in paragraphs for start, _ in spans], np.int64)
-    opening = np.isin(at, positions(owners(offsets(counts)), starts))
-    # Where only the words decide, paragraphs have no say either.
-    appeal = PARAGRAPH_APPEAL * (opening & (limited | np.array(headed, bool))[owners(pieces.bounds)])
-    if settings.max_words:
-        runs = np.flatnonzero(np.append(opening | (places(pieces.bounds) == 0), True))
-        fits = (closes[runs[1:] - 1] - opens[runs[:-1]] <= settings.max_words)[owners(runs)]
-        appeal[fits & ~opening & (counts > 1)[owners(pieces.bounds)]] = INSIDE_APPEAL
-    depth = look_up(outline.starts, outline.depths, at, 0)
-    appeal = np.where(depth > 0, heading_appeal(depth), appeal)
-    return Constraints(opens, closes, appeal, settings.least_words, settings.max_words or UNLIMITED)
-
-
-def _hashed(layout: _Layout, settings: Segmenting, fingerprint: Callable[[Array, Array], Array]) -> Parsed:
-    pieces, tokens, stretches, paragraphs, fingerprinted = layout
-    hashes, fingerprints = (
-        hash_strings(tokens.lexicon).take(tokens.ids),
-        np.zeros((len(pieces.words), BANDS), np.uint64),
-    )
-    if settings.boilerplate:
-        fingerprints = fingerprint(hashes.astype(np.uint32), tokens.bounds[fingerprinted])[owners(fingerprinted)]
-    # Keys come from the words and their order, so that no way of saving a text changes what is sampled.
-    bags = reduce_runs(np.add, hashes, tokens.bounds)
-    keys = reduce_runs(np.add, mix(bags + places(pieces.bounds).astype(np.uint64)), pieces.bounds)
-    keys = mix(keys + np.asarray(sum(pieces.given.values()), np.uint64), settings.seed)
-    return Parsed(replace(pieces, keys=keys), tokens, stretches, paragraphs, fingerprints)
-
-
 def _with_long_paragraphs_opened(parsed: Parsed, splitters: list[Splitter], settings: Segmenting) -> Parsed:
     """Each long paragraph that has enough sentences, and each that is over the maximum, becomes a stretch of them."""
-    pieces, document = parsed.pieces, owners(parsed.pieces.bounds)
+    pieces, document = parsed.pieces, parsed.pieces.documents()
     limit = np.where(np.diff(pieces.bounds) == 1, UNBROKEN_WORDS, OVERLONG_WORDS)[document]
     long, over = (pieces.words > limit) & (settings.cutting == "long-paragraphs"), np.zeros(len(document), bool)
     if settings.max_words:
@@ -259,4 +215,4 @@ def _with_long_paragraphs_opened(parsed: Parsed, splitters: list[Splitter], sett
         words=np.append(pieces.words, np.diff(tokens.bounds))[rows],
     )
     tokens = (parsed.tokens + tokens).take(rows)
-    return Parsed(pieces, tokens, stretches, stretches, parsed.fingerprints[owners(stretches)])
+    return Parsed(pieces, tokens, stretches, stretches, parsed.fingerprints[owners(stretches)], parsed.paragraph_starts)

@@ -26,10 +26,15 @@ def positions(document: Array, offset: Array) -> Array:
     return (document.astype(np.int64) << 32) + offset
 
 
+def documents_at(at: Array) -> Array:
+    """The document of each position."""
+    return at >> 32
+
+
 def in_force(marks: Array, at: Array) -> pa.Array:
     """For each of the positions `at`, the number of the last of the `marks` up to it in its document, or null."""
     last = np.searchsorted(marks, at, "right") - 1
-    return pa.array(last, mask=np.append(marks, -1)[last] >> 32 != at >> 32)
+    return pa.array(last, mask=documents_at(np.append(marks, -1)[last]) != documents_at(at))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from segspark.blocks.arrays import mix, owners
+from segspark.blocks.arrays import mix
 from segspark.blocks.matrices import one_hot
 from segspark.blocks.protocol import Blocks
 from segspark.clustering import rules
@@ -19,6 +19,7 @@ from segspark.clustering.sets import SegmentSets
 from segspark.errors import InputError, SettingsError
 from segspark.model import FittedModel
 from segspark.settings.files import name_key
+from segspark.topics.assignment import Passages
 from segspark.topics.centroids import Topic
 from segspark.topics.edits import EditStep
 
@@ -93,7 +94,7 @@ def _merged(parts: list[Topic]) -> Topic:
 
 def _split(model: FittedModel, sets: Blocks[SegmentSets], topic: int, parts: int) -> FittedModel:
     """By k-means on a sample of the topic's passages. The heaviest part comes first."""
-    sample = Points.sample_of(sets.map_with(_passages_of, model, model.shown.index(model.topic(topic))))
+    sample = Points.sample_of(sets.map_with(_passages_of, model, topic))
     if (most := sample.distinct() if len(sample) else 0) >= parts:
         growth = Growth(model.settings.trials, model.settings.seed)
         tree = best_start(sets.engine, sample, parts, growth, rules.nearest)
@@ -113,13 +114,9 @@ def _with_split(model: FittedModel, topic: int, paths: Sequence[str], centroids:
     return replace(model, topics=topics, edits=model.edits.then(EditStep((topic,), parts, centroids)))
 
 
-def _passages_of(sets: SegmentSets, model: FittedModel, place: int) -> Points:
-    passages, pieces = model.space.apply(sets), sets.segments.pieces
-    scores = model.scores_of(passages)
-    rows = scores.rows[scores.best == place]
-    segment, group = passages.segment[rows], passages.group[rows]
-    keys = mix(
-        pieces.part_keys(pieces.bounds)[segment]
-        + (group - sets.bounds[owners(pieces.bounds)[segment]]).astype(np.uint64)
-    )
-    return Points.of(passages.vectors[rows], np.sqrt(pieces.words[segment]) / sets.segments.repeats[segment], keys)
+def _passages_of(sets: SegmentSets, model: FittedModel, topic: int) -> Points:
+    passages, pieces = Passages.of(sets, model.space), sets.segments.pieces
+    rows = np.flatnonzero(model.assigned(passages).best == topic)
+    segment, set_number = passages.segment[rows], (passages.group - sets.bounds[passages.documents()])[rows]
+    keys = mix(pieces.part_keys(pieces.bounds)[segment] + set_number.astype(np.uint64))
+    return Points.of(passages.vectors[rows], np.sqrt(pieces.words[segment]) / sets.segments.copies[segment], keys)

@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, offsets, owners, places, ranges, snap
+from segspark.blocks.arrays import Array, Csr, offsets, places, ranges, snap
 from segspark.blocks.documents import Documents
 from segspark.blocks.excerpts import with_text
 from segspark.blocks.matrices import WEIGHT_BITS, one_hot, with_values
@@ -26,7 +26,7 @@ from segspark.topics.labels import (
     least_documents,
     phrased,
 )
-from segspark.topics.memberships import Members
+from segspark.topics.memberships import Members, example_weights
 from segspark.topics.sizes import TopicSizes
 
 EXAMPLES = 5
@@ -53,24 +53,16 @@ class TopicContents:
 
     @classmethod
     def of(cls, members: Members) -> "TopicContents":
-        segments, k = members.sets.segments, members.shares.shape[1]
-        pieces, row, topic = segments.pieces, members.segment, members.best
-        original = snap(1 / segments.repeats[row], WEIGHT_BITS)
-        document = owners(pieces.bounds)[row]
-        # A share is the passages that one document has in one topic.
-        shares, share = np.unique(document.astype(np.int64) * k + topic, return_inverse=True)
-        present = with_values(segments.counts, np.ones(segments.counts.nnz))
-        by_share = Csr((original, (share, row)), shape=(len(shares), present.shape[0])) @ present
-        to_topics = one_hot(shares % k, k).T.tocsr()
-        merit = members.merit() - (original < 1)
-        order = np.lexsort((-merit, share))
-        rank = places(offsets(np.bincount(share)))
-        columns = {"topic": topic, "merit": merit, "key": pieces.keys[document], "doc_id": pieces.ids.take(document)}
-        best = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(order)
-        best = best.append_column("rank", pa.array(rank))
-        once = with_values(by_share, np.minimum(by_share.data, 1))
-        passages, documents = ((to_topics @ each)[:, :LABEL_TERMS] for each in (by_share, once))
-        return cls(TopicSizes.of(members), passages, documents, _best(best, k))
+        segments, k = members.sets.segments, len(members.ids)
+        weights = snap(1 / segments.copies[members.segment], WEIGHT_BITS)
+        document = segments.pieces.documents()[members.segment]
+        # A cell holds the passages that one document has in one topic.
+        cells, cell = np.unique(document.astype(np.int64) * k + members.best, return_inverse=True)
+        has_term = with_values(segments.counts, np.ones(segments.counts.nnz))
+        by_cell = Csr((weights, (cell, members.segment)), shape=(len(cells), has_term.shape[0])) @ has_term
+        once, to_topics = with_values(by_cell, np.minimum(by_cell.data, 1)), one_hot(cells % k, k).T.tocsr()
+        passages, documents = ((to_topics @ each)[:, :LABEL_TERMS] for each in (by_cell, once))
+        return cls(TopicSizes.of(members), passages, documents, _best(_ranked(members, cell), k))
 
     def __add__(self, other: "TopicContents") -> "TopicContents":
         best = _best(pa.concat_tables([self.best, other.best]), self.passages.shape[0])
@@ -123,16 +115,16 @@ def _phrases(
     least = [least_documents(members) for members in contents.sizes.documents.tolist()]
     # Copies add up to a little more or less than one document.
     attested = [row.indices[row.data > count - 0.5] for row, count in zip(contents.documents, least, strict=True)]
-    by_merit: dict[int, Array] = {}
+    ranked: dict[int, Array] = {}
     for rivals in _rivals(model.shown):
         counts, own = contents.passages[rivals], [attested[place] for place in rivals]
-        by_merit |= zip(rivals, distinctive_terms(counts, own, model.space.weights > 0, glossary.general), strict=True)
+        ranked |= zip(rivals, distinctive_terms(counts, own, model.space.uses_terms(), glossary.general), strict=True)
     phrases = {}
     for place in places:
         rows = by_topic[place]
         wording = Wording([row["text"] for row in rows], [row["doc_id"] for row in rows], least[place])
         stopped = foreign_words(wording.passages, native, foreign) if foreign else set()
-        phrases[place] = phrased(by_merit[place], wording, glossary, stopped)
+        phrases[place] = phrased(ranked[place], wording, glossary, stopped)
     return phrases
 
 
@@ -151,9 +143,24 @@ def _examples(passages: list[dict]) -> list[dict]:
     return list(by_document.values())[:EXAMPLES]
 
 
+def _ranked(members: Members, cell: Array) -> pa.Table:
+    """A row for each passage, with its weight as an example and its `rank` by that in its cell. Copies come last."""
+    segments, row = members.sets.segments, members.segment
+    pieces, document = segments.pieces, segments.pieces.documents()[row]
+    weight = example_weights(members.score, pieces.words[row]) - (segments.copies[row] > 1)
+    columns = {
+        "topic": members.best,
+        "weight": weight,
+        "key": pieces.keys[document],
+        "doc_id": pieces.ids.take(document),
+    }
+    table = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(np.lexsort((-weight, cell)))
+    return table.append_column("rank", pa.array(places(offsets(np.bincount(cell)))))
+
+
 def _best(passages: pa.Table, k: int) -> pa.Table:
-    order = ("topic", "rank", "merit", "key", "doc_id")
-    passages = passages.sort_by([(name, "descending" if name == "merit" else "ascending") for name in order])
+    order = ("topic", "rank", "weight", "key", "doc_id")
+    passages = passages.sort_by([(name, "descending" if name == "weight" else "ascending") for name in order])
     sizes = np.bincount(passages["topic"].to_numpy(), minlength=k)
     limit = min(max(_CANDIDATES // k, _LEAST_A_TOPIC), _MOST_A_TOPIC)
     return passages.take(ranges(offsets(sizes)[:-1], np.minimum(sizes, limit)))

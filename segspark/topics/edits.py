@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, owners
-from segspark.blocks.matrices import Matrix, row_dots, stack, transposed
+from segspark.blocks.matrices import Matrix, canonical, dense, stack, transposed, with_values
 from segspark.blocks.stored import StoredForm, sparse_columns
 from segspark.clustering.points import nearest_rows
-from segspark.space.vectors import SpacePart
-from segspark.topics.centroids import Scores, Topic, TopicsPart
+from segspark.space.vectors import Space
+from segspark.topics.assignment import Assignment, Passages, as_score
+from segspark.topics.centroids import Topic
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,39 @@ class EditStep:
     def fate(self) -> str:
         return "split" if self.centroids is not None else "merged" if self.results else "dropped"
 
+    def apply(self, passages: Passages, assignment: Assignment) -> Assignment:
+        """This edit as a step of assignment. A dropped topic keeps its passages, and is only not shown."""
+        if not self.results:
+            return assignment
+        best, score = self._routed(assignment.best, np.arange(len(passages)), passages), assignment.score.copy()
+        if self.centroids is not None:  # the parts of a split have centroids of their own
+            for place, topic in enumerate(self.results):
+                rows = np.flatnonzero(best == topic.id)
+                score[rows] = as_score(passages.vectors[rows] @ dense(self.centroids[[place]])[0])
+        degrees, binding = (self._moved(each, passages) for each in (assignment.degrees, assignment.binding))
+        return replace(assignment, best=best, score=score, degrees=degrees, binding=binding)
+
+    def _routed(self, ids: Array, rows: Array, passages: Passages) -> Array:
+        """What the topic `ids[i]` becomes in the passage `rows[i]`: in a split, the part that is nearest."""
+        ids, at, parts = ids.copy(), np.flatnonzero(np.isin(ids, self.sources)), [topic.id for topic in self.results]
+        if self.centroids is None or not len(at):
+            ids[at] = parts[0]
+        else:
+            ids[at] = np.take(parts, nearest_rows(passages.vectors[rows[at]], transposed(self.centroids)))
+        return ids
+
+    def _moved(self, degrees: Csr, passages: Passages) -> Csr:
+        """(passages, ids). Merged topics may overlap, and a word counts once, so no degree passes 1."""
+        ids = self._routed(degrees.indices, owners(degrees.indptr), passages)
+        moved = canonical(Csr((degrees.data, ids, degrees.indptr), degrees.shape))
+        return with_values(moved, np.minimum(moved.data, 1))
+
 
 @dataclass(frozen=True)
 class Edits:
     """Steps in the order in which they were made. Each may work on the results of those before it."""
 
-    KINDS: ClassVar = ("steps",)
-    VERSION: ClassVar = 1
-
     steps: tuple[EditStep, ...] = ()
-    version: int = VERSION
-    kind: ClassVar = "steps"
 
     def __bool__(self) -> bool:
         return bool(self.steps)
@@ -91,30 +114,6 @@ class Edits:
 
         return replace(self, steps=tuple(map(pruned, self.steps)))
 
-    def apply(self, scores: Scores, vectors: Matrix, topics: TopicsPart) -> Scores:
-        """`vectors` are those of all passages. A dropped topic keeps a column, after those of the shown ones."""
-        if not self:
-            return scores
-        fitted, shown = np.array([topic.id for topic in topics]), [topic.id for topic in self.shown(topics.topics)]
-        columns = [*shown, *np.setdiff1d(np.arange(topics.next_id), shown)]
-        place, rows = np.argsort(columns), scores.rows[owners(scores.degrees.indptr)]
-        best, score = self._routed(fitted[scores.best], scores.rows, vectors, scores.score)
-        entries, _ = self._routed(fitted[scores.degrees.indices], rows, vectors, np.zeros(len(rows)))
-        return replace(scores, best=place[best], score=score, edited=(place[entries], len(columns), len(shown)))
-
-    def _routed(self, ids: Array, rows: Array, vectors: Matrix, cosines: Array) -> tuple[Array, Array]:
-        """What topic `ids[i]` has become for the passage `rows[i]`. A split gives it a new cosine."""
-        cosines = cosines.copy()
-        for step in (step for step in self.steps if step.results):
-            at, targets = np.flatnonzero(np.isin(ids, step.sources)), np.array([topic.id for topic in step.results])
-            if step.centroids is None or not len(at):
-                ids[at] = targets[0]
-                continue
-            nearest = nearest_rows(own := vectors[rows[at]], transposed(step.centroids))
-            ids[at] = targets[nearest]
-            cosines[at] = row_dots(own, step.centroids[nearest]).astype(np.float64).clip(-1, 1).round(4)
-        return ids, cosines
-
     def stored(self) -> StoredForm:
         steps = [
             {"fate": step.fate, "sources": list(step.sources), "results": list(map(asdict, step.results))}
@@ -124,16 +123,15 @@ class Edits:
         return StoredForm({"edits": steps}, sparse_columns("splits", stack(centroids)) if centroids else {})
 
     @classmethod
-    def restored(cls, form: StoredForm, version: int, space: SpacePart) -> "Edits":
+    def restored(cls, form: StoredForm, space: Space) -> "Edits":
         def steps() -> Iterator[EditStep]:
             first = 0
             for step in form.facts["edits"]:
                 results, centroids = tuple(map(Topic.restored, step["results"])), None
                 if step["fate"] == "split":
-                    rows: Csr = form.rows("splits", space.dimensions)[first : (first := first + len(results))]
-                    if rows.shape[0] != len(results):
+                    centroids = space.restored_vectors(form, "splits")[first : (first := first + len(results))]
+                    if centroids.shape[0] != len(results):
                         raise ValueError("it does not have a centroid for each part of a split")
-                    centroids = rows if space.basis is None else rows.toarray()
                 yield EditStep(tuple(step["sources"]), results, centroids)
 
-        return cls(tuple(steps()), version)
+        return cls(tuple(steps()))

@@ -65,11 +65,11 @@ def distinctive_terms(counts: Csr, attested: Sequence[Array], usable: Array, gen
     for row, allowed in zip(counts, attested, strict=True):
         terms, p = row.indices, np.maximum(row.data, 1e-30) / max(row.data.sum(), 1e-30)
         # The second term breaks ties, as when there is one topic.
-        merit = p * np.log(p / overall[terms]) + 1e-9 * p * ~general[terms]
-        merit *= np.where(general[terms] & (merit > 0), row.data / totals[terms], 1)
+        score = p * np.log(p / overall[terms]) + 1e-9 * p * ~general[terms]
+        score *= np.where(general[terms] & (score > 0), row.data / totals[terms], 1)
         kept = np.isin(terms, allowed) | (len(allowed) == 0)
-        terms, merit = terms[kept], merit[kept]
-        ranked.append(terms[np.lexsort((terms, -merit, ~usable[terms]))])
+        terms, score = terms[kept], score[kept]
+        ranked.append(terms[np.lexsort((terms, -score, ~usable[terms]))])
     return ranked
 
 

@@ -1,18 +1,16 @@
-"""Back to the documents: from scored passages to each document's shares, and to the rows of both tables."""
+"""Back to the documents: from assigned passages to each document's shares, and to the rows of the tables."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, distinct, first_best, owners, reduce_runs, run_bounds, snap
+from segspark.blocks.arrays import Array, Csr, distinct, owners, reduce_runs, snap
 from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows, with_values
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.clustering.mapping import TopicMapping
 from segspark.clustering.sets import SegmentSets
-from segspark.space.vectors import Passages
-from segspark.topics.centroids import Scores, Topic
+from segspark.topics.assignment import NO_TOPIC, Assignment, Passages
 
 _BITS = 20
 # A passage of fewer words shows its topic less well.
@@ -21,109 +19,118 @@ _FULL_WORDS = 60
 
 @dataclass(frozen=True)
 class Members:
-    """Passage i is segment `segment[i]` as a member of set `group[i]`, and is about the topic in place `best[i]`.
+    """A block's result. Topics go by their places in `ids`, and only the passages that have one of those are here.
 
-    Only passages with a topic are here. `all_shares` is (documents, topics), and `shares` keeps those of its entries
-    that make a membership. `evidence` has the segment that best shows each of all shares, and `degrees` is (passages,
-    topics). `unrelated` counts the passages on none of the subjects, and `dropped` has the segments of dropped topics.
+    segment, group, best, score: (passages,), each one's segment, set, topic and cosine.
+    degrees: (passages, topics).
+    shares: (documents, topics). `memberships` keeps those of its entries that make a member.
+    evidence: for each entry of `shares`, the segment that best shows it.
+    outliers: the number of passages on none of the subjects. dropped: the segments of topics that the user dropped.
     """
 
     sets: SegmentSets
+    ids: Array
     segment: Array
     group: Array
     best: Array
     score: Array
     degrees: Csr
-    all_shares: Csr
     shares: Csr
+    memberships: Csr
     evidence: Array
-    unrelated: int
+    outliers: int
     dropped: Array
 
     @classmethod
-    def of(cls, passages: Passages, scores: Scores, mapping: TopicMapping) -> "Members":
-        """Dropped topics take their shares like any other, and only then go, so that the rest gain nothing."""
-        pieces, segment = passages.sets.segments.pieces, passages.segment[scores.rows]
-        all_shares, shares = (matrix[:, : scores.shown] for matrix in _shares(passages, scores, mapping))
-        degrees, kept = scores.placed(scores.degrees.data)[:, : scores.shown], scores.best < scores.shown
-        # The passage that shows a topic is one that has it, if there is any.
-        passage, merit = owners(degrees.indptr), _merit(scores.score, pieces.words[segment])
-        cell = owners(pieces.bounds)[segment[passage]] * scores.shown + degrees.indices
-        order = np.argsort(cell, kind="stable")
-        runs, has = run_bounds(cell[order], np.array([0, len(cell)])), scores.best[passage] == degrees.indices
-        rivals = has[order] == reduce_runs(np.maximum, has[order], runs)[owners(runs)]
-        shown = order[first_best(np.where(rivals, (degrees.data * merit[passage])[order], -np.inf), runs)]
-        evidence = segment[passage[shown[np.searchsorted(cell[shown], _cells(all_shares))]]]
+    def of(cls, passages: Passages, assignment: Assignment, ids: Array, mapping: TopicMapping) -> "Members":
+        """`ids` are the topics to show. Dropped ones take their shares first, so that the rest gain nothing."""
+        pieces, document = passages.sets.segments.pieces, passages.documents()
+        to_documents = one_hot(document, len(pieces.keys)).T.tocsr()
+        shares = document_shares(passages, assignment, to_documents)
+        memberships = large_enough(shares, to_documents @ assignment.binding, mapping)
+        shares, memberships, degrees = (_columns(each, ids) for each in (shares, memberships, assignment.degrees))
+
+        place = np.full(assignment.degrees.shape[1] + 1, NO_TOPIC)
+        place[ids] = np.arange(len(ids))
+        best, segment = place[assignment.best], passages.segment
+        weights = scale_rows(degrees, example_weights(assignment.score, pieces.words[segment]))
+        kept, assigned = best != NO_TOPIC, assignment.best != NO_TOPIC
         return cls(
             passages.sets,
+            ids,
             segment[kept],
-            passages.group[scores.rows[kept]],
-            scores.best[kept],
-            scores.score[kept],
+            passages.group[kept],
+            best[kept],
+            assignment.score[kept],
             degrees[kept],
-            all_shares,
             shares,
-            evidence,
-            unrelated=len(passages.segment) - len(segment),
-            dropped=np.setdiff1d(distinct(segment), distinct(segment[kept]), assume_unique=True),
+            memberships,
+            evidence=segment[best_passages(weights, best, document, shares)],
+            outliers=int((~assigned).sum()),
+            dropped=np.setdiff1d(distinct(segment[assigned]), distinct(segment[kept]), assume_unique=True),
         )
 
-    def merit(self) -> Array:
-        """How well each passage shows its topic."""
-        return _merit(self.score, self.sets.segments.pieces.words[self.segment])
+    def tables(self) -> Tables:
+        pieces, shares, shown = self.sets.segments.pieces, self.shares, self.evidence
+        document = owners(shares.indptr)
+        columns = [pieces.ids.take(document), self.ids[shares.indices], shares.data, pieces.times.take(document)]
+        table = pa.table([*columns, pieces.starts[shown], pieces.ends[shown]], schema=MEMBERSHIPS)
+        is_member = np.isin(_cells(shares), _cells(self.memberships))
+        return {"memberships": table.filter(is_member), "shares": table, "passages": self._passage_rows()}
 
-    def tables(self, topics: Sequence[Topic]) -> Tables:
-        pieces, shares = self.sets.segments.pieces, self.all_shares
-        ids, owner, shown = np.array([topic.id for topic in topics], np.int32), owners(shares.indptr), self.evidence
-        columns = [pieces.ids.take(owner), ids[shares.indices], shares.data, pieces.times.take(owner)]
-        all_shares = pa.table([*columns, pieces.starts[shown], pieces.ends[shown]], schema=MEMBERSHIPS)
-        is_member = np.isin(_cells(shares), _cells(self.shares))
-
-        # A segment without a topic is a passage too, with nulls.
-        segment = np.append(self.segment, np.flatnonzero(np.bincount(self.segment, minlength=len(pieces.words)) == 0))
+    def _passage_rows(self) -> pa.Table:
+        """In reading order. A segment without a topic has a row too, with nulls."""
+        pieces, document = self.sets.segments.pieces, self.sets.segments.pieces.documents()
+        without_topic = np.flatnonzero(np.bincount(self.segment, minlength=len(pieces.words)) == 0)
+        segment = np.append(self.segment, without_topic)
         order = np.argsort(segment, kind="stable")
-        known = pa.array(order, mask=order >= len(self.segment))
-        segment, document = segment[order], owners(pieces.bounds)
-        number = (self.group - self.sets.bounds[document[self.segment]]).astype(np.int32)
-        optional = (pa.array(column).take(known) for column in (number, ids[self.best], self.score))
-        passages = [pieces.ids.take(document[segment]), pieces.starts[segment], pieces.ends[segment], *optional]
-        return {
-            "memberships": all_shares.filter(is_member),
-            "shares": all_shares,
-            "passages": pa.table([*passages, pieces.sections().take(segment)], schema=PASSAGES),
-        }
+        segment, passage = segment[order], pa.array(order, mask=order >= len(self.segment))
+        set_number = (self.group - self.sets.bounds[document[self.segment]]).astype(np.int32)
+        assigned = (pa.array(column).take(passage) for column in (set_number, self.ids[self.best], self.score))
+        spans = pieces.ids.take(document[segment]), pieces.starts[segment], pieces.ends[segment]
+        return pa.table([*spans, *assigned, pieces.sections().take(segment)], schema=PASSAGES)
 
 
-def _shares(passages: Passages, scores: Scores, mapping: TopicMapping) -> tuple[Csr, Csr]:
-    """(documents, places): all shares, and those that make a membership."""
-    pieces, segment = passages.sets.segments.pieces, passages.segment[scores.rows]
-    to_documents = one_hot(owners(pieces.bounds)[segment], len(pieces.keys)).T
-    # A segment in several sets divides its words among them.
-    whole = pieces.words[segment] / np.bincount(segment)[segment]
-    parts = snap(scale_rows(scores.degrees, whole).data, _BITS)
-    words = scores.placed(parts)
-    if scores.guided:  # merged topics may overlap, and a word counts once
-        words.data = np.minimum(words.data, snap(whole, _BITS)[owners(words.indptr)])
-    amounts = canonical(to_documents @ words)
-    totals = reduce_runs(np.add, amounts.data, amounts.indptr)
-    if scores.guided:  # guided topics need not cover the text, so their words are no measure of it
-        used = distinct(passages.segment)
-        totals = np.bincount(owners(pieces.bounds)[used], pieces.words[used], len(pieces.keys))
-    shares = scale_rows(amounts, inverse(totals))
-    np.minimum(shares.data, 1, out=shares.data)
-    shares.eliminate_zeros()
+def document_shares(passages: Passages, assignment: Assignment, to_documents: Csr) -> Csr:
+    """(documents, ids): the part of each document's words that each topic has. to_documents: (documents, passages)."""
+    segment, counted = passages.segment, ~assignment.outliers
+    # A segment that is in several sets divides its words among them.
+    words = counted * passages.sets.segments.pieces.words[segment] * inverse(np.bincount(segment, counted))[segment]
+    parts = scale_rows(assignment.degrees, words)
+    amounts = canonical(to_documents @ with_values(parts, snap(parts.data, _BITS)))
+    shares = scale_rows(amounts, inverse(to_documents @ snap(words, _BITS)))
+    return with_values(shares, np.minimum(shares.data, 1))
+
+
+def large_enough(shares: Csr, binding: Csr, mapping: TopicMapping) -> Csr:
+    """The shares that make a member: those that pass the mapping's threshold, and those where `binding` is not 0."""
     largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
     enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
-    if scores.guided:  # their own cuts have decided
-        claimed = canonical(to_documents @ scores.placed(parts * (scores.degrees.indices < scores.guided)))
-        enough |= np.isin(_cells(shares), _cells(claimed)[claimed.data > 0])
-    members = with_values(shares, shares.data * enough).copy()
-    members.eliminate_zeros()
-    return shares, members
+    enough |= np.isin(_cells(shares), _cells(binding)[binding.data != 0])
+    return with_values(shares, shares.data * enough)
 
 
-def _merit(score: Array, words: Array) -> Array:
+def example_weights(score: Array, words: Array) -> Array:
+    """How well each passage shows its topic: its score, and less if it is short."""
     return score * np.minimum(words / _FULL_WORDS, 1) ** 0.5
+
+
+def best_passages(weights: Csr, best: Array, document: Array, wanted: Csr) -> Array:
+    """For each entry of `wanted`, (documents, topics), the document's passage with the highest weight for the topic.
+
+    weights: (passages, topics). best, document: (passages,). One whose `best` topic it is goes before all others.
+    """
+    passage, topic = owners(weights.indptr), weights.indices
+    cell = document[passage] * weights.shape[1] + topic
+    order = np.lexsort((-weights.data, best[passage] != topic, cell))
+    return passage[order[np.searchsorted(cell[order], _cells(wanted))]]
+
+
+def _columns(matrix: Csr, ids: Array) -> Csr:
+    """These columns, in this order, without zeros."""
+    chosen = matrix[:, ids]
+    chosen.eliminate_zeros()
+    return chosen.sorted_indices()
 
 
 def _cells(matrix: Csr) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, distinct, owners
+from segspark.blocks.arrays import Array, distinct
 from segspark.model import FitQuality
 from segspark.segmentation.segments import Segments
 from segspark.topics.memberships import Members
@@ -29,24 +29,24 @@ class TopicSizes:
 
     @classmethod
     def of(cls, members: Members) -> "TopicSizes":
-        segments, k = members.sets.segments, members.shares.shape[1]
+        segments, k = members.sets.segments, len(members.ids)
         pieces, topical = segments.pieces, distinct(members.segment)
         counts = {
-            "documents_without_topic": (np.diff(members.shares.indptr) == 0).sum(),
-            "segments": len(segments.repeats),
-            "repeated_segments": (segments.repeats > 1).sum(),
-            "segments_without_topic": len(segments.repeats) - len(topical),
-            "unrelated_passages": members.unrelated,
+            "documents_without_topic": (np.diff(members.memberships.indptr) == 0).sum(),
+            "segments": len(segments.copies),
+            "repeated_segments": (segments.copies > 1).sum(),
+            "segments_without_topic": len(segments.copies) - len(topical),
+            "unrelated_passages": members.outliers,
             "segment_sets": members.sets.members.shape[0],
-            "memberships": members.shares.nnz,
+            "memberships": members.memberships.nnz,
             "words": pieces.words.sum(),
-            "repeated_words": pieces.words[segments.repeats > 1].sum(),
+            "repeated_words": pieces.words[segments.copies > 1].sum(),
             "words_without_topic": pieces.words.sum() - pieces.words[topical].sum(),
             "dropped_words": pieces.words[members.dropped].sum(),
             "unknown_words": segments.unknown_words.sum(),
         } | dict(segments.shortfalls)
         return cls(
-            np.bincount(members.shares.indices, minlength=k),
+            np.bincount(members.memberships.indices, minlength=k),
             np.bincount(members.best, minlength=k),
             np.bincount(members.best, pieces.words[members.segment], k),
             int(np.rint(members.score * _SCORE_SCALE).sum()),
@@ -81,9 +81,9 @@ class TopicSizes:
 
 
 def _most_copied(segments: Segments) -> tuple[int, str, int, int]:
-    pieces, most = segments.pieces, int(segments.repeats.max(initial=1))
-    rows = np.flatnonzero((segments.repeats == most) & (most > 1))
-    ids = pieces.ids.take(owners(pieces.bounds)[rows]).to_pylist()
+    pieces, most = segments.pieces, int(segments.copies.max(initial=1))
+    rows = np.flatnonzero((segments.copies == most) & (most > 1))
+    ids = pieces.ids.take(pieces.documents()[rows]).to_pylist()
     places = zip(ids, pieces.starts[rows].tolist(), pieces.ends[rows].tolist(), strict=True)
     doc_id, start, end = max(places, default=("", 0, 0))
     return most, doc_id, start, end

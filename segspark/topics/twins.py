@@ -1,6 +1,8 @@
 """The last step of a fit: join the topics to the documents, until every topic has passages and none is there twice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -47,43 +49,46 @@ class Moments:
         return set(zip(pairs.row[high].tolist(), pairs.col[high].tolist(), strict=True))
 
 
-def join(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
-    """Most fits take one job here. Twins are merged and empty topics dropped, each time at the cost of another.
+class Totals(NamedTuple):
+    """What a join adds up: the topics' contents, and the moments of their shares of documents and of passages."""
 
-    A guided topic always stays.
-    """
+    contents: TopicContents
+    of_documents: Moments
+    of_passages: Moments
+
+
+def join(
+    model: FittedModel, sets: Blocks[SegmentSets], tidy: Callable[[FittedModel, Totals], FittedModel]
+) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
+    """The tables of the documents. Most fits take one job here; it is run again whenever `tidy` removes a topic."""
     while True:
         joined = sets.map_with(_joined, model).keep_and_add(add_each)
-        contents, of_documents, of_passages = joined.total
-        into, guided = np.arange(len(model.topics)), model.topics.guided
-        twins = of_documents.correlated(_TWIN_SHARES) & of_passages.correlated(_TWIN_PASSAGES)
-        for first, second in sorted(twins | of_passages.correlated(_SAME_PASSAGES)):
-            if first >= guided and into[first] == first and into[second] == second:
-                into[second] = first
-        into[(np.bincount(into, contents.sizes.passages)[into] == 0) & (into >= guided)] = -1
-        if (into == np.arange(len(into))).all() or (into < 0).all():
-            return model, joined.blocks, contents
+        totals = Totals(*joined.total)
+        tidied = tidy(model, totals)
+        if len(tidied.shown) == len(model.shown):
+            return model, joined.blocks, totals.contents
         joined.cache.release()
-        model = replace(model, topics=model.topics.merged(into))
+        model = tidied
 
 
-def join_edited(model: FittedModel, sets: Blocks[SegmentSets]) -> tuple[FittedModel, Blocks[Tables], TopicContents]:
-    """The user has decided which topics there are. Only a part of a split that a refit has left empty goes."""
-    while True:
-        joined = sets.map_with(_joined, model).keep_and_add(add_each)
-        contents, _, _ = joined.total
-        empty = {topic.id for topic, count in zip(model.shown, contents.sizes.passages, strict=True) if not count}
-        pruned = replace(model, edits=model.edits.without(empty))
-        if len(pruned.shown) == len(model.shown):
-            return model, joined.blocks, contents
-        joined.cache.release()
-        model = pruned
+def merge_twins(model: FittedModel, totals: Totals) -> FittedModel:
+    """With twins merged and empty topics dropped. A guided topic always stays."""
+    into, guided = np.arange(len(model.topics)), model.topics.guided
+    twins = totals.of_documents.correlated(_TWIN_SHARES) & totals.of_passages.correlated(_TWIN_PASSAGES)
+    for first, second in sorted(twins | totals.of_passages.correlated(_SAME_PASSAGES)):
+        if first >= guided and into[first] == first and into[second] == second:
+            into[second] = first
+    into[(np.bincount(into, totals.contents.sizes.passages)[into] == 0) & (into >= guided)] = -1
+    return model if (into < 0).all() else replace(model, topics=model.topics.merged(into))
 
 
-def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, tuple[TopicContents, Moments, Moments]]:
+def drop_empty_parts(model: FittedModel, totals: Totals) -> FittedModel:
+    """In an edited model the user has decided which topics there are. Only an empty part of a split goes."""
+    sizes = zip(model.shown, totals.contents.sizes.passages, strict=True)
+    return replace(model, edits=model.edits.without({topic.id for topic, passages in sizes if not passages}))
+
+
+def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, Totals]:
     members = model.members_of(sets)
-    return members.tables(model.shown), (
-        TopicContents.of(members),
-        Moments.of(members.shares),
-        Moments.of(members.degrees),
-    )
+    totals = Totals(TopicContents.of(members), Moments.of(members.memberships), Moments.of(members.degrees))
+    return members.tables(), totals

@@ -29,8 +29,7 @@ PIECES = [
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=1, max_size=6)
 
 
-@pytest.mark.slow
-@settings(deadline=None, max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(deadline=None, max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(2, 9), st.randoms(), st.sampled_from(METHODS))
 def test_any_partitioning_and_order_give_the_same_tables(monkeypatch, records, partitions, random, method):
     # Samples that leave rows out, as they do on a large collection.

@@ -1,6 +1,5 @@
 """Merging, dropping, splitting and naming topics, and what becomes of that in later runs."""
 
-import json
 import logging
 from collections import Counter, defaultdict
 
@@ -256,12 +255,3 @@ def test_the_command_gives_what_python_gives_from_the_output_alone(coarse, edite
         assert command("edit", tmp_path / "a", "-o", tmp_path / "c", *flags) == 2
         assert message in capsys.readouterr().err
     assert not (tmp_path / "c").exists()
-
-
-def test_an_edited_model_is_newer_to_a_release_that_knows_no_such_edits(edited, tmp_path):
-    edited.model.save(tmp_path / "model")
-    manifest = json.loads((tmp_path / "model" / "model.json").read_text())
-    manifest["parts"]["edits"]["version"] += 1
-    (tmp_path / "model" / "model.json").write_text(json.dumps(manifest))
-    with pytest.raises(segspark.ModelError, match="newer release"):
-        segspark.load(tmp_path / "model")

@@ -81,13 +81,16 @@ def test_each_topic_finds_its_own_cut(weight):
     assert agreement(cluster(records, topics={"It": topic_words(0)[:3]}), 0, 0, records) > 0.9
 
 
-def test_an_absent_topic_stays_empty_though_its_words_occur_in_other_senses():
+def test_an_absent_topic_stays_empty_though_its_words_occur_in_other_senses(tmp_path):
     entries = [topic_words(0)[5], topic_words(4)[5], "nebula", "telescope"]
     result = cluster(RECORDS, 7, topics={"Astronomy": entries})
     assert result.topics.loc[0, ["label", "documents", "passages"]].tolist() == ["Astronomy", 0, 0]
     assert "guided topic 0 (Astronomy) seems absent" in result.warnings[0]
     assert result.run["guided"][0]["not_found"] == ["nebula", "telescope", "Astronomy"]
     assert len(result.topics) == 7
+    result.save(tmp_path / "out")
+    edited = segspark.open(tmp_path / "out", engine="local").edit(rename={1: "One"})
+    assert (edited.warnings, edited.run["guided"]) == (result.warnings, result.run["guided"])
 
 
 def test_a_name_alone_is_there_if_most_of_its_words_are():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import segspark
 from segspark.blocks.arrays import Csr
 from segspark.text.language import function_words
 from segspark.topics.labels import distinctive_terms
@@ -99,3 +100,15 @@ def test_scripts_without_spaces_give_whole_words(sentences, subjects):
     nouns = [subject.split() for subject in subjects]
     result = cluster([text for each in nouns for text in texts(each, 30, sentences=sentences)], 2)
     assert sorted(sorted(terms[:5]) for terms in result.topics["terms"]) == sorted(map(sorted, nouns))
+
+
+def test_a_reopened_result_still_knows_its_second_language(tmp_path):
+    german = ["Der {} und die {} war nicht mit dem {} hier, aber das ist auch ein {}. "]
+    ships, hives = ["schiff", "hafen", "anker", "segel"], ["imker", "honig", "wabe", "biene"]
+    live = cluster(texts(BEES, 60) + texts(ships, 10, sentences=german) + texts(hives, 10, sentences=german), 3)
+    live.save(tmp_path / "out")
+    merge = [[topic for topic, label in live.model.labels.items() if label.split(",")[0] in ships + hives]]
+    before, after = (each.edit(merge=merge) for each in (live, segspark.open(tmp_path / "out", engine="local")))
+    assert after.model.labels == before.model.labels
+    assert set(after.model.labels[merge[0][0]].split(", ")) <= {*ships, *hives}
+    assert "second language" in after.warnings[0]

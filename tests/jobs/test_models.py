@@ -5,9 +5,7 @@ import pytest
 
 import segspark
 from corpora import collection
-from segspark.settings.method import Clustering
-from segspark.store.model_format import WHEN_ABSENT
-from tools import ROOT, cluster, command, rows, run_of, tables, topics_by_document
+from tools import cluster, command, rows, run_of, tables, topics_by_document
 
 ROWS = ("memberships", "passages")
 
@@ -71,9 +69,6 @@ def edited(fitted, folder, change):
     [
         lambda manifest: manifest["settings"].update(colour="red"),
         lambda manifest: manifest["settings"].update(weighting="bm25"),
-        lambda manifest: manifest["parts"]["space"].update(kind="embeddings"),
-        lambda manifest: manifest["parts"]["terms"].update(version=99),
-        lambda manifest: manifest["parts"].update(entities={"kind": "names", "version": 1}),
         lambda manifest: manifest["sha256"].update({"entities.parquet": "00"}),
     ],
 )
@@ -82,24 +77,11 @@ def test_a_model_with_something_unknown_is_called_newer(fitted, tmp_path, change
         segspark.load(edited(fitted, tmp_path / "model", change))
 
 
-def test_a_setting_that_a_model_lacks_is_as_it_was_released_and_not_todays_default(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr(Clustering.__init__, "__defaults__", (None,) * len(Clustering.names()))
-    model = segspark.load(edited(fitted, tmp_path / "model", lambda manifest: manifest["settings"].clear()))
-    released = json.loads((ROOT / "tests/stored/format-1/default/model/model.json").read_text())["settings"]
-    assert json.loads(json.dumps(model.settings)).items() >= (released | {"k": "auto"}).items()
-    assert WHEN_ABSENT.keys() == set(Clustering.names())
-
-
-def test_an_earlier_model_keeps_its_versions_when_saved_again(tmp_path):
-    segspark.load(ROOT / "tests/stored/format-1/c99").save(tmp_path / "model")
-    parts = json.loads((tmp_path / "model" / "model.json").read_text())["parts"]
-    assert {name: part["version"] for name, part in parts.items()} == {
-        "terms": 1,
-        "segments": 1,
-        "space": 1,
-        "topics": 1,
-    }
-    assert [part["kind"] for part in parts.values()] == ["words", "method", "projection", "centroids"]
+def test_a_model_stores_what_each_auto_became(fitted, tmp_path):
+    fitted.model.save(tmp_path / "model")
+    plan = json.loads((tmp_path / "model" / "model.json").read_text())["plan"]
+    assert plan == fitted.run["plan"]
+    assert (plan["segmenter"], plan["weighting"], plan["space"]) == ("long-paragraphs", "spread", "lsa")
 
 
 def test_saving_a_model_replaces_only_a_model(fitted, tmp_path):

@@ -81,7 +81,7 @@ def test_files_that_the_driver_cannot_see_are_an_error(books, monkeypatch, tmp_p
 
 @pytest.mark.parametrize("release", ["format-1", "format-2"])
 def test_the_command_reports_a_stored_result(release, tmp_path, capsys):
-    out = shutil.copytree(ROOT / "tests" / "stored" / release / "c99", tmp_path / "out")
+    out = shutil.copytree(ROOT / "tests" / "stored" / release / "cwm", tmp_path / "out")
     before = files(out)
     assert command("report", out, "--full", "-o", tmp_path / "all") == 0
     assert capsys.readouterr().out == f"wrote {tmp_path}/all/index.html\n"
@@ -105,7 +105,7 @@ def test_the_command_reports_a_stored_result(release, tmp_path, capsys):
     ],
 )
 def test_the_command_refuses(flags, most, message, tmp_path, monkeypatch, capsys):
-    shutil.copytree(ROOT / "tests" / "stored" / "format-1" / "c99", tmp_path / "out")
+    shutil.copytree(ROOT / "tests" / "stored" / "format-1" / "cwm", tmp_path / "out")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(full, "MOST_REPORTED", most)
     assert command("report", "out", *flags) != 0

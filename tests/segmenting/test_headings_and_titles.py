@@ -98,10 +98,6 @@ def test_passages_have_sections_and_a_fragment_stays_in_its_own():
     assert (f"# Manual\n\n## Bees\n{prose(9, 1)}\n\nA short end.", "Manual > Bees") in passages(result)
     assert {row["section"] for row in rows(result.passages) if row["doc_id"] != "0"} == {None}
 
-    data = result.model._data
-    first = segspark.Model(replace(data, terms=replace(data.terms, version=1))).assign([MANUAL], engine="local")
-    assert any(text.startswith("A short end.\n### Hives") for text, _ in passages(first))
-
 
 def test_the_rows_can_be_had_again_from_the_output(tmp_path):
     (tmp_path / "in").mkdir()
@@ -158,5 +154,5 @@ def test_titles_differ_within_a_document_and_do_not_depend_on_others():
 def test_a_span_is_a_pair_with_a_title():
     span = pickle.loads(pickle.dumps(segspark.segment(MANUAL)[2]))
     start, end = span
-    assert span == (start, end) == segspark.Span(start=span.start, end=span.end)
+    assert (start, end) == (span.start, span.end)
     assert (span.title, span.section) == ("Hives", "Manual > Bees > Hives")

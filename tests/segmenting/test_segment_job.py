@@ -9,12 +9,12 @@ from planted import block, planted_text
 from segspark import jobs
 from segspark.blocks.intake import reject_uncounted
 from segspark.blocks.schemas import SEGMENTS
+from segspark.corpus import Corpus
 from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
 from segspark.segmentation import word_vectors
-from segspark.segmentation.segments import SegmentsPart
+from segspark.segmentation.segments import Segmenter
 from segspark.settings.method import METHODS, Segmenting
-from segspark.text.terms import Corpus, TermsPart
 from tools import cluster, rows
 
 PLANTED = {f"d{i}": planted_text([9, 12, 10], i, [i % 5, (i + 1) % 5, (i + 3) % 5]) for i in range(12)}
@@ -67,7 +67,7 @@ def test_the_space_comes_from_a_bounded_sample_and_is_the_same_on_any_partitioni
 
     def fit(blocks):
         corpus = Corpus.read(blocks, settings)
-        return SegmentsPart.fit(corpus, TermsPart.fit(corpus, settings), settings, None, None)
+        return Segmenter.by_lsa(corpus.parsed, corpus.terms(settings), settings)
 
     whole = fit(LocalEngine().distribute([block(TEXTS)]))
     apart = fit(LocalEngine(5).distribute([block({name: TEXTS[name]}) for name in reversed(TEXTS)]))
@@ -124,7 +124,7 @@ def test_a_column_gives_the_counts_and_bad_values_are_rejected():
 def test_the_segmenter_sees_the_terms_that_the_settings_give(settings, terms):
     settings = Segmenting(segmenter="cwm", language="en", **settings)
     corpus = Corpus.read(LocalEngine().distribute([block({"d": "The cooks cooked generously."})]), settings)
-    fitted = SegmentsPart.fit(corpus, TermsPart.fit(corpus, settings), settings, None, None)
+    fitted = Segmenter.by_lsa(corpus.parsed, corpus.terms(settings), settings)
     assert sorted(fitted.word_vectors.terms.to_pylist()) == terms
 
 

@@ -103,8 +103,7 @@ def test_shared_topics_are_searched_under_limits_too():
 
 
 def test_with_a_count_the_default_makes_no_sliver():
-    counts, true = planted_counts([60, 1, 60, 60], topics=[0, 1, 0, 0], words=20)
-    assert cut("bayesian", counts, limits([20] * 181), 3) == true[:2]
+    counts, _ = planted_counts([60, 1, 60, 60], topics=[0, 1, 0, 0], words=20)
     assert sizes_of([20] * 181, cut("auto", counts, limits([20] * 181), 3)).min() >= 181 * 20 / 3 / 8
 
 

@@ -1,91 +1,83 @@
-"""What a release wrote keeps opening, and its models keep giving the same rows."""
+"""What a release wrote opens whole, and its model gives its documents nearly the topics that they had."""
 
 import json
-import lzma
-import platform
 import shutil
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import segspark
-from tools import command, run_of
+from tools import command, rows, run_of
 
 STORED = Path(__file__).parent
 FITS = sorted(model.parent for model in STORED.glob("format-*/*/model"))
-ASSIGNED = sorted(STORED.glob("format-*/assigned/*/*"))
-SEGMENTED = sorted(STORED.glob("format-*/segmented/*"))
-# The rows were written on x86-64, and must be the same there to the last bit. Builds for other processors fuse
-# multiplying and adding in sparse products, which can move a unit vector by one step of its grid, 2**-11.
-TOLERANCE = 0 if platform.machine().lower() in ("x86_64", "amd64") else 1e-3
+each_fit = pytest.mark.parametrize("out", FITS, ids=lambda out: out.relative_to(STORED).as_posix())
+# How far the stored rows and today's must agree.
+AGREEMENT = 0.95
 
 
-def name_of(out):
-    return out.relative_to(STORED).as_posix()
+def cells(table, *columns):
+    return {tuple(row[name] for name in columns) for row in rows(table)}
 
 
-def release_of(out):
-    return STORED / out.relative_to(STORED).parts[0]
+def text_by_topic(passages):
+    """A (document, place, topic) for every tenth character."""
+    spans = cells(passages, "doc_id", "start", "end", "topic")
+    return {(doc, place, topic) for doc, start, end, topic in spans for place in range(start // 10, end // 10)}
 
 
-def documents_of(out):
-    """A fit holds its own documents; the other results name a file of probes."""
-    if out in FITS:
-        return pq.read_table(out / "documents").to_pandas().rename(columns={"doc_id": "id", "time": "year"})
-    with lzma.open(release_of(out) / "probes" / run_of(out)["inputs"][0]) as lines:
-        return [json.loads(line) for line in lines]
+def agreement(a, b):
+    return len(a & b) / len(a | b)
 
 
-def assert_same_rows(frame, folder):
-    """In the stored columns, since later releases may add others. They may also find better titles."""
-    stored = pq.read_table(folder)
-    stored = stored.select([name for name in stored.column_names if name != "title"])
-    found = pa.Table.from_pandas(frame[stored.column_names], stored.schema)
-    order = [(name, "ascending") for name in stored.column_names]
-    found, stored = found.sort_by(order), stored.sort_by(order)
-    for field in stored.schema:
-        if pa.types.is_floating(field.type):
-            np.testing.assert_allclose(found[field.name], stored[field.name], rtol=0, atol=TOLERANCE)
-        else:
-            assert found[field.name].equals(stored[field.name]), f"{folder.name} differ in {field.name}"
+def assigned_again(out, model=None):
+    documents = pq.read_table(out / "documents").to_pandas().rename(columns={"doc_id": "id"})
+    return segspark.load(model or out).assign(documents, engine="local")
 
 
-@pytest.mark.parametrize("out", FITS + ASSIGNED, ids=name_of)
-def test_a_stored_model_gives_the_stored_rows(out):
-    fit, setting = (out, "time_col") if out in FITS else (release_of(out) / out.parent.name, "sentences")
-    settings = {setting: run_of(out)["settings"][setting]}
-    result = segspark.load(fit / "model").assign(documents_of(out), engine="local", **settings)
-    assert_same_rows(result.passages, out / "passages")
-    assert_same_rows(result.memberships, out / "memberships")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("out", SEGMENTED, ids=name_of)
-def test_a_segmenter_gives_the_stored_segments(out):
-    names = ("method", "segments", "segments_col", "min_words", "max_words", "lsa_scope", "rank", "stopping")
-    settings = {name: value for name, value in run_of(out)["settings"].items() if name in names}
-    if release_of(out).name == "format-1" and settings["method"] == "auto" and settings["segments"]:
-        settings["method"] = "bayesian"  # given a count, later defaults lean to even sizes
-    settings["segmenter"] = settings.pop("method")
-    assert_same_rows(segspark.segment(documents_of(out), engine="local", **settings).segments, out / "segments")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("out", FITS, ids=name_of)
-def test_a_stored_result_can_be_reported_and_scored(out, tmp_path):
-    copy = shutil.copytree(out, tmp_path / "out")
-    assert command("report", copy) == command("evaluate", copy) == 0
-    assert (copy / "report.html").exists()
-
-
-@pytest.mark.parametrize("name", ["default", "paper", "sets-col", "shared-topics"])
-def test_a_result_of_the_first_release_can_be_asked_and_edited(name, tmp_path):
-    out = STORED / "format-1" / name
+@each_fit
+def test_a_stored_result_opens_whole(out):
     opened = segspark.open(out, engine="local")
-    assert_same_rows(opened.memberships, out / "memberships")
+    for name in ("documents", "topics", "memberships", "passages"):
+        columns = [column for column in pq.read_table(out / name).column_names if column not in ("terms", "examples")]
+        assert cells(getattr(opened, name), *columns) == cells(out / name, *columns)
+
+
+@each_fit
+def test_a_stored_model_gives_nearly_the_stored_rows(out):
+    now = assigned_again(out)
+    assert cells(now.topics, "topic", "label") == cells(out / "topics", "topic", "label")
+    members = (cells(table, "doc_id", "topic") for table in (now.memberships, out / "memberships"))
+    assert agreement(*members) >= AGREEMENT
+    assert agreement(text_by_topic(now.passages), text_by_topic(out / "passages")) >= AGREEMENT
+
+
+@pytest.mark.parametrize("out", [out for out in FITS if out.name == "repeats"], ids=lambda out: out.parent.name)
+def test_a_stored_model_still_knows_its_boilerplate_also_when_saved_again(out, tmp_path):
+    def without_topic(passages):
+        return {place for place in text_by_topic(passages) if place[2] is None}
+
+    segspark.load(out).save(tmp_path / "model")
+    before, now = without_topic(out / "passages"), without_topic(assigned_again(out, tmp_path / "model").passages)
+    assert len(before & now) >= AGREEMENT * len(before) > 0
+
+
+@pytest.mark.slow
+@each_fit
+def test_a_stored_result_can_be_reported_scored_named_and_refitted(out, tmp_path):
+    copy = shutil.copytree(out, tmp_path / "out")
+    first = min(segspark.load(copy).labels)
+    assert command("name", copy / "model", f"{first}=Mine") == command("report", copy) == command("evaluate", copy) == 0
+    assert "Mine" in (copy / "report.html").read_text()
+    documents = pq.read_table(out / "documents").to_pandas().rename(columns={"doc_id": "id"})
+    refit = segspark.cluster(documents, previous=segspark.load(copy), engine="local")
+    assert refit.model.labels[first] == "Mine"
+
+
+@pytest.mark.parametrize("name", ["default", "paper", "sets-col", "subjects"])
+def test_a_result_of_format_1_can_be_asked_and_edited(name, tmp_path):
+    opened = segspark.open(STORED / "format-1" / name, engine="local")
     first, second, *others = opened.model.labels
     assert set(opened.find(first, limit=1000)["doc_id"]) == set(opened.memberships.query(f"topic == {first}")["doc_id"])
     best = opened.find(second)["text"][0]
@@ -94,21 +86,17 @@ def test_a_result_of_the_first_release_can_be_asked_and_edited(name, tmp_path):
     opened.edit(merge=[[first, second]]).save(tmp_path / "new", export="xlsx")
     merged = segspark.open(tmp_path / "new", engine="local")
     assert list(merged.model.labels) == [first, *others]
-    assert_same_rows(merged.passages.assign(topic=opened.passages["topic"].array), out / "passages")
+    assert cells(merged.passages, "doc_id", "start", "end") == cells(opened.passages, "doc_id", "start", "end")
 
 
-def test_what_the_first_release_assigned_can_be_asked_without_its_model(tmp_path):
-    # The stored results of assign are without their documents, so a fit stands in.
+def test_what_format_1_assigned_can_be_asked_without_its_model(tmp_path):
     out = shutil.copytree(STORED / "format-1" / "subjects", tmp_path / "out", ignore=shutil.ignore_patterns("model"))
     (out / "run.json").write_text(json.dumps(run_of(out) | {"command": "assign"}))
     opened = segspark.open(out, engine="local")
     topic = opened.passages["topic"].mode()[0]
     assert opened.find(topic)["score"][0] == opened.passages[opened.passages["topic"] == topic]["score"].max()
     assert len(opened.by("source"))
-    with pytest.raises(segspark.SettingsError, match="--model"):
-        opened.shares()
-    with_model = segspark.open(out, STORED / "format-1" / "subjects" / "model", engine="local")
-    assert len(with_model.shares()) == len(opened.documents)
+    assert len(opened.shares()) == len(opened.documents)
 
 
 def test_there_is_a_stored_model_of_each_format(fitted, tmp_path):

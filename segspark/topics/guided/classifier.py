@@ -1,18 +1,20 @@
 """The guided topics of a model: which text is about each, and how far each of its passages is."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, owners, reduce_runs
+from segspark.blocks.arrays import Array, Csr, distinct, owners, reduce_runs
 from segspark.blocks.matrices import (
     Matrix,
     canonical,
     row_slices,
     runs_as_rows,
+    scale_rows,
     sparse,
     stack,
     transposed,
@@ -21,12 +23,14 @@ from segspark.blocks.matrices import (
 )
 from segspark.blocks.stored import StoredForm
 from segspark.clustering.sets import SegmentSets
-from segspark.space.vectors import SpacePart
+from segspark.space.vectors import Space
 from segspark.space.weights import log_tf, tf_idf
+from segspark.topics.assignment import Assignment, Passages, as_score
+from segspark.topics.centroids import Topics
 from segspark.topics.guided.ridge import Linear
 
-# A passage's degree rises from 0 at this likeness to 1 at a likeness of 1.
-_LEAST_LIKENESS = 0.2
+# A passage's degree rises from 0 at this similarity to 1 at a similarity of 1.
+_LEAST_SIMILARITY = 0.2
 # From this degree on, a passage or a segment-set is the guided topic's.
 CLAIMED = 0.5
 _SPACE_WEIGHT = 0.8
@@ -58,12 +62,9 @@ class Features:
     def weighted(self, counts: Csr) -> Csr:
         return tf_idf(log_tf(counts[:, self.terms]), self.idf)
 
-    def of(self, counts: Csr, space: SpacePart) -> Csr:
-        """All sparse, so that a row's score does not depend on the rows beside it."""
-        words = unit(self.weighted(counts))
-        if space.basis is None:
-            return words
-        return sp.hstack([words, sparse(_SPACE_WEIGHT * space.vectors(log_tf(counts)))], format="csr")
+    def of(self, counts: Csr, space: Space) -> Csr:
+        """(texts, features). All sparse, so that a row's score does not depend on the rows beside it."""
+        return sp.hstack([unit(self.weighted(counts)), _SPACE_WEIGHT * space.latent_features(counts)], format="csr")
 
 
 class Candidates(NamedTuple):
@@ -75,21 +76,28 @@ class Candidates(NamedTuple):
 
 
 class Claims(NamedTuple):
-    """(texts, topics) `degrees`; and for each of its entries, the text's `likeness` to the topic and its `cosine`."""
+    """(texts, topics) `degrees`; and for each of its entries, the text's `similarity` to the topic and its `cosine`."""
 
     degrees: Csr
-    likeness: Array
+    similarity: Array
     cosine: Array
 
     def highest(self) -> Array:
         return reduce_runs(np.maximum, self.degrees.data, self.degrees.indptr)
+
+    def winners(self, least: Array) -> tuple[Array, Array]:
+        """The texts that some topic claims with their `least` degree, and the entry of the most similar such topic."""
+        text = owners(self.degrees.indptr)
+        weak = (self.degrees.data < least[text]) | (self.degrees.data == 0)
+        rows = distinct(text[~weak])
+        return rows, np.lexsort((-self.similarity, weak, text))[self.degrees.indptr[rows]]
 
 
 @dataclass(frozen=True)
 class Guide:
     """A unit is about topic j if column j of its `score` is above 0.
 
-    Column j of `typical` has the two cosines, in the space and by words, at which a text's likeness to it is 1.
+    Column j of `typical` has the two cosines, in the space and by words, at which a text's similarity to it is 1.
     A topic that is `taught` has learnt from labels.
     """
 
@@ -101,37 +109,44 @@ class Guide:
     def __len__(self) -> int:
         return len(self.taught)
 
-    def members(self, sets: SegmentSets, space: SpacePart) -> Csr:
+    def members(self, sets: SegmentSets, space: Space) -> Csr:
         """(units, topics) of ones."""
         return sparse(self.accepts(canonical(self.features.units(sets)[0] @ sets.segments.counts), space))
 
-    def accepts(self, counts: Csr, space: SpacePart) -> Array:
+    def accepts(self, counts: Csr, space: Space) -> Array:
         return (self.score(self.features.of(counts, space)) > 0) & (np.diff(counts.indptr) > 0)[:, None]
 
     def word_cosines(self, counts: Csr) -> Array:
         """(texts, topics): between a text's words and the weights that a topic gives to words."""
         return unit(self.features.weighted(counts)) @ self._word_columns
 
-    def claims(self, members: Csr, texts: Candidates, columns: Array) -> Claims:
-        """Within the units that are `members`. `columns` are the topics' centroids.
+    def assign(self, topics: Topics, space: Space, passages: Passages, assignment: Assignment) -> Assignment:
+        """The step that gives guided topics their passages. The topics that those had keep what is left of them."""
+        sets, ids = passages.sets, topics.ids[: len(self)]
+        unit_of = self.features.unit_of(sets, passages.segment, passages.group)
+        texts = Candidates(sets.segments.counts[passages.segment], passages.vectors, unit_of)
+        claims = self.claims(self.members(sets, space), texts, topics.columns[:, : len(self)])
+        held = np.asarray(assignment.degrees.sum(axis=1)).ravel()
+        rows, entries = claims.winners(CLAIMED * held.round())
+        best, score = assignment.best.copy(), assignment.score.copy()
+        best[rows], score[rows] = ids[claims.degrees.indices[entries]], as_score(claims.cosine[entries])
+        guided = assignment.by_id(claims.degrees, ids)
+        degrees = guided + scale_rows(assignment.degrees, 1 - claims.highest())
+        return replace(assignment, best=best, score=score, degrees=degrees, binding=assignment.binding + guided)
 
-        The likest text in such a unit has the degree 1, so that every membership has a passage to show.
+    def claims(self, members: Csr, texts: Candidates, centroids: Array) -> Claims:
+        """The topics' claims on the texts in their member units. members: (units, topics). centroids: (d, topics).
+
+        The most similar text in such a unit has the degree 1, so that every membership has a passage to show.
         """
-        pairs, slices = members[texts.unit_of], row_slices(len(texts.unit_of), len(self))
-        in_space, by_words = (
-            stack([cosines(rows)[pairs[rows].nonzero()] for rows in slices]).astype(np.float64)
-            for cosines in (
-                lambda rows: texts.vectors[rows] @ columns,
-                lambda rows: self.word_cosines(texts.counts[rows]),
-            )
-        )
+        pairs = members[texts.unit_of]
+        in_space = _at(pairs, lambda rows: texts.vectors[rows] @ centroids)
+        by_words = _at(pairs, lambda rows: self.word_cosines(texts.counts[rows]))
         # The space knows a subject by many words, but has no room for a rare one.
-        likeness = (np.array([in_space, by_words]) / self.typical[:, pairs.indices]).mean(axis=0)
-        cells, cell = np.unique(texts.unit_of[owners(pairs.indptr)] * len(self) + pairs.indices, return_inverse=True)
-        likest = np.full(len(cells), -np.inf)
-        np.maximum.at(likest, cell, likeness)
-        degrees = ((likeness - _LEAST_LIKENESS) / (1 - _LEAST_LIKENESS)).clip(0, 1)
-        return Claims(with_values(pairs, np.where(likeness == likest[cell], 1, degrees)), likeness, in_space)
+        similarity = (np.array([in_space, by_words]) / self.typical[:, pairs.indices]).mean(axis=0)
+        degrees = ((similarity - _LEAST_SIMILARITY) / (1 - _LEAST_SIMILARITY)).clip(0, 1)
+        degrees[_is_highest(similarity, texts.unit_of[owners(pairs.indptr)] * len(self) + pairs.indices)] = 1
+        return Claims(with_values(pairs, degrees), similarity, in_space)
 
     @cached_property
     def _word_columns(self) -> Array:
@@ -160,3 +175,16 @@ class Guide:
         return cls(
             features, Linear(weights, np.array(facts["bias"])), np.array(facts["typical"]), np.array(facts["taught"])
         )
+
+
+def _at(pairs: Csr, cosines: Callable[[slice], Array]) -> Array:
+    """For each entry of (texts, topics) `pairs`, its value in a dense matrix that is made a slice of rows at a time."""
+    return stack([cosines(rows)[pairs[rows].nonzero()] for rows in row_slices(*pairs.shape)]).astype(np.float64)
+
+
+def _is_highest(values: Array, groups: Array) -> Array:
+    """Whether each value is the highest of its group."""
+    distinct_groups, group = np.unique(groups, return_inverse=True)
+    highest = np.full(len(distinct_groups), -np.inf)
+    np.maximum.at(highest, group, values)
+    return values == highest[group]

@@ -1,7 +1,7 @@
 """From the names, words and examples that the user gave to the seeds that are counted in text."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from segspark.text.words import words
 # An entry of more words is an example. Scripts without spaces are measured in n-grams, by the second number.
 _PHRASE_WORDS = 5
 _PHRASE_GRAMS = 12
-# An example stands for its most telling terms, whose weights have this length.
+# An example stands for its heaviest terms, whose weights have this length.
 _EXAMPLE_TERMS = 30
 _EXAMPLE_WEIGHT = 2.0
 # The weight of one word of a longer name, and of the relatives of a name's word: "immune" for "immunology".
@@ -86,10 +86,9 @@ class SeedCounter:
         return 1 / np.maximum(np.minimum.reduceat(self.slots.T @ df, self.bounds[:-1]), 1)
 
 
-def sought_words(topics: Mapping[str, Sequence[str]], function_words: Set[str]) -> set[str]:
-    """The words that must be terms. "Of" in a phrase need not be, but "IT" alone must."""
-    entries = (words(entry) for name, listed in topics.items() for entry in (name, *listed) if not _is_example(entry))
-    return {word for found in entries for word in set(found) - function_words or found}
+def seed_phrases(topics: Mapping[str, Sequence[str]]) -> list[list[str]]:
+    """The words of each name and of each entry that is not an example."""
+    return [words(entry) for name, listed in topics.items() for entry in (name, *listed) if not _is_example(entry)]
 
 
 def _is_example(entry: str) -> bool:

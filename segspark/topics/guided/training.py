@@ -17,8 +17,8 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.sample import Sample
 from segspark.blocks.strings import hash_strings
 from segspark.clustering.sets import SegmentSets
-from segspark.space.vectors import CorpusFrequencies, SpacePart
-from segspark.space.weights import Frequency, cover_every_subject, log_tf, tf_idf
+from segspark.model import FittedModel
+from segspark.space.weights import CorpusFrequencies, Frequency, log_tf, tf_idf
 from segspark.text.vocabulary import Vocabulary
 from segspark.topics.guided.classes import label_matrix
 from segspark.topics.guided.classifier import Features, Guide
@@ -50,10 +50,19 @@ class Guidance:
     taught_before: Array
     recalled: Callable[[Csr], Array] | None = None
 
+    @property
+    def taught(self) -> Array:
+        """(topics,): which learn from labels, now or in an earlier fit."""
+        return (self.labelled > 0) | self.taught_before
+
 
 @dataclass(frozen=True)
 class Units:
-    """Sampled units: their counts of terms and seeds, their labels, and how many units each stands for."""
+    """Sampled documents or segment-sets.
+
+    counts: (units, terms). seeds: (units, seeds), counts too. labels: (units, topics), booleans.
+    weights: (units,), how many units of the collection each stands for, with a mean of 1.
+    """
 
     counts: Csr
     seeds: Csr
@@ -62,51 +71,45 @@ class Units:
 
 
 def learn(
-    sets: Blocks[SegmentSets],
-    guidance: Guidance,
-    frequencies: CorpusFrequencies,
-    vocabulary: Vocabulary,
-    space: SpacePart,
-    part_words: int,
+    sets: Blocks[SegmentSets], guidance: Guidance, frequencies: CorpusFrequencies, model: FittedModel
 ) -> tuple[Guide, list[dict[str, Any]]]:
     """The guide, without its typical cosines, and what run.json says of each topic."""
-    taught, names = (guidance.labelled > 0) | guidance.taught_before, list(guidance.entries)
-    # Labels are of whole documents. Without them, where every document covers every subject, only its sets differ.
-    by_set = not taught.any() and (space.of_shared_topics or cover_every_subject(*frequencies))
+    vocabulary, by_set = model.terms.vocabulary, model.plan.guided_unit == "segment-set"
     idf = (frequencies.segments if by_set else frequencies.documents).idf(1).astype(np.float32)
     seeds = SeedCounter.of(guidance.entries, vocabulary, idf)
     terms = np.union1d(np.arange(min(len(vocabulary), _FEATURE_TERMS)), seeds.slots.nonzero()[0]).astype(np.int32)
-    features = Features(terms, idf[terms], part_words, by_set)
+    features = Features(terms, idf[terms], model.settings.part_words, by_set)
+
     units = _sampled(sets, features, seeds, guidance, frequencies.documents)
-    rows = features.of(units.counts, space)
-
-    in_units = Frequency.of(units.seeds, units.weights)
-    seed_idf = Frequency(units.weights.sum(), in_units.df).idf(1)
-    density = scale_rows(tf_idf(log_tf(units.seeds), seed_idf), inverse(norms(features.weighted(units.counts))))
+    rows, density = features.of(units.counts, model.space), _seed_density(units, features)
     answers, known = _answers(units, guidance)
-    score = _from_words(rows, dense(density @ seeds.weights(len(names))), units.weights)
-    score = _from_labels(score, rows, answers, known, units.weights) if taught.any() else score
-    scores = score(rows)
-    cuts = np.array([_cut(*columns, units.weights) for columns in zip(scores.T, answers.T, known.T, strict=True)])
+    score = _from_words(rows, dense(density @ seeds.weights(len(guidance.entries))), units.weights)
+    if guidance.taught.any():
+        score = _from_labels(score, rows, answers, known, units.weights)
+    cuts = np.array([_cut(*each, units.weights) for each in zip(score(rows).T, answers.T, known.T, strict=True)])
 
-    contexts = scale_rows(density, units.weights).T.tocsr()
-    centre = (units.weights @ rows) / units.weights.sum()
-    present = np.array(
-        [answers[:, j].any() or is_present(j, seeds, contexts, rows, centre) for j in range(len(names))], bool
-    )
+    present = answers.any(axis=0) | _are_present(seeds, density, rows, units.weights, len(cuts))
     score = score.scaled(present, np.where(present, -cuts, -1))
-    guide = Guide(features, Linear(score.weights.astype(np.float32), score.bias), np.ones((2, len(names))), taught)
-    # The name of a class is no word that the user is looking for.
-    missing = [
-        not_found(j, seeds, in_units.df) if guidance.entries[name] or not taught[j] else []
-        for j, name in enumerate(names)
-    ]
-    facts = [
+    classifier = Linear(score.weights.astype(np.float32), score.bias)
+    guide = Guide(features, classifier, np.ones((2, len(cuts))), guidance.taught)
+    return guide, [
         {"name": name, "present": bool(present[j]), "labelled": int(guidance.labelled[j])}
-        | {"not_found": missing[j], "learned": _learned(j, guide, seeds, vocabulary)}
-        for j, name in enumerate(names)
+        # The name of a class is no word that the user is looking for.
+        | {"not_found": not_found(j, seeds, units.seeds.getnnz(axis=0)) if entries or not guide.taught[j] else []}
+        | {"learned": _learned(j, guide, seeds, vocabulary)}
+        for j, (name, entries) in enumerate(guidance.entries.items())
     ]
-    return guide, facts
+
+
+def _seed_density(units: Units, features: Features) -> Csr:
+    """(units, seeds): each seed's tf-idf in each unit, as a part of the length of the unit's own tf-idf vector."""
+    idf = Frequency(units.weights.sum(), Frequency.of(units.seeds, units.weights).df).idf(1)
+    return scale_rows(tf_idf(log_tf(units.seeds), idf), inverse(norms(features.weighted(units.counts))))
+
+
+def _are_present(seeds: SeedCounter, density: Csr, rows: Csr, weights: Array, topics: int) -> Array:
+    contexts, centre = scale_rows(density, weights).T.tocsr(), (weights @ rows) / weights.sum()
+    return np.array([is_present(topic, seeds, contexts, rows, centre) for topic in range(topics)], bool)
 
 
 def _sampled(
@@ -116,9 +119,9 @@ def _sampled(
     of_seeds = documents.texts * seeds.rarity(documents.df) / len(seeds.each)
     of_classes = documents.texts * inverse(guidance.labelled * np.count_nonzero(guidance.labelled))
     sample = sets.map_with(_sample, features, seeds, list(guidance.entries), of_seeds, of_classes).total()
-    counts, seen, labels, priority, originality = sample.columns
+    counts, seen, labels, priority, duplicate_weights = sample.columns
     chance = np.minimum(priority * (sample.ceiling or 2**_KEY_BITS) / 2**_KEY_BITS, 1)
-    weights = np.maximum(originality, 1e-6) / chance
+    weights = np.maximum(duplicate_weights, 1e-6) / chance
     return Units(counts, seen, labels.toarray(), weights / weights.mean())
 
 
@@ -128,13 +131,14 @@ def _sample(
     segments, (units, bounds) = sets.segments, features.units(sets)
     counts, seen = canonical(units @ segments.counts), canonical(units @ seeds.counts(segments.counts))
     listed = segments.pieces.labels
+    assert listed is not None
     labels = sparse(label_matrix(listed, names))[owners(bounds)]
     priority = 1 + seen.sign() @ of_seeds + labels @ of_classes
     # Copies may differ in their labels, and must then differ in their keys.
     spelled = hash_strings(pa.array(map("|".join, listed.to_pylist()), pa.string()))
     keys = mix(segments.pieces.part_keys(bounds) + spelled[owners(bounds)]) >> np.uint64(64 - _KEY_BITS)
     costs, used = np.maximum(np.diff(counts.indptr), _SAMPLE_VALUES // _SAMPLE_ROWS), np.diff(counts.indptr) > 0
-    columns = (column[used] for column in (counts, seen, labels, priority, segments.originality(units)))
+    columns = (column[used] for column in (counts, seen, labels, priority, segments.duplicate_weights(units)))
     return Sample.of((keys / priority).astype(np.uint64)[used], costs[used], _SAMPLE_VALUES, *columns)
 
 
@@ -150,7 +154,7 @@ def _answers(units: Units, guidance: Guidance) -> tuple[Array, Array]:
 
 
 def _from_words(rows: Csr, targets: Array, weights: Array) -> Linear:
-    """With a mean of 0 and a deviation of 1."""
+    """Regress the seeds' (units, topics) `targets` on the (units, features) `rows`, and standardise the result."""
     weights = np.broadcast_to(weights[:, None], targets.shape)
     score = ridge(rows, targets, weights, _WORDS_PENALTY)
     means = mean_of(scores := score(rows), weights)

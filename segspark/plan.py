@@ -1,0 +1,90 @@
+"""What each `auto` became. A fit decides once, here; the model stores the plan, and the stages only read it."""
+
+from dataclasses import dataclass
+
+from segspark.settings.method import LSA_METHODS, Clustering, Segmenting
+from segspark.space.weights import CorpusFrequencies, have_own_subjects
+
+SHARED_TOPICS = "shared-topics"
+_DEFAULT_SHARED_TOPICS = 20
+_MOST_SHARED_TOPICS = 50
+_DIMENSIONS = 64
+_MOST_DIMENSIONS = 128
+# Documents count as long from so many segments on average.
+_LONG_SEGMENTS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    """
+    segmenter: what cuts the documents: one of the setting's choices, "whole", or SHARED_TOPICS.
+    grouping: what makes a document's segment-sets: "k-means" or SHARED_TOPICS.
+    weighting: the weight of a term in a segment-set.
+    space: what vectors are made of: "terms", "lsa" or SHARED_TOPICS. LSA is asked for so many `dimensions`.
+    guided_unit: what guided topics judge: each "document" or each "segment-set".
+    """
+
+    language: str
+    segmenter: str
+    grouping: str
+    weighting: str
+    space: str
+    dimensions: int
+    guided_unit: str
+
+    @classmethod
+    def resolve(
+        cls,
+        settings: Clustering,
+        language: str,
+        frequencies: CorpusFrequencies,
+        shared_topics: bool = False,
+        labelled: bool = False,
+        k: int | None = None,
+        previous: "Plan | None" = None,
+    ) -> "Plan":
+        """`shared_topics`: the documents were cut by those. `labelled`: some topic learns from labels.
+
+        A refit keeps the weighting of the `previous` plan, and has no fewer dimensions.
+        """
+        alike = _cover_every_subject(frequencies)
+        # Shared topics make a better space than LSA, as long as there are enough of them.
+        shared_space = shared_topics and settings.dimensions == "auto" and (k or 0) <= _MOST_SHARED_TOPICS
+        weighting = settings.weighting
+        if weighting == "auto":
+            # Where documents each cover every subject, the words that few of them use tell only a time or an author.
+            by_collection = previous.weighting if previous else "stf-issf" if alike else "spread"
+            weighting = "spread" if shared_space else by_collection
+        dimensions = settings.dimensions
+        if not isinstance(dimensions, int):
+            dimensions = max(
+                _DIMENSIONS, min((k or 0) * 5 // 4, _MOST_DIMENSIONS), previous.dimensions if previous else 0
+            )
+        own_sets = settings.sets != "auto" or settings.sets_col is not None
+        return cls(
+            language=language,
+            segmenter=SHARED_TOPICS if shared_topics else settings.cutting,
+            grouping=SHARED_TOPICS if shared_topics and not own_sets else "k-means",
+            weighting=weighting,
+            space=SHARED_TOPICS if shared_space else "lsa" if dimensions else "terms",
+            dimensions=0 if shared_space else dimensions,
+            # Labels are of whole documents. Where every document covers every subject, only its sets differ.
+            guided_unit="segment-set" if (shared_space or alike) and not labelled else "document",
+        )
+
+
+def needs_word_vectors(settings: Segmenting) -> bool:
+    """Whether the segmenter compares sentences in one LSA space for the whole collection."""
+    return settings.method in LSA_METHODS and settings.lsa_scope == "collection"
+
+
+def shared_topics_to_try(settings: Segmenting, lacks_paragraphs: bool, k: int | None) -> int:
+    """How many, or 0. They never take the place of paragraphs, or of a method or a count that the user gave."""
+    allowed = settings.shared_topics and settings.segmenter in ("auto", "long-paragraphs") and not settings.counted
+    return min(k or _DEFAULT_SHARED_TOPICS, _MOST_SHARED_TOPICS) if allowed and lacks_paragraphs else 0
+
+
+def _cover_every_subject(frequencies: CorpusFrequencies) -> bool:
+    """As speeches and yearly reports do: they are long, and their rare terms do not run through them."""
+    documents, quarters, segments = frequencies
+    return segments.texts >= _LONG_SEGMENTS * documents.texts and not have_own_subjects(documents, quarters)

@@ -1,0 +1,76 @@
+"""Stored models of earlier formats, brought to today's at load. No other code knows what an old model looked like."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.stored import StoredForm
+from segspark.plan import SHARED_TOPICS, Plan
+from segspark.settings.method import Clustering
+from segspark.text.vocabulary import STOPPED
+
+# What format 1 did where it had no setting yet. Defaults may change; these may not.
+_SETTINGS_OF_FORMAT_1 = (
+    dict.fromkeys(("max_words", "segments", "segments_col", "stem", "lsa_corpus", "topics", "labels_col"))
+    | {"rank": True, "stopping": "auto", "lsa_scope": "collection", "lsa_dimensions": 500, "lsa_unit": "paragraphs"}
+    | {"stop_list": "long", "part_words": 0, "force_topic": True}
+)
+
+
+def migrated(form: StoredForm) -> StoredForm:
+    for migrate in (_from_format_1, _from_format_2)[form.facts["format"] - 1 :]:
+        form = migrate(form)
+    return form
+
+
+def _from_format_1(form: StoredForm) -> StoredForm:
+    """It had one stop list, and no outliers: with no content words, no passage can be one."""
+    settings = _SETTINGS_OF_FORMAT_1 | form.facts["settings"]
+    terms, topics = len(form.arrays["terms.stem"]), len(form.facts["topics"])
+    facts = {"settings": settings, "weighting": settings["weighting"], "documents": 0}
+    facts["parts"] = {"terms": {"version": 1}}
+    arrays = {
+        "words.general": form.vector("words.term") == STOPPED,
+        "terms.df": np.zeros(terms, np.float32),
+        "terms.tells": np.zeros(terms, bool),
+        "centroids.familiarity": np.zeros(topics),
+    }
+    return form | StoredForm(facts, {name: pa.array(values) for name, values in arrays.items()})
+
+
+def _from_format_2(form: StoredForm) -> StoredForm:
+    """It stored no plan, so that is read off the arrays. Its familiarity was the outlier score's negative."""
+    guided = len(form.facts["guide"]["bias"]) if "guide" in form.facts else 0
+    facts = {
+        "plan": asdict(_plan_of(form)),
+        "fingerprints": "whole" if form.facts["parts"]["terms"]["version"] == 1 else "eighths",
+        "topics": [topic | {"guided": place < guided} for place, topic in enumerate(form.facts["topics"])],
+    }
+    arrays = {
+        "terms.content": form.arrays["terms.tells"],
+        "centroids.outlier_threshold": pa.array(-form.vector("centroids.familiarity")),
+    }
+    absent = StoredForm({"other_languages": {}, "origin": None, "edits": [], "facts": {}}, {})
+    return absent | form | StoredForm(facts, arrays)
+
+
+def _plan_of(form: StoredForm) -> Plan:
+    settings = Clustering(**form.facts["settings"])
+    basis, word_scores = form.matrix("terms.vector"), form.matrix("terms.word_scores")
+    shared, own_sets = word_scores is not None, settings.sets != "auto" or settings.sets_col is not None
+    if basis is None:
+        space, dimensions = "terms", 0
+    elif word_scores is not None and settings.dimensions == "auto" and basis.shape == word_scores.shape:
+        space, dimensions = SHARED_TOPICS, 0
+    else:
+        space, dimensions = "lsa", basis.shape[1]
+    return Plan(
+        language=form.facts["language"],
+        segmenter=SHARED_TOPICS if shared else settings.cutting,
+        grouping=SHARED_TOPICS if shared and not own_sets else "k-means",
+        weighting=form.facts["weighting"],
+        space=space,
+        dimensions=dimensions,
+        guided_unit="segment-set" if form.facts.get("guide", {}).get("by_set") else "document",
+    )

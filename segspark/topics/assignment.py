@@ -1,0 +1,81 @@
+"""Passages, and the topics that they have so far.
+
+A model assigns topics by a list of steps: the nearest centroid, guided topics, outliers and edits. Each takes an
+`Assignment` and gives a new one, and none asks which others have run.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from segspark.blocks.arrays import Array, Csr
+from segspark.blocks.matrices import Matrix, norms, unit
+from segspark.clustering.sets import SegmentSets
+from segspark.space.vectors import Space
+
+NO_TOPIC = -1
+
+
+@dataclass(frozen=True)
+class Passages:
+    """Passage i is the segment `segment[i]` as a member of the set `group[i]`. Sets without a direction have none.
+
+    vectors: (passages, dimensions). set_vectors: (sets, dimensions).
+    """
+
+    sets: SegmentSets
+    segment: Array
+    group: Array
+    vectors: Matrix
+    set_vectors: Matrix
+
+    @classmethod
+    def of(cls, sets: SegmentSets, space: Space) -> "Passages":
+        """A segment is read in the light of its set: alone it has too few words, and a set may mix subjects."""
+        set_vectors, alone = space.embed_sets(sets), space.embed(sets.segments.counts)
+        segment, group = sets.members.T.tocsr().nonzero()
+        directed = (norms(set_vectors) > 0)[group]
+        segment, group = segment[directed], group[directed]
+        return cls(sets, segment, group, unit(alone[segment] + set_vectors[group]), set_vectors)
+
+    def __len__(self) -> int:
+        return len(self.segment)
+
+    def documents(self) -> Array:
+        """(passages,): the number of each passage's document in the block."""
+        return self.sets.segments.pieces.documents()[self.segment]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Topics go by their ids, so that a matrix has a column for each id that the model has ever given.
+
+    best, score: (passages,), the topic that each passage is about, or NO_TOPIC, and its cosine to that.
+    degrees: (passages, ids), the part of each passage that counts towards each topic's share.
+    binding: (passages, ids), not zero where a passage makes its document a member, however small the share.
+    outliers: (passages,) booleans. Text on none of the subjects is no part of its document's length.
+    """
+
+    best: Array
+    score: Array
+    degrees: Csr
+    binding: Csr
+    outliers: Array
+
+    @classmethod
+    def empty(cls, passages: int, ids: int) -> "Assignment":
+        nothing = Csr((passages, ids))
+        return cls(np.full(passages, NO_TOPIC), np.zeros(passages), nothing, nothing, np.zeros(passages, bool))
+
+    def by_id(self, matrix: Csr, ids: Array) -> Csr:
+        """A (passages, topics) matrix with column j moved to `ids[j]`, so that it has the shape of `degrees`."""
+        return Csr((matrix.data, ids[matrix.indices], matrix.indptr), self.degrees.shape).sorted_indices()
+
+
+Step = Callable[[Passages, Assignment], Assignment]
+
+
+def as_score(cosines: Array) -> Array:
+    """As the tables show it."""
+    return cosines.astype(np.float64).clip(-1, 1).round(4)
