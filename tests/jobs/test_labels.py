@@ -105,7 +105,7 @@ def test_scripts_without_spaces_give_whole_words(sentences, subjects):
 def test_a_reopened_result_still_knows_its_second_language(tmp_path):
     german = ["Der {} und die {} war nicht mit dem {} hier, aber das ist auch ein {}. "]
     ships, hives = ["schiff", "hafen", "anker", "segel"], ["imker", "honig", "wabe", "biene"]
-    live = cluster(texts(BEES, 60) + texts(ships, 10, sentences=german) + texts(hives, 10, sentences=german), 3)
+    live = cluster(texts(BEES, 30) + texts(ships, 10, sentences=german) + texts(hives, 10, sentences=german), 6)
     live.save(tmp_path / "out")
     merge = [[topic for topic, label in live.model.labels.items() if label.split(",")[0] in ships + hives]]
     before, after = (each.edit(merge=merge) for each in (live, segspark.open(tmp_path / "out", engine="local")))
