@@ -12,14 +12,14 @@ import pyarrow.parquet as pq
 
 import segspark
 from segspark.cli import main
-from segspark.engine.spark.package import _ON_ONE_MACHINE
+from segspark.engine.spark.package import ON_ONE_MACHINE
 
 ROOT = Path(__file__).parents[1]
 TABLES = ("memberships", "passages", "topics")
 
 
 def cluster(documents, k=None, **settings):
-    """In process, even while another test's Spark session is active."""
+    """In process, even while a Spark session is active."""
     return segspark.cluster(documents, k, engine="local", **settings)
 
 
@@ -109,5 +109,5 @@ def run_script(python, *arguments, cwd):
     """A user's program that starts Spark itself, and imports segspark from the source tree."""
     plain = {name: value for name, value in os.environ.items() if "SPARK" not in name}
     plain |= {"PYTHONPATH": str(ROOT), "PYSPARK_PYTHON": str(python), "SPARK_LOCAL_IP": "127.0.0.1"}
-    plain["SPARK_SUBMIT_OPTS"] = _ON_ONE_MACHINE
+    plain["SPARK_SUBMIT_OPTS"] = ON_ONE_MACHINE
     return subprocess.run([python, *arguments], cwd=cwd, env=plain, capture_output=True, text=True)

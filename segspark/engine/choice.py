@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-from functools import partial
 from typing import TYPE_CHECKING
 
 from segspark.engine.base import BaseEngine
@@ -33,10 +32,6 @@ def engine_for(
     needed = needs_spark or catalog or _any_remote(paths)
     if running.engine == "local" or not (asked or needed or session.spark_is_at_hand()):
         return _local(running, size)
-    if not catalog and (context := session.submitted_context(running)):
-        from segspark.engine.spark.rdd import RddEngine
-
-        return RddEngine(context, partial(session.session, running), running.partitions)
     return engine_on(session.session(running, catalog), running)
 
 
@@ -75,7 +70,7 @@ def engine_on(spark: "SparkSession", running: Running) -> BaseEngine:
         return ConnectEngine(spark, running.partitions, running.scratch)
     from segspark.engine.spark.rdd import RddEngine
 
-    return RddEngine(spark.sparkContext, lambda: spark, running.partitions)
+    return RddEngine(spark, running.partitions)
 
 
 def _local(running: Running, size: int) -> BaseEngine:

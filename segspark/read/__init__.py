@@ -8,7 +8,6 @@ from segspark.read.objects import read_batches, read_objects
 from segspark.read.reader import read, read_bytes, read_lines, refusal
 from segspark.read.sources import plan
 from segspark.read.splits import Plan, Split
-from segspark.read.streams import is_hidden
 from segspark.read.validator import check_columns, document_schema
 
 __all__ = [
@@ -17,7 +16,6 @@ __all__ = [
     "check_columns",
     "document_schema",
     "format_of",
-    "is_hidden",
     "plan",
     "read",
     "read_batches",

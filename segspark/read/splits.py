@@ -1,23 +1,18 @@
 """The plan for local input: the files that its paths stand for, in splits of about equal size."""
 
-import glob
 import os
-import re
 import stat
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
-from pathlib import Path
 from typing import NamedTuple
 
-from segspark.errors import InputError
-from segspark.files.screening import screened
+from segspark.files.listing import LocalLister, folder_of, list_input
 from segspark.read.formats import format_of, holds_many, jsonl, parquet
 from segspark.read.limits import MB, Budget
 from segspark.read.records import Refused
-from segspark.read.streams import COMPRESSED, Extent, File, is_hidden
+from segspark.read.streams import COMPRESSED, Extent, File
 from segspark.settings.reading import Reading
 
 SPLIT_BYTES = 16 * MB
@@ -66,82 +61,19 @@ def list_inputs(inputs: Sequence[str]) -> list[list[Part]]:
     seen: set[str] = set()
     groups = []
     for name in inputs:
-        entries = {entry.path: entry for entry in _list(os.fspath(name))}
-        if not entries:
-            raise InputError(f"no files in '{name}', apart from hidden ones and segspark's own; check the path")
-        groups.append([entry for path, entry in entries.items() if path not in seen])
-        seen.update(entries)
+        listing = list_input(os.fspath(name), LocalLister())
+        root, sizes = folder_of(listing.found), listing.found.sizes
+        groups.append([Part(path, _source(path, root), sizes[path]) for path in listing.documents if path not in seen])
+        seen.update(listing.documents)
     if len({entry.source for group in groups for entry in group}) == len(seen):
         return groups
     root = os.path.commonpath(list(seen))
     return [[entry._replace(source=_source(entry.path, root)) for entry in group] for group in groups]
 
 
-def _list(name: str) -> list[Part]:
-    path = os.path.abspath(os.path.expanduser(re.sub("^file:(//)?", "", name)))
-    if name and os.path.isdir(path):
-        root, paths = path, list(_walk(path, ()))
-    elif name and os.path.isfile(path):
-        root, paths = os.path.dirname(path), [path]
-    elif name and os.path.exists(path):
-        raise InputError(f"'{name}' is a pipe or a device, which can be read only once; save it to a file first")
-    elif glob.has_magic(name):
-        root, paths = _glob(name, path)
-    else:
-        raise InputError(f"no such file or folder: '{name}'; check the path")
-    return [Part(path, _source(path, root), _size(path)) for path in screened(root, paths, _holds)]
-
-
-def _holds(folder: str, pattern: str) -> bool:
-    return any(glob.iglob(pattern, root_dir=folder))
-
-
-def _glob(name: str, path: str) -> tuple[str, list[str]]:
-    """The last folder before the pattern, and the files that match or lie in folders that do."""
-    parts = Path(path).parts
-    fixed = len(list(takewhile(lambda n: os.path.isdir(os.path.join(*parts[:n])), range(1, len(parts)))))
-    root = os.path.join(*parts[:fixed])
-    paths: list[str] = []
-    for match in sorted(glob.glob(os.path.join(*parts[fixed:]), root_dir=root, recursive=True)):
-        if not is_hidden(match.replace(os.sep, "/")):
-            found = os.path.normpath(os.path.join(root, match))
-            paths += _walk(found, ()) if os.path.isdir(found) else [found]
-    if not paths:
-        raise InputError(f"no files match '{name}'; check the pattern")
-    return root, paths
-
-
-def _walk(folder: str, above: tuple[str, ...]) -> Iterator[str]:
-    """Links are followed, but not back into a folder above. A folder that cannot be opened stands for itself."""
-    real = os.path.realpath(folder)
-    if real in above:
-        return
-    try:
-        with os.scandir(folder) as found:
-            children = sorted(found, key=lambda child: child.name)
-    except OSError as error:
-        if not above:
-            raise InputError(f"cannot open '{folder}': {error.strerror}; check its permissions") from None
-        yield folder
-        return
-    for child in children:
-        if not is_hidden(child.name):
-            inside = os.path.isdir(child) if child.is_symlink() else child.is_dir()
-            yield from _walk(child.path, (*above, real)) if inside else [child.path]
-
-
 def _source(path: str, root: str) -> str:
-    relative = path[len(root) :].lstrip(os.sep).replace(os.sep, "/")
+    relative = path[len(root) :].lstrip("/")
     return relative if relative.isascii() else os.fsencode(relative).decode(errors="backslashreplace")
-
-
-def _size(path: str) -> int:
-    """0 for what is not a readable file; the reader says why."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return 0
-    return status.st_size if stat.S_ISREG(status.st_mode) else 0
 
 
 def make_splits(entries: Iterable[Part], reading: Reading, split_bytes: int) -> list[Split]:

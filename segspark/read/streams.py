@@ -23,12 +23,6 @@ COMPRESSION = re.compile(
     rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"  # pzstd starts with a frame to be skipped
 )
-# What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
-_HIDDEN = re.compile(
-    r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
-    r"|_(SUCCESS|segspark-.*|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+)",
-    re.DOTALL,
-)
 
 
 class Extent(NamedTuple):
@@ -80,11 +74,6 @@ class File:
         """The content for a parser that jumps about, which is slow in a compressed stream."""
         direct = isinstance(self.stream, io.BufferedReader | io.BytesIO) and not self.compression()
         return self.stream if direct else io.BytesIO(self.whole())
-
-
-def is_hidden(path: str) -> bool:
-    """Whether a relative path, with slashes, is or lies in something that holds no documents."""
-    return any(_HIDDEN.fullmatch(name) for name in path.split("/") if name not in (".", ".."))
 
 
 def is_system_fault(error: Exception) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from segspark.blocks.documents import DOCUMENTS, MARKS
-from segspark.errors import InputError, OutputError
+from segspark.blocks.documents import MARKS
+from segspark.errors import InputError
 from segspark.files.folders import Folder, in_parallel
 from segspark.files.layout import COLUMNS, batch_record, other_batches
 from segspark.store.output import Output
@@ -37,22 +37,12 @@ def join_batches(output: Output, family: str, schemas: Mapping[str, pa.Schema]) 
         first = next((file for file in others if file.startswith(f"{name}/")), None)
         new = with_batch(schema.empty_table(), output.batch).schema
         earlier = new if first is None else file_schema(folder, first)
-        for column in sorted(MARKS.keys() & earlier.names):
-            if column in new.names and pa.types.is_list(earlier.field(column).type) != (new.field(column) in DOCUMENTS):
-                raise kept_in_some_batches(column)
         if differing := sorted(set(earlier.names) ^ set(new.names)):
             with output.writing(f"{name}/{COLUMNS}") as file:
                 union = pa.schema([*earlier, *(field for field in new if field.name not in earlier.names)])
                 pq.write_table(union.empty_table(), file)
             if kept := [column for column in differing if union.field(column).type not in MARKS.values()]:
                 yield f"only some batches of {name} have {', '.join(kept)}; the others read as null there"
-
-
-def kept_in_some_batches(column: str) -> OutputError:
-    return OutputError(
-        f"only some batches keep a column '{column}' of the input's, and the others have segspark's {column} there; "
-        "give the same --keep as before, or choose another output"
-    )
 
 
 def _record(folder: Folder, name: str) -> dict[str, Any]:

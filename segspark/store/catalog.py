@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from segspark.blocks.documents import MARKS
 from segspark.errors import InputError, OutputError, SettingsError
-from segspark.store.batches import kept_in_some_batches
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -50,9 +48,6 @@ def write_catalog_table(frame: "DataFrame", name: str, spark: "SparkSession", ba
 def _replace_batch(frame: "DataFrame", table: str, batch: str, spark: "SparkSession") -> None:
     """The table gains the columns that only the batch has, and the batch has nulls in those that it lacks."""
     types = {name.lower(): kind for name, kind in spark.table(table).dtypes}
-    for name, kind in frame.dtypes:
-        if name.lower() in MARKS and (types.get(name.lower(), kind) == "string") != (kind == "string"):
-            raise kept_in_some_batches(name)
     # The first release's tables have times without a zone.
     frame = frame if types.get("time") == "timestamp_ntz" else _with_instants(frame)
     if added := [f"{column(name)} {kind}" for name, kind in frame.dtypes if name.lower() not in types]:

@@ -14,7 +14,7 @@ import pytest
 
 from corpora import collection
 from processes import children, kill
-from segspark.engine.spark.package import _ON_ONE_MACHINE
+from segspark.engine.spark.package import ON_ONE_MACHINE
 from tools import (
     command,
     free_port,
@@ -37,7 +37,7 @@ def standalone(tmp_path_factory):
     url = f"spark://127.0.0.1:{port}"
     environment = {name: value for name, value in os.environ.items() if "SPARK" not in name and name != "PYTHONPATH"}
     environment |= {"SPARK_HOME": str(spark_home()), "SPARK_LOCAL_IP": "127.0.0.1"}
-    environment["SPARK_DAEMON_JAVA_OPTS"] = _ON_ONE_MACHINE
+    environment["SPARK_DAEMON_JAVA_OPTS"] = ON_ONE_MACHINE
 
     def start(role, *arguments):
         daemon = [spark_home() / "bin" / "spark-class", f"org.apache.spark.deploy.{role}", "--host", "127.0.0.1"]
@@ -59,7 +59,7 @@ def standalone(tmp_path_factory):
         wait_for(both_workers, "the workers")
         options = ["--master", url, "--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=127.0.0.1"]
         for role in ("driver", "executor"):
-            options += ["--conf", f"spark.{role}.extraJavaOptions={_ON_ONE_MACHINE}"]
+            options += ["--conf", f"spark.{role}.extraJavaOptions={ON_ONE_MACHINE}"]
         yield SimpleNamespace(options=options, workers=daemons[1:])
     finally:
         kill([*children(*daemons, recursive=True), *daemons])

@@ -23,7 +23,7 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 slow = pytest.mark.slow
 
 
-@pytest.fixture(params=["spark", pytest.param("connect", marks=slow)])
+@pytest.fixture(params=["spark", "connect"])
 def session(request):
     spark = request.getfixturevalue(request.param)
     spark.conf.set("spark.sql.files.openCostInBytes", 1)
@@ -56,7 +56,8 @@ def fetch(session, folder, below="", **reading):
     return read(engine_on(session, Running(partitions=2)), f"viewfs://store/data/{folder.name}/{below}", **reading)
 
 
-@pytest.mark.parametrize("split_above", [remote.SPLIT_ABOVE, pytest.param(20, marks=slow)])
+@slow
+@pytest.mark.parametrize("split_above", [remote.SPLIT_ABOVE, 20])
 def test_remote_files_give_what_local_ones_do(session, folder, monkeypatch, split_above):
     monkeypatch.setattr(remote, "SPLIT_ABOVE", split_above)
     texts = {"text": [record["text"] for record in RECORDS]}
@@ -101,7 +102,7 @@ def test_tables_with_a_log_are_refused_and_results_are_skipped(session, folder, 
     for below in ("table", "table/*/*.parquet", "table/y=1/a.parquet"):
         with pytest.raises(InputError, match="/table' is a Delta table"):
             fetch(session, folder, below)
-    with pytest.raises(InputError, match="no files at"):
+    with pytest.raises(InputError, match="no files in"):
         fetch(session, folder, "in/*/documents")
     assert [row["source"] for row in fetch(session, folder, "in")] == ["a.txt"]
 

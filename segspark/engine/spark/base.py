@@ -5,7 +5,7 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from operator import add, itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,11 +17,12 @@ from segspark.blocks.schemas import Tables
 from segspark.engine.balance import PARTITION_BYTES, WORTH_A_SHUFFLE_BYTES, dealt, tasks_of
 from segspark.engine.base import BaseEngine
 from segspark.engine.spark.large_files import needed_columns
-from segspark.engine.spark.remote import MAGIC, Listing, read_remote
+from segspark.engine.spark.remote import read_remote
 from segspark.engine.spark.transport import plain_errors, spark_schema
 from segspark.errors import InputError, OutputError
 from segspark.files.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
 from segspark.files.layout import batch_prefix
+from segspark.files.listing import GLOB_SIGNS, Lister
 from segspark.model import FittedModel
 from segspark.read import Plan, plan, read_batches
 from segspark.read.sources import Source
@@ -40,13 +41,12 @@ _TASKS_COMMIT = "mapreduce.fileoutputcommitter.algorithm.version", 2
 
 
 class SparkEngine(BaseEngine):
-    def __init__(self, session: Callable[[], "SparkSession"], partitions: int | None, default: int) -> None:
+    def __init__(self, spark: "SparkSession", partitions: int | None, default: int) -> None:
         super().__init__(partitions, default)
-        self._session = session
+        self.spark = spark
 
-    @cached_property
-    def spark(self) -> "SparkSession":
-        return self._session()
+    def versions(self) -> dict[str, str]:
+        return {"spark": self.spark.version}
 
     @abstractmethod
     def from_frame(self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]) -> Blocks[T]:
@@ -56,8 +56,8 @@ class SparkEngine(BaseEngine):
     def to_frame(self, tables: Blocks[pa.Table], schema: pa.Schema) -> "DataFrame": ...
 
     @abstractmethod
-    def list_remote(self, pattern: str) -> Listing:
-        """In Spark's spelling of paths. Raises OSError if the store refuses."""
+    def lister(self, path: str) -> Lister:
+        """For the file system of a remote `path`. It spells paths as Spark does."""
 
     @abstractmethod
     def _tasks_can_write(self, folder: Folder) -> bool:
@@ -72,7 +72,7 @@ class SparkEngine(BaseEngine):
     def load(self, kind: str, paths: list[str], glob: str = "", schema: Any = None, **options: str) -> "DataFrame":
         """The files at `paths` as they are written, or at `glob` below them. No session's setting skips any."""
         options |= {"recursiveFileLookup": "true", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
-        if not glob and any(MAGIC.search(path) and ":" in path.split("/", 3)[-1] for path in paths):
+        if not glob and any(GLOB_SIGNS.search(path) and ":" in path.split("/", 3)[-1] for path in paths):
             options["__globPaths__"] = "false"  # Hadoop's globs fail at a colon, so escaping would not do
         else:
             paths = [re.sub(r"([*?\[\]{}\\])", r"\\\1", path) + glob for path in paths]

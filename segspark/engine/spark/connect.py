@@ -22,11 +22,11 @@ from segspark.engine.base import log, merged
 from segspark.engine.progress import TaskCounter
 from segspark.engine.spark import transport
 from segspark.engine.spark.base import SparkEngine
-from segspark.engine.spark.remote import Listing, fixed_part
 from segspark.engine.spark.session import ship_to_server
 from segspark.engine.spark.transport import FAN_IN, PICKLED
 from segspark.files.folders import Folder, PathLike, absolute, is_remote, unreachable
 from segspark.files.layout import RUN
+from segspark.files.listing import FileTree, Lister
 from segspark.store.output import Output
 
 if TYPE_CHECKING:
@@ -97,14 +97,11 @@ class ConnectEngine(SparkEngine):
     name = "connect"
 
     def __init__(self, spark: "SparkSession", partitions: int | None = None, scratch: str | None = None) -> None:
-        super().__init__(lambda: spark, partitions, default=DEFAULT_PARTITIONS)
+        super().__init__(spark, partitions, default=DEFAULT_PARTITIONS)
         self.scratch = scratch
         self.assumed_partitions = 0
         self._may_cache = True
         self._keys: dict[int, list[int]] = {}
-
-    def versions(self) -> dict[str, str]:
-        return {"spark": self.spark.version}
 
     def distribute(self, items: Sequence[T]) -> ConnectBlocks[T]:
         count = max(1, min(self.partitions, len(items)))
@@ -143,27 +140,8 @@ class ConnectEngine(SparkEngine):
                 raise unreachable(folder.path, error) from None
         return folder
 
-    def list_remote(self, pattern: str) -> Listing:
-        root = fixed_part(pattern, self._holds)
-        glob = pattern[len(root) + 1 :]
-        try:
-            files = self.load("binaryFile", [f"{root}/"], glob)
-            # An empty file is listed, but has no row.
-            sizes = dict.fromkeys(map(unquote, files.inputFiles()), 0)
-            sizes |= {row.path: row.length for row in files.select("path", "length").collect()}
-        except PySparkException as error:
-            if "PATH_NOT_FOUND" not in str(error):
-                raise OSError(str(error).partition("\n")[0]) from None
-            sizes = {}
-        # Spark may spell the scheme and the host otherwise.
-        if sizes and (spelled := _SCHEME_AND_HOST.match(next(iter(sizes)))):
-            root = spelled[0] + _SCHEME_AND_HOST.sub("", root, count=1)
-        return Listing(root, sizes, self._holds, bool(glob))
-
-    def _holds(self, folder: str, pattern: str = "") -> bool:
-        with suppress(PySparkException):
-            return self.load("binaryFile", [f"{folder}/"], pattern).inputFiles() is not None
-        return False
+    def lister(self, path: str) -> Lister:
+        return _ServerLister(self)
 
     @contextmanager
     def _counting_tasks(self) -> Iterator[TaskCounter]:
@@ -206,6 +184,39 @@ class ConnectEngine(SparkEngine):
         return self.load("parquet", [path], schema=PICKLED), folder.release
 
 
+class _ServerLister:
+    """A client has no file system but Spark's reader of whole files."""
+
+    def __init__(self, engine: ConnectEngine) -> None:
+        self._engine = engine
+
+    def qualified(self, name: str) -> str:
+        return name.rstrip("/")
+
+    def exists(self, path: str) -> bool:
+        return self.holds(path, "")
+
+    def holds(self, folder: str, pattern: str) -> bool:
+        with suppress(PySparkException):
+            return self._engine.load("binaryFile", [f"{folder}/"], pattern).inputFiles() is not None
+        return False
+
+    def files(self, root: str, pattern: str) -> FileTree:
+        try:
+            files = self._engine.load("binaryFile", [f"{root}/"], pattern)
+            # An empty file is listed, but has no row.
+            sizes = dict.fromkeys(map(unquote, files.inputFiles()), 0)
+            sizes |= {row.path: row.length for row in files.select("path", "length").collect()}
+        except PySparkException as error:
+            if "PATH_NOT_FOUND" not in str(error):
+                raise OSError(str(error).partition("\n")[0]) from None
+            sizes = {}
+        # Spark may spell the scheme and the host otherwise.
+        if sizes and (spelled := _SCHEME_AND_HOST.match(next(iter(sizes)))):
+            root = spelled[0] + _SCHEME_AND_HOST.sub("", root, count=1)
+        return FileTree(root, sizes)
+
+
 class _Scratch:
     def __init__(self, spark: "SparkSession", path: str) -> None:
         self._spark, self._path, self._released = spark, path, False
@@ -226,7 +237,6 @@ def _run(steps: bytes, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordB
     for step in pickle.loads(steps):
         stream = step(iter(stream))
     yield from stream
-    transport.forget_zip_importers()
 
 
 def _pickled(blocks: Iterable[Any]) -> Iterator[pa.RecordBatch]:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, cast
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 
-from segspark.engine.spark.remote import MAGIC, Listing, fixed_part
 from segspark.errors import SettingsError
 from segspark.files.folders import Folder, in_parallel
+from segspark.files.listing import GLOB_SIGNS, FileTree
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -38,6 +38,8 @@ class HadoopFolder(Folder):
 
     def __init__(self, spark: "SparkSession", path: str) -> None:
         self._spark = spark
+        # Once this folder is listed, they save asking the store for a name that is not there.
+        self._names_below: set[str] = set()
         apache = cast(Any, spark._jvm).org.apache
         self._hadoop, self._collections = apache.hadoop, apache.commons.collections4
         self._path_of = self._hadoop.fs.Path
@@ -61,7 +63,7 @@ class HadoopFolder(Folder):
 
     @contextmanager
     def reading(self, name: str) -> Iterator[BinaryIO]:
-        if not self._exists(f"{self.path}/{name}"):
+        if not self.exists(f"{self.path}/{name}"):
             raise FileNotFoundError(f"{self.path}/{name}")
         with tempfile.TemporaryDirectory() as folder, _os_errors():
             self.fs.copyToLocalFile(False, self._at(name), self._path_of(f"file:{folder}/copy"), True)
@@ -86,22 +88,22 @@ class HadoopFolder(Folder):
     def delete(self, name: str) -> None:
         self.fs.delete(self._at(name), True)
 
-    # Listing
+    # As a Lister
 
-    def listing(self) -> Listing:
-        """The files that this path stands for. It is a glob only if nothing has that very name."""
-        root = fixed_part(self.path, self._exists)
-        if root == self.path:
-            files = self._files(root)
-            seen = {name for file in files for name in file.path.split("/")}
-            return Listing(root, {file.path: file.size for file in files}, partial(self._holds, seen=seen), False)
-        matches = self._matches(root, self.path[len(root) + 1 :])
-        found = in_parallel(lambda match: self._files(match.path) if match.is_folder else [match], matches)
-        return Listing(root, {file.path: file.size for file in chain.from_iterable(found)}, self._holds, True)
+    def qualified(self, name: str) -> str:
+        return self.at(name).path
 
-    def _holds(self, folder: str, pattern: str, seen: set[str] | None = None) -> bool:
-        """`seen` has every name below this folder, which saves asking."""
-        first = pattern.partition("/")[0]
+    def files(self, root: str, pattern: str) -> FileTree:
+        if pattern:
+            matches = self._matches(root, pattern)
+            found = in_parallel(lambda match: self._files(match.path) if match.is_folder else [match], matches)
+            return FileTree(root, {file.path: file.size for file in chain.from_iterable(found)})
+        sizes = {file.path: file.size for file in self._files(root)}
+        self._names_below = {name for path in sizes for name in path.split("/")}
+        return FileTree(root, sizes)
+
+    def holds(self, folder: str, pattern: str) -> bool:
+        first, seen = pattern.partition("/")[0], self._names_below
         if seen and folder.startswith(f"{self.path}/") and first != "*" and first not in seen:
             return False
         with suppress(OSError):  # what lies above the input may be closed to us
@@ -109,14 +111,14 @@ class HadoopFolder(Folder):
         return False
 
     @_os_errors()
-    def _exists(self, path: str) -> bool:
+    def exists(self, path: str) -> bool:
         return self.fs.exists(self._path_of(f"{path}/"))
 
     def _files(self, path: str) -> list[_Entry]:
         with suppress(FileNotFoundError), _os_errors():
             files = self.fs.listFiles(self._path_of(f"{path}/"), True)
             return self._entries(self._hadoop.util.functional.RemoteIterators.toList(files))
-        if self._exists(path):
+        if self.exists(path):
             raise OSError(f"{path} changed while it was listed")
         return []
 
@@ -133,7 +135,7 @@ class HadoopFolder(Folder):
 
     def _children(self, pattern: str, folder: str) -> list[_Entry]:
         with suppress(FileNotFoundError), _os_errors():
-            if MAGIC.search(pattern):
+            if GLOB_SIGNS.search(pattern):
                 found = self.fs.listStatus(self._path_of(f"{folder}/"), self._hadoop.fs.GlobFilter(pattern))
                 iterators = self._collections.IteratorUtils
                 return self._entries(iterators.toList(iterators.getIterator(found)))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[2]
 # On one machine the JVM only moves bytes; its optimising compiler and parallel collector would take Python's cores.
-_ON_ONE_MACHINE = " -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m"
+ON_ONE_MACHINE = " -XX:TieredStopAtLevel=1 -XX:+NeverActAsServerClassMachine -Xmn128m"
 
 
 def write_zip(path: Path) -> None:
@@ -27,7 +27,7 @@ def java_options(folder: Path, local: bool) -> str:
     """The logging settings are copied to `folder`, since this module may lie in a zip."""
     logging, here = folder / "log4j2.properties", Path(__file__)
     logging.write_bytes(__loader__.get_data(str(here.with_name(logging.name))))  # type: ignore[name-defined]
-    return f"-Dlog4j2.configurationFile={logging.as_uri()}{_ON_ONE_MACHINE if local else ''}"
+    return f"-Dlog4j2.configurationFile={logging.as_uri()}{ON_ONE_MACHINE if local else ''}"
 
 
 if __name__ == "__main__":

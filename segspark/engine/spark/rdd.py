@@ -18,10 +18,10 @@ from segspark.engine.progress import TaskCounter
 from segspark.engine.spark import transport
 from segspark.engine.spark.base import SparkEngine
 from segspark.engine.spark.hadoop import HadoopFolder
-from segspark.engine.spark.remote import Listing
 from segspark.engine.spark.session import ship_package
 from segspark.engine.spark.transport import FAN_IN, PICKLED
 from segspark.files.folders import PARTIAL, Folder, PathLike, has_scheme, is_object_store, is_remote
+from segspark.files.listing import Lister
 from segspark.store.output import Output
 from segspark.store.tables import unshared
 
@@ -44,7 +44,7 @@ class RddBlocks(Blocks[T]):
         self.engine, self.rdd = engine, rdd
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "RddBlocks[U]":
-        return RddBlocks(self.engine, self.rdd.mapPartitions(partial(_task, function)))
+        return RddBlocks(self.engine, self.rdd.mapPartitions(lambda blocks: function(iter(blocks))))
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
         parts = self.pipe(partial(merged, merge)).rdd
@@ -60,7 +60,7 @@ class RddBlocks(Blocks[T]):
 
     def union(self, other: Blocks[T]) -> "RddBlocks[T]":
         assert isinstance(other, RddBlocks)
-        return _Union(self, other)
+        return RddBlocks(self.engine, self.rdd.union(other.rdd))
 
     def partition_count(self) -> int:
         return self.rdd.getNumPartitions()
@@ -75,17 +75,6 @@ class RddBlocks(Blocks[T]):
         if self.rdd.is_cached:
             with _unless_gone:
                 self.rdd.unpersist(blocking)
-
-
-class _Union(RddBlocks[T]):
-    """Steps go to each side. After Spark's union they would need a second worker, and a trip through the JVM."""
-
-    def __init__(self, *sides: RddBlocks[T]) -> None:
-        super().__init__(sides[0].engine, sides[0].rdd.union(sides[1].rdd))
-        self._sides = sides
-
-    def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> RddBlocks[U]:
-        return super().pipe(function) if self.rdd.is_cached else _Union(*(side.pipe(function) for side in self._sides))
 
 
 class _Broadcast(Generic[T]):
@@ -109,12 +98,9 @@ class _Broadcast(Generic[T]):
 class RddEngine(SparkEngine):
     name = "rdd"
 
-    def __init__(self, context: SparkContext, session: Callable[[], "SparkSession"], partitions: int | None) -> None:
-        self.context = context
-        super().__init__(session, partitions, default=expected_cores(context))
-
-    def versions(self) -> dict[str, str]:
-        return {"spark": self.context.version}
+    def __init__(self, spark: "SparkSession", partitions: int | None) -> None:
+        self.context = spark.sparkContext
+        super().__init__(spark, partitions, default=expected_cores(self.context))
 
     def distribute(self, items: Sequence[T]) -> RddBlocks[T]:
         ship_package(self.context)
@@ -161,8 +147,8 @@ class RddEngine(SparkEngine):
         place = self.qualified(path)
         return HadoopFolder(self.spark, place) if is_remote(place) else super().folder(place)
 
-    def list_remote(self, pattern: str) -> Listing:
-        return HadoopFolder(self.spark, pattern).listing()
+    def lister(self, path: str) -> Lister:
+        return HadoopFolder(self.spark, path)
 
     def _tasks_can_write(self, folder: Folder) -> bool:
         return not is_object_store(folder.path)
@@ -204,11 +190,6 @@ def expected_cores(context: SparkContext) -> int:
         most = each * int(conf.get("spark.dynamicAllocation.maxExecutors", _ELASTIC_CORES))
         asked = max(asked, min(most, _ELASTIC_CORES))
     return max(context.defaultParallelism, asked)
-
-
-def _task(function: Callable[[Iterator[T]], Iterable[U]], blocks: Iterable[T]) -> Iterator[U]:
-    yield from function(iter(blocks))
-    transport.forget_zip_importers()
 
 
 def _either(merge: Callable[[T, T], T], a: Any, b: Any) -> Any:

@@ -4,19 +4,18 @@ Each way of fetching is one frame for all its files, so the number of jobs does 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.engine.spark.large_files import split_lines, split_parquet
-from segspark.errors import InputError
-from segspark.files.screening import Holds, screened
-from segspark.read import format_of, is_hidden, read_bytes, refusal
+from segspark.files.listing import Listing, list_input
+from segspark.read import format_of, read_bytes, refusal
 from segspark.settings.reading import Reading
 
 if TYPE_CHECKING:
@@ -26,17 +25,7 @@ if TYPE_CHECKING:
 SPLIT_ABOVE = 64 << 20
 _WHOLE_LIMIT = 2_000_000_000
 
-MAGIC = re.compile(r"[*?\[{\\]")
 _SKIPPED_BY_SPARK = re.compile(r"(?:^|/)(?:\.|_(?![^/]*=.*/))|\._COPYING_$")
-
-
-class Listing(NamedTuple):
-    """The size of each file that an input stands for, by path. All lie below `root`, or it is the one file."""
-
-    root: str
-    sizes: dict[str, int]
-    holds: Holds
-    is_glob: bool
 
 
 @dataclass(frozen=True)
@@ -52,17 +41,11 @@ class _SourceNames:
         return path.rpartition("/")[2] if root == path else path[len(root) :].lstrip("/")
 
 
-def fixed_part(pattern: str, exists: Callable[[str], bool]) -> str:
-    """All of the path before its first name that is a glob, and is not there as it is written."""
-    names = pattern.split("/")
-    globs = (n for n, name in enumerate(names) if MAGIC.search(name) and not exists("/".join(names[: n + 1])))
-    return "/".join(names[: next(globs, len(names))])
-
-
 def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> tuple[list[Blocks[Documents]], int]:
     """With the size of all the files."""
-    listings, sizes = _list(inputs, engine)
-    source_of = _SourceNames(frozenset(listing.root for listing in listings))
+    listings = [list_input(name, engine.lister(name)) for name in inputs]
+    sizes = {path: listing.found.sizes[path] for listing in listings for path in listing.documents}
+    source_of = _SourceNames(frozenset(listing.found.root for listing in listings))
     if len(set(map(source_of, sizes))) < len(sizes):
         source_of = _SourceNames(frozenset())
     kinds = {path: format_of(source_of(path), reading) for path in sizes}
@@ -94,31 +77,16 @@ def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> t
     return parts or [engine.distribute([])], sum(sizes.values())
 
 
-def _list(inputs: list[str], engine: "SparkEngine") -> tuple[list[Listing], dict[str, int]]:
-    """Each input's listing, and the files among them that hold documents."""
-    listings, sizes = [], dict[str, int]()
-    for name in inputs:
-        try:
-            listings.append(listing := engine.list_remote(name.rstrip("/")))
-        except OSError as error:
-            raise InputError(f"cannot list '{name}' ({error}); check the credentials, or use a volume") from None
-        visible = (path for path in listing.sizes if not is_hidden(path[len(listing.root) :]))
-        if not (paths := screened(listing.root, visible, listing.holds)):
-            raise InputError(f"no files at '{name}', apart from hidden ones and segspark's own; check the path")
-        sizes |= {path: listing.sizes[path] for path in paths}
-    return listings, sizes
-
-
 def _shortest(paths: set[str], listings: list[Listing]) -> list[str]:
     """The input folders, if Spark would take just these files from them. Spark checks each path that it is given."""
     taken = [
         path
-        for root, sizes, *_ in listings
+        for root, sizes in (listing.found for listing in listings)
         for path, size in sizes.items()
         if size and not _SKIPPED_BY_SPARK.search(path[len(root) :])
     ]
     same = len(taken) == len(paths) and set(taken) == paths and not any(listing.is_glob for listing in listings)
-    return [f"{listing.root}/" for listing in listings] if same else sorted(paths)
+    return [f"{listing.found.root}/" for listing in listings] if same else sorted(paths)
 
 
 def _parsed(source_of: _SourceNames, reading: Reading, batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:

@@ -6,10 +6,9 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,9 +23,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 JAVA_HINT = "install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
-_GREETINGS = (b"WARNING: Using incubator modules", b"Setting default log level", b"To adjust logging level")
 _BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
-_started: list["SparkSession | SparkContext"] = []
+_started: list["SparkSession"] = []
 
 
 def active_session() -> "SparkSession | None":
@@ -60,22 +58,12 @@ def session(running: Running, catalog: bool = False) -> "SparkSession":
         raise SettingsError(f"this run needs pyspark; install segspark[{extra}], or use --engine local") from None
     if _on_platform() and not (running.master or running.remote):
         return SparkSession.builder.getOrCreate()
+    if not running.remote and _has_context():
+        return (SparkSession.builder.enableHiveSupport() if catalog else SparkSession.builder).getOrCreate()
     log.info("starting Spark")
     spark = _connect(running.remote) if running.remote else _start(running.master, catalog)
     _started.append(spark)
     return spark
-
-
-def submitted_context(running: Running) -> "SparkContext | None":
-    """Under spark-submit, a context without a session, which takes seconds to start and only frames need."""
-    if not _submitted() or _on_platform() or running.master or running.remote or active_session() is not None:
-        return None
-    from pyspark import SparkContext
-
-    if (context := SparkContext._active_spark_context) is None:
-        log.info("starting Spark")
-        _started.append(context := SparkContext())
-    return context
 
 
 def ship_package(context: "SparkContext") -> None:
@@ -110,6 +98,13 @@ def stopping_started() -> Iterator[None]:
 
 def _submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _has_context() -> bool:
+    """Whether the user's program has started Spark without a session."""
+    from pyspark import SparkContext
+
+    return SparkContext._active_spark_context is not None
 
 
 def _on_databricks() -> bool:
@@ -152,8 +147,7 @@ def _start(master: str | None, catalog: bool) -> "SparkSession":
     if master:
         builder = builder.master(master)
     try:
-        with nullcontext() if _submitted() else _without_greetings():
-            spark = (builder.enableHiveSupport() if catalog else builder).getOrCreate()
+        spark = (builder.enableHiveSupport() if catalog else builder).getOrCreate()
     except Exception as error:
         if "Could not parse Master URL" in str(error) or "JAVA_GATEWAY_EXITED" in str(error):
             raise SettingsError(f"Spark did not start with master '{master or 'local'}'; check it and Java") from None
@@ -161,26 +155,6 @@ def _start(master: str | None, catalog: bool) -> "SparkSession":
     if not spark.sparkContext.getConf().contains(_BATCH_ROWS):
         spark.conf.set(_BATCH_ROWS, "500")  # long documents make wide rows
     return spark
-
-
-@contextmanager
-def _without_greetings() -> Iterator[None]:
-    """A JVM started inside inherits a stderr that drops the lines which no logging setting silences."""
-    (source, sink), real = os.pipe(), os.dup(2)
-
-    def relay() -> None:
-        with open(source, "rb") as lines, suppress(OSError):
-            for line in lines:
-                if not line.startswith(_GREETINGS):
-                    os.write(real, line)
-
-    threading.Thread(target=relay, daemon=True).start()
-    os.dup2(sink, 2)
-    os.close(sink)
-    try:
-        yield
-    finally:
-        os.dup2(real, 2)
 
 
 @cache

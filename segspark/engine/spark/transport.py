@@ -2,8 +2,6 @@
 
 import pickle
 import re
-import sys
-import zipimport
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -38,16 +36,6 @@ def spark_schema(schema: pa.Schema) -> Any:
     from pyspark.sql.pandas.types import from_arrow_schema
 
     return from_arrow_schema(schema, prefer_timestamp_ntz=True)
-
-
-def forget_zip_importers() -> None:
-    """Before each task, Spark has every cached zip importer read its archive again, which is most of a job's cost.
-
-    They are only a cache, and come back when an import needs them.
-    """
-    for path, importer in list(sys.path_importer_cache.items()):
-        if isinstance(importer, zipimport.zipimporter):
-            del sys.path_importer_cache[path]
 
 
 @contextmanager

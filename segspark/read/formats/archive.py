@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import IO
 
 from segspark.blocks.rejections import Cause
+from segspark.files.screening import is_hidden
 from segspark.read.records import Damaged, Refused
-from segspark.read.streams import File, is_hidden
+from segspark.read.streams import File
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _OLE = b"\xd0\xcf\x11\xe0"
