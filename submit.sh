@@ -83,7 +83,8 @@ case $command in
     has_java || fail "the tests need Java; $hint"
     if [ "${1:-}" = slow ]; then set_up slow; set -- -m slow "${@:2}"; else set_up test; fi
     cd "$root"
-    exec "$python" -m pytest "$@" ;;
+    # There is a worker for each core, so BLAS and Arrow get one thread in each.
+    OMP_NUM_THREADS=1 exec "$python" -m pytest --numprocesses logical --maxprocesses 4 "$@" ;;
   pack)
     [ $# = 1 ] || fail "pack takes one file name, such as environment.tar.gz"
     work=$(mktemp -d)

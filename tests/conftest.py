@@ -12,6 +12,7 @@ from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.engine.pool import PoolEngine
 from segspark.engine.spark import session
+from segspark.engine.spark.package import ON_ONE_MACHINE
 from segspark.settings.running import Running
 from tools import ROOT, free_port, spark_home, wait_for, write_jsonl
 
@@ -19,16 +20,32 @@ settings.register_profile("seeded", derandomize=True, deadline=None)
 settings.load_profile("seeded")
 
 
-@pytest.hookimpl(trylast=True)
+def session_kind(item):
+    """The kind of Spark session that a test names, as a fixture or as a parameter, if any."""
+    params = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    names = {*item.fixturenames, *(value for value in params if isinstance(value, str))}
+    if names & {"connect", "connect_url", "uncached"}:
+        return "connect"
+    return "classic" if "spark" in names else None
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A process cannot go back from Spark Connect to a classic session, so the tests on Connect come last."""
+    """The tests of one kind of session, or else of one file, go to one worker, so that fixtures are made once.
 
-    def on_connect(item):
-        params = getattr(item, "callspec", None) and item.callspec.params
-        names = [*item.fixturenames, *(value for value in (params or {}).values() if isinstance(value, str))]
-        return not {"connect", "uncached"}.isdisjoint(names)
+    Those on Spark take longest and come first. Classic leads, since a process cannot go back to it from Connect.
+    """
+    items.sort(key=lambda item: ["classic", "connect", None].index(session_kind(item)))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(session_kind(item) or item.path.stem))
 
-    items.sort(key=on_connect)
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """segspark would run on a classic session that earlier tests left active."""
+    active = session.active_session()
+    if session_kind(item) != "classic" and type(active).__module__ == "pyspark.sql.session":
+        active.stop()
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +82,7 @@ def connect_url(tmp_path_factory, store):
         command += ["--conf", f"spark.connect.grpc.binding.{name}={value}"]
     command += ["--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"]
     command += ["--conf", f"spark.hadoop.fs.viewfs.mounttable.store.link./data={store.as_uri()}"]
+    command += ["--driver-java-options", ON_ONE_MACHINE]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests")])
@@ -85,12 +103,11 @@ def connect_url(tmp_path_factory, store):
 
 @pytest.fixture(scope="module")
 def connect(connect_url):
-    if (classic := session.active_session()) is not None:
-        classic.stop()
     with session.stopping_started():
         started = session.session(Running(remote=connect_url))
         assert ".connect." in type(started).__module__
         yield started
+    os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)  # pyspark leaves it for every later subprocess
 
 
 @pytest.fixture
@@ -105,7 +122,7 @@ def uncached(connect, monkeypatch):
     return connect
 
 
-SESSIONS = ["spark", *(pytest.param(name, marks=pytest.mark.slow) for name in ("connect", "uncached"))]
+SESSIONS = [pytest.param(name, marks=pytest.mark.slow) for name in ("spark", "connect")]
 
 
 @pytest.fixture(params=SESSIONS)

@@ -9,6 +9,8 @@ import zlib
 from functools import cache
 from pathlib import Path
 
+from filelock import FileLock
+
 from tools import ROOT
 
 # Amazon's package for Spark has Hadoop's S3 connector, and the SDK that it was built with.
@@ -35,6 +37,7 @@ def source_copy(folder):
 
 
 @cache
+@FileLock(ROOT / ".venv-spark35/lock")  # two workers may ask for it at once
 def spark_35():
     """Python 3.12 with segspark's dependencies, Spark 3.5 and S3A. segspark itself comes from the source tree."""
     home = ROOT / ".venv-spark35"

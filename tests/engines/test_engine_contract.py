@@ -1,4 +1,4 @@
-"""What every engine must do. The slow tests run this on Spark Connect too, with and without caching."""
+"""What every engine must do. The slow tests run this on both kinds of Spark session too."""
 
 import io
 import logging
@@ -15,6 +15,13 @@ from segspark.engine.choice import engine_on
 from segspark.engine.spark.transport import FAN_IN
 from segspark.errors import InputError
 from segspark.settings.running import Running
+
+# Only what is kept differs on a Connect server that refuses to cache.
+also_uncached = pytest.mark.parametrize(
+    "engine",
+    ["local", "pool", *(pytest.param(name, marks=pytest.mark.slow) for name in ("spark", "connect", "uncached"))],
+    indirect=True,
+)
 
 
 def listed(blocks):
@@ -47,6 +54,7 @@ def test_each_bucket_has_a_partition_of_its_own(engine):
     assert partitions == [list(range(bucket, 30, 8)) for bucket in range(8)]
 
 
+@also_uncached
 def test_kept_blocks_are_computed_once(engine, tmp_path):
     calls = tmp_path / "calls"
     calls.mkdir()
@@ -60,6 +68,7 @@ def test_kept_blocks_are_computed_once(engine, tmp_path):
     assert [path for path in (tmp_path / "scratch").rglob("*") if path.is_file()] == []
 
 
+@also_uncached
 def test_second_parts_are_added_while_first_parts_are_kept(engine, tmp_path):
     pairs = engine.distribute(list(range(7))).map(lambda n: (tmp_path / uuid.uuid4().hex).touch() or (n, {n: 1}))
     kept = pairs.keep_and_add(dict.__or__)
@@ -68,6 +77,7 @@ def test_second_parts_are_added_while_first_parts_are_kept(engine, tmp_path):
     assert engine.distribute([]).keep_and_add().total is None
 
 
+@also_uncached
 def test_our_errors_come_back_as_themselves(engine):
     def refuse(_):
         raise InputError("line 3 is bad; mend it")

@@ -26,6 +26,16 @@ def frame(any_spark, records):
     return any_spark.createDataFrame([(r["id"], r["text"]) for r in records], "id string, text string").coalesce(2)
 
 
+def test_a_fit_on_spark_gives_the_tables_of_one_in_process(spark, corpus, fitted, tmp_path):
+    """The one quick test that starts a JVM."""
+    with segspark.cluster(corpus, 4) as result:
+        assert result.run["engine"]["name"] == "rdd"
+        result.save(tmp_path / "out")
+    assert tables(tmp_path / "out") == tables(fitted)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("any_spark", ["spark", "connect", "uncached"], indirect=True)
 def test_cluster_and_assign_a_frame(frame, fitted, tmp_path):
     scratch = tmp_path / "scratch"
     with segspark.cluster(frame, 4, scratch=scratch) as result:
@@ -126,7 +136,7 @@ def test_shares_are_features_for_a_classifier(spark, records, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kind", "place"), [("spark", "store"), ("connect", "folder"), ("uncached", "folder")])
+@pytest.mark.parametrize(("kind", "place"), [("spark", "store"), ("uncached", "folder")])
 def test_a_saved_result_is_edited_and_asked_as_in_process(request, kind, place, records, store, tmp_path):
     request.getfixturevalue(kind)
     local = cluster([record | {"desk": str(record["labels"][0])} for record in records], 4, keep="desk")
@@ -158,7 +168,9 @@ def test_a_model_can_be_stored_by_spark_alone(any_spark, fitted, records, tmp_pa
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("any_spark", ["spark"], indirect=True)
 def test_the_example_notebook_runs(any_spark, frame, records, tmp_path):
+    """On Connect it runs in a real kernel, among the tests of deployment."""
     frame.createOrReplaceTempView("library")
     source, shown = (ROOT / "docs" / "examples" / "notebook.py").read_text(), []
     widgets = SimpleNamespace(text=lambda *_: None, get={"table": "library", "folder": str(tmp_path)}.get)

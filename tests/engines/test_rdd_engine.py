@@ -22,6 +22,8 @@ from segspark.settings.running import Running
 from segspark.store.output import open_output
 from tools import cluster, rows, tables, write_jsonl
 
+pytestmark = pytest.mark.slow
+
 
 def held(spark):
     """Cached RDDs, and the files that back Python's broadcasts."""
@@ -71,7 +73,6 @@ def test_one_gzip_file_is_read_by_every_core(spark, tmp_path):
     assert min(sizes) > 15
 
 
-@pytest.mark.slow
 def test_a_frame_without_ids_gets_them_from_its_content(spark, records):
     frame = spark.createDataFrame([(record["text"],) for record in [*records, records[0]]], "text string")
     with segspark.cluster(frame.coalesce(1), 4) as result:
@@ -79,7 +80,6 @@ def test_a_frame_without_ids_gets_them_from_its_content(spark, records):
         assert [row["reason"].partition(":")[0] for row in rows(result.rejected)] == ["duplicate id"]
 
 
-@pytest.mark.slow
 def test_a_result_on_a_remote_file_system(spark, corpus, records, capsys):
     out = "viewfs://store/data/out"
     assert main(["cluster", str(corpus), "-k", "4", "-o", out, "--export", "csv"]) == 0

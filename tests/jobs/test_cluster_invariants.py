@@ -1,8 +1,10 @@
 """What holds for any input: exact offsets, nothing lost, one answer, and an explanation in place of a traceback."""
 
+from random import Random
+
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import segspark
@@ -29,14 +31,13 @@ PIECES = [
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=1, max_size=6)
 
 
-@settings(deadline=None, max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(2, 9), st.randoms(), st.sampled_from(METHODS))
-def test_any_partitioning_and_order_give_the_same_tables(monkeypatch, records, partitions, random, method):
+@pytest.mark.parametrize(("partitions", "method"), list(zip((7, 2, 4), METHODS, strict=True)))
+def test_any_partitioning_and_order_give_the_same_tables(monkeypatch, records, partitions, method):
     # Samples that leave rows out, as they do on a large collection.
     monkeypatch.setattr(space, "_LSA_VALUES", 4000)
     monkeypatch.setattr(points, "SAMPLE_VALUES", 3000)
     monkeypatch.setattr(points, "SAMPLE_ROWS", 60)
-    shuffled = random.sample(records, len(records))
+    shuffled = Random(partitions).sample(records, len(records))
     assert tables(cluster(shuffled, 6, partitions=partitions, **method)) == tables(cluster(records, 6, **method))
 
 

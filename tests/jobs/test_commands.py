@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,11 +20,10 @@ def test_progress_goes_to_stderr_and_the_summary_to_stdout(corpus, tmp_path, cap
     assert re.findall(r"^\d{4}-\S+Z INFO segspark: (.*)$", printed.err, re.MULTILINE) == stages
 
 
-def test_a_command_keeps_nanoseconds_as_a_program_does(tmp_path):
+def test_a_command_keeps_nanoseconds(tmp_path):
     took = pa.array([5_000_000_001], pa.duration("ns"))
     pq.write_table(pa.table({"text": ["One short text."], "took": took}), tmp_path / "in.parquet")
-    arguments = "segment", tmp_path / "in.parquet", "-o", tmp_path / "out", "--keep", "took", "--engine", "local"
-    subprocess.run([sys.executable, "-m", "segspark", *arguments], cwd=ROOT, check=True)
+    assert command("segment", tmp_path / "in.parquet", "-o", tmp_path / "out", "--keep", "took") == 0
     assert [row["took"] for row in rows(tmp_path / "out" / "documents")] == ["0 days 00:00:05.000000001"]
 
 

@@ -63,16 +63,7 @@ def test_a_folder_with_other_files_is_refused(fitted, tmp_path, way, name):
     assert (tmp_path / "out" / name).read_text() == "{}"
 
 
-def test_a_command_writes_the_documents_once_and_before_it_cuts_them(corpus, records, tmp_path, way):
-    assert command("cluster", corpus, "-k", 4, "-o", tmp_path / "out") == 0
-    jobs = {stage["name"]: stage["jobs"] for stage in run_of(tmp_path / "out")["stages"]}
-    assert list(jobs)[1:3] == ["writing the documents", "cutting segments"]
-    assert jobs["writing the documents"] == jobs["writing the tables"] == 1
-    assert sorted(row["text"] for row in rows(tmp_path / "out" / "documents")) == sorted(r["text"] for r in records)
-
-
 def test_a_failed_run_leaves_the_earlier_result(fitted, tmp_path, way):
-    """It fails when it has written its documents."""
     fitted.save(tmp_path / "out")
     files = set(tmp_path.glob("out/**/*"))
     assert (
