@@ -66,7 +66,8 @@ def test_the_python_reference_has_the_real_parameters(heading, owner):
     calls = re.findall(r"`(\w+)\((.*?)\)`", section)
     assert calls
     for name, written in calls:
-        real = [parameter for parameter in inspect.signature(getattr(owner, name)).parameters if parameter != "self"]
+        # Only the command line gives a destination.
+        real = [key for key in inspect.signature(getattr(owner, name)).parameters if key not in ("self", "destination")]
         assert re.findall(r"(?:^|, )\**(\w+)", written) == real, name
 
 
