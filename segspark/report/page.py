@@ -1,5 +1,6 @@
 """The page: its style, its scripts and its packs in one piece of HTML."""
 
+import posixpath
 import re
 from base64 import b64encode
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from segspark.report.notebook import topic_table_html
 
 GENERATOR = '<meta name="generator" content="segspark">'
 _STYLES = ("base", "frame", "topics", "card", "documents", "reader", "charts", "corrections", "run")
-_IMPORT = re.compile(r'^import [^;]* from "\./([\w.]+)";\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import [^;]* from "([\w./]+)";\n', re.MULTILINE)
 _TOPICS_WITHOUT_SCRIPT = 50
 
 
@@ -27,7 +28,7 @@ def page_with(topics: pa.Table, packs: dict[str, str], lists: int, folder: str =
         # With this, the page's own script may load others. Markup still cannot.
         scripts=f"{allowed} 'strict-dynamic'" if folder else allowed,
         title=escape(f"{topics.num_rows:,} topic{'s' * (topics.num_rows != 1)} · segspark report"),
-        style="\n".join(_asset(f"{name}.css") for name in _STYLES),
+        style="\n".join(_asset(f"styles/{name}.css") for name in _STYLES),
         lists=lists,
         folder=folder,
         table=topic_table_html(topics.sort_by([("share", "descending")]).slice(0, _TOPICS_WITHOUT_SCRIPT)),
@@ -42,7 +43,7 @@ def _modules(name: str, seen: set[str]) -> Iterator[str]:
         seen.add(name)
         source = _asset(name)
         for imported in _IMPORT.findall(source):
-            yield from _modules(imported, seen)
+            yield from _modules(posixpath.normpath(posixpath.join(posixpath.dirname(name), imported)), seen)
         yield _IMPORT.sub("", source)
 
 

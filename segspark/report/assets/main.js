@@ -1,24 +1,24 @@
 // The frame of the page: its heading, its title and its views.
 
-import { followAddress, go, readAddress } from "./address.js";
-import { topicCard } from "./card.js";
-import { restoreCorrections } from "./corrections.js";
-import { counts, LISTS, loadList, nameOf, outline } from "./data.js";
-import { documentList } from "./documents.js";
-import { dotted, fill, h, note } from "./dom.js";
-import { compact, count, moment, plural } from "./format.js";
-import { groupsView } from "./groups.js";
-import { topicText } from "./names.js";
-import { FOLDER } from "./packs.js";
-import { pairsPanel } from "./pairs.js";
-import { reader } from "./reader.js";
-import { runView } from "./run.js";
-import { followQuery } from "./search.js";
-import { apply, chosenTopics, state, watch } from "./store.js";
-import { timeView } from "./time.js";
-import { topicList } from "./topics.js";
-import { correctionTray } from "./tray.js";
-import { treePanel } from "./tree.js";
+import { followAddress, go, readAddress } from "./data/address.js";
+import { restoreCorrections } from "./data/corrections.js";
+import { counts, LISTS, loadList, nameOf, outline } from "./data/data.js";
+import { FOLDER } from "./data/packs.js";
+import { followQuery } from "./data/search.js";
+import { apply, chosenTopics, state, watch } from "./data/store.js";
+import { reader } from "./reader/reader.js";
+import { topicCard } from "./views/card.js";
+import { documentList } from "./views/documents.js";
+import { groupsView } from "./views/groups.js";
+import { pairsPanel } from "./views/pairs.js";
+import { runView } from "./views/run.js";
+import { timeView } from "./views/time.js";
+import { topicList } from "./views/topics.js";
+import { correctionTray } from "./views/tray.js";
+import { treePanel } from "./views/tree.js";
+import { dotted, fill, h, note } from "./widgets/dom.js";
+import { compact, count, moment, plural } from "./widgets/format.js";
+import { topicText } from "./widgets/names.js";
 
 const HEADLINE = `${plural(outline.topics.length, "topic")} in ${plural(counts.documents ?? 0, "document")}`;
 

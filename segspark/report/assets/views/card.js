@@ -1,14 +1,14 @@
 // Above the strips: the chosen topic in detail, or else all topics over time.
 
-import { go } from "./address.js";
-import { action, button } from "./controls.js";
-import { contentOf, formerTopics, groupName, LISTS, library, nameOf, outline, topicOf } from "./data.js";
-import { all, dotted, each, fill, h, note } from "./dom.js";
-import { percent, plural } from "./format.js";
-import { codePoints } from "./matching.js";
-import { showDocuments, topicLink, topicName, topicText } from "./names.js";
-import { state, watch } from "./store.js";
-import { heldText } from "./text.js";
+import { go } from "../data/address.js";
+import { contentOf, formerTopics, groupName, LISTS, library, nameOf, outline, topicOf } from "../data/data.js";
+import { codePoints } from "../data/matching.js";
+import { state, watch } from "../data/store.js";
+import { heldText } from "../reader/text.js";
+import { action, button } from "../widgets/controls.js";
+import { all, dotted, each, fill, h, note } from "../widgets/dom.js";
+import { percent, plural } from "../widgets/format.js";
+import { showDocuments, topicLink, topicName, topicText } from "../widgets/names.js";
 import { stackCaption, stackedChart, trendChart } from "./time.js";
 import { correctionForm, EDITABLE } from "./tray.js";
 

@@ -1,7 +1,7 @@
 // The search of the topics. It takes any form of a word, and any of the words, and ranks what it finds.
 
+import { plural, sum } from "../widgets/format.js";
 import { outline } from "./data.js";
-import { plural, sum } from "./format.js";
 import { folded } from "./matching.js";
 
 // How much a word counts for where it stands. A term counts less the later it comes.

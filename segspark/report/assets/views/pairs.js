@@ -1,10 +1,10 @@
 // The pairs of topics that share the most documents.
 
-import { paged } from "./controls.js";
-import { outline, topicOf } from "./data.js";
-import { bar, h, note, panel } from "./dom.js";
-import { percent, plural } from "./format.js";
-import { showDocuments, topicName } from "./names.js";
+import { outline, topicOf } from "../data/data.js";
+import { paged } from "../widgets/controls.js";
+import { bar, h, note, panel } from "../widgets/dom.js";
+import { percent, plural } from "../widgets/format.js";
+import { showDocuments, topicName } from "../widgets/names.js";
 
 function rankedPairs() {
   const pairs = outline.topics.flatMap((topic) =>

@@ -1,11 +1,11 @@
 // Stepping through an open document: by the places of the lit topics, and by the matches of the search.
 
-import { amend } from "./address.js";
-import { membership } from "./data.js";
-import { fill, h } from "./dom.js";
-import { count } from "./format.js";
-import { state } from "./store.js";
-import { runsOf, standIn } from "./strip.js";
+import { amend } from "../data/address.js";
+import { membership } from "../data/data.js";
+import { state } from "../data/store.js";
+import { fill, h } from "../widgets/dom.js";
+import { count } from "../widgets/format.js";
+import { runsOf, standIn } from "../widgets/strip.js";
 import { firstAfter } from "./text.js";
 
 /** @param {Doc} doc @param {Content} content @param {Topic[]} topics @returns {Place[]} */

@@ -1,10 +1,10 @@
 // Shares over time: all topics stacked, and each by itself.
 
-import { menu, paged } from "./controls.js";
-import { byPath, outline } from "./data.js";
-import { each, fill, h, note, panel, svg } from "./dom.js";
-import { moment, percent, plural, sum } from "./format.js";
-import { showTopic, topicLink, topicText } from "./names.js";
+import { byPath, outline } from "../data/data.js";
+import { menu, paged } from "../widgets/controls.js";
+import { each, fill, h, note, panel, svg } from "../widgets/dom.js";
+import { moment, percent, plural, sum } from "../widgets/format.js";
+import { showTopic, topicLink, topicText } from "../widgets/names.js";
 
 export const MOST_STACKED = 20;
 const ROUND_YEARS = [1, 2, 5, 10, 20, 50, 100, 200, 1000, 5000];

@@ -1,9 +1,9 @@
 // The run: what went in, what was left out, how it was set up and how long it took.
 
-import { counts, formerTopics, outline } from "./data.js";
-import { bar, each, h, note, panel, table } from "./dom.js";
-import { anyValue, count, plural, sentence, sum } from "./format.js";
-import { topicLink, topicText } from "./names.js";
+import { counts, formerTopics, outline } from "../data/data.js";
+import { bar, each, h, note, panel, table } from "../widgets/dom.js";
+import { anyValue, count, plural, sentence, sum } from "../widgets/format.js";
+import { topicLink, topicText } from "../widgets/names.js";
 
 /** @param {object} facts @param {(key: string) => Child} name */
 function factTable(facts, name = sentence) {

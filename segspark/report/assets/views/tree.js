@@ -1,12 +1,12 @@
 // The tree of topics, with the sub-topics of a split under their parent.
 
-import { arrowKeys, revealRow, searchBox } from "./controls.js";
-import { byPath, formerTopics, outline } from "./data.js";
-import { all, fill, h, note, panel, svg } from "./dom.js";
-import { percent, sum } from "./format.js";
-import { findTopics, foundText } from "./lookup.js";
-import { topicLink } from "./names.js";
-import { state, watch } from "./store.js";
+import { byPath, formerTopics, outline } from "../data/data.js";
+import { findTopics, foundText } from "../data/lookup.js";
+import { state, watch } from "../data/store.js";
+import { arrowKeys, revealRow, searchBox } from "../widgets/controls.js";
+import { all, fill, h, note, panel, svg } from "../widgets/dom.js";
+import { percent, sum } from "../widgets/format.js";
+import { topicLink } from "../widgets/names.js";
 
 const TREE_ROW = 30;
 

@@ -1,14 +1,14 @@
 // The list of topics: search it, sort it, choose one or two.
 
-import { amend, go } from "./address.js";
-import { arrowKeys, menu, revealRow, searchBox } from "./controls.js";
-import { correctionText } from "./corrections.js";
-import { byPath, outline } from "./data.js";
-import { all, bar, fill, h } from "./dom.js";
-import { byName, percent, plural } from "./format.js";
-import { findTopics, foundText } from "./lookup.js";
-import { topicName } from "./names.js";
-import { chosenTopics, state, watch } from "./store.js";
+import { amend, go } from "../data/address.js";
+import { correctionText } from "../data/corrections.js";
+import { byPath, outline } from "../data/data.js";
+import { findTopics, foundText } from "../data/lookup.js";
+import { chosenTopics, state, watch } from "../data/store.js";
+import { arrowKeys, menu, revealRow, searchBox } from "../widgets/controls.js";
+import { all, bar, fill, h } from "../widgets/dom.js";
+import { byName, percent, plural } from "../widgets/format.js";
+import { topicName } from "../widgets/names.js";
 
 /** The topics come by share, or by how well they match. @type {Record<string, (a: Topic, b: Topic) => number>} */
 const TOPIC_ORDERS = {

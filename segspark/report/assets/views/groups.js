@@ -1,10 +1,10 @@
 // The groups of --group-col: each one's mix of topics, and one of them against another or against the rest.
 
-import { menu, paged } from "./controls.js";
-import { byPath, groupName, outline, topicsById } from "./data.js";
-import { bar, fill, h, note, panel } from "./dom.js";
-import { byName, count, percent, plural, sum } from "./format.js";
-import { showDocuments, topicLink, topicText } from "./names.js";
+import { byPath, groupName, outline, topicsById } from "../data/data.js";
+import { menu, paged } from "../widgets/controls.js";
+import { bar, fill, h, note, panel } from "../widgets/dom.js";
+import { byName, count, percent, plural, sum } from "../widgets/format.js";
+import { showDocuments, topicLink, topicText } from "../widgets/names.js";
 import { MOST_STACKED } from "./time.js";
 
 const REST = -1;

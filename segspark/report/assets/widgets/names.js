@@ -1,6 +1,6 @@
 // How a topic looks everywhere: a colour, a number and a label.
 
-import { go } from "./address.js";
+import { go } from "../data/address.js";
 import { all, h } from "./dom.js";
 
 /** @param {Topic} topic */

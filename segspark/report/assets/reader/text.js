@@ -1,10 +1,10 @@
 // A document's text, cut into passages and labelled, with its headings, and with gaps where text was left out.
 
-import { topicsById } from "./data.js";
-import { fill, h } from "./dom.js";
-import { plural } from "./format.js";
-import { codePoints } from "./matching.js";
-import { topicName } from "./names.js";
+import { topicsById } from "../data/data.js";
+import { codePoints } from "../data/matching.js";
+import { fill, h } from "../widgets/dom.js";
+import { plural } from "../widgets/format.js";
+import { topicName } from "../widgets/names.js";
 
 // So few characters between two pieces are the break between paragraphs.
 const BREAK = 4;

@@ -1,11 +1,11 @@
 // The dialog in which a document is read.
 
-import { closeReader } from "./address.js";
-import { button } from "./controls.js";
-import { contentOf, nameOf } from "./data.js";
-import { all, build, fill, h, note } from "./dom.js";
+import { closeReader } from "../data/address.js";
+import { contentOf, nameOf } from "../data/data.js";
+import { state, watch } from "../data/store.js";
+import { button } from "../widgets/controls.js";
+import { all, build, fill, h, note } from "../widgets/dom.js";
 import { Reading } from "./reading.js";
-import { state, watch } from "./store.js";
 
 const LINE = 48;
 

@@ -1,12 +1,12 @@
 // Marking corrections: the form in a topic's card, and the tray that gathers the marks into a command.
 
-import { button, field, menu } from "./controls.js";
-import { correct, correctionText, editCommand, keepCorrections } from "./corrections.js";
-import { outline, topicOf } from "./data.js";
-import { all, fill, h, note } from "./dom.js";
-import { badge, topicText } from "./names.js";
-import { FOLDER } from "./packs.js";
-import { state, watch } from "./store.js";
+import { correct, correctionText, editCommand, keepCorrections } from "../data/corrections.js";
+import { outline, topicOf } from "../data/data.js";
+import { FOLDER } from "../data/packs.js";
+import { state, watch } from "../data/store.js";
+import { button, field, menu } from "../widgets/controls.js";
+import { all, fill, h, note } from "../widgets/dom.js";
+import { badge, topicText } from "../widgets/names.js";
 
 // The result of `assign` holds no model to edit.
 export const EDITABLE = outline.run.command === "cluster";

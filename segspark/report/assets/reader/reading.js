@@ -1,16 +1,16 @@
 // The inside of the reader: a document's strip and topics above its text, and the point in it that the address names.
 
-import { amend } from "./address.js";
-import { action, settled } from "./controls.js";
-import { fullReportHint } from "./coverage.js";
-import { library, shareOf, topicsById } from "./data.js";
-import { all, dotted, fill, h, note } from "./dom.js";
-import { moment, percent, plural, shareText } from "./format.js";
-import { inOrder, matchesIn, termsOf } from "./matching.js";
-import { showTopic, topicName, topicText } from "./names.js";
+import { amend } from "../data/address.js";
+import { library, shareOf, topicsById } from "../data/data.js";
+import { inOrder, matchesIn, termsOf } from "../data/matching.js";
+import { chosenTopics, state } from "../data/store.js";
+import { action, settled } from "../widgets/controls.js";
+import { fullReportHint } from "../widgets/coverage.js";
+import { all, dotted, fill, h, note } from "../widgets/dom.js";
+import { moment, percent, plural, shareText } from "../widgets/format.js";
+import { showTopic, topicName, topicText } from "../widgets/names.js";
+import { strip } from "../widgets/strip.js";
 import { placesOf, stepper, whyNoPassage } from "./steps.js";
-import { chosenTopics, state } from "./store.js";
-import { strip } from "./strip.js";
 import { firstAfter, firstWhere, layOut } from "./text.js";
 
 // Pixels above a passage that is scrolled to, for its label.

@@ -1,8 +1,8 @@
 // The address holds the state, so that a view can be linked to, and Back returns to it as it was.
 
+import { all, refocus } from "../widgets/dom.js";
+import { count } from "../widgets/format.js";
 import { counts, formerTopics, groupName, LISTS, library, outline, topicsById } from "./data.js";
-import { all, refocus } from "./dom.js";
-import { count } from "./format.js";
 import { apply, state } from "./store.js";
 
 // A notebook's frame has no address.

@@ -1,9 +1,9 @@
 // What the list of documents does not cover: those that are still loading or being searched, and those left out.
 
-import { counts, LISTS, library, outline } from "./data.js";
+import { counts, LISTS, library, outline } from "../data/data.js";
+import { state } from "../data/store.js";
 import { h, note } from "./dom.js";
 import { count, percent, plural } from "./format.js";
-import { state } from "./store.js";
 
 export const fullReportHint = () => [
   h("code", "segspark report OUT --full -o FOLDER"),

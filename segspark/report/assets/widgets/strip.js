@@ -1,6 +1,6 @@
 // A document as a strip of topics, with the chosen ones lit and the matches of a search marked.
 
-import { membership, topicsById } from "./data.js";
+import { membership, topicsById } from "../data/data.js";
 import { h } from "./dom.js";
 import { topicText } from "./names.js";
 

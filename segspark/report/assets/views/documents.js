@@ -1,14 +1,14 @@
 // The documents, each as a strip: those of the chosen topics and group that match the search.
 
-import { amend, go } from "./address.js";
-import { action, arrowKeys, menu, paged, searchBox, settled } from "./controls.js";
-import { coverageNote, searchNote } from "./coverage.js";
-import { groupName, library, nameOf, outline, shareOf, topicsById } from "./data.js";
-import { fill, h } from "./dom.js";
-import { byName, count, moment, percent, plural, shareText } from "./format.js";
-import { badge, topicText } from "./names.js";
-import { chosenTopics, state, watch } from "./store.js";
-import { strip } from "./strip.js";
+import { amend, go } from "../data/address.js";
+import { groupName, library, nameOf, outline, shareOf, topicsById } from "../data/data.js";
+import { chosenTopics, state, watch } from "../data/store.js";
+import { action, arrowKeys, menu, paged, searchBox, settled } from "../widgets/controls.js";
+import { coverageNote, searchNote } from "../widgets/coverage.js";
+import { fill, h } from "../widgets/dom.js";
+import { byName, count, moment, percent, plural, shareText } from "../widgets/format.js";
+import { badge, topicText } from "../widgets/names.js";
+import { strip } from "../widgets/strip.js";
 
 const PAGE = 40;
 const TYPING_MILLISECONDS = 250;
