@@ -28,7 +28,7 @@ def renewed(page: Path) -> str:
 def command_list(name: str) -> str:
     """A command's own arguments: those that are not settings."""
     parser = arguments._command(argparse.ArgumentParser().add_subparsers(), name)
-    settings = {setting for group in arguments.GROUPS[name] for setting in group.names()}
+    settings = {setting for group in arguments.COMMANDS[name][1] for setting in group.names()}
     own = [action for action in parser._actions if action.dest not in (*COMMON, *settings)]
     return "".join(f"- `{spelling(action)}`: {action.help}\n" for action in own)
 

@@ -6,7 +6,7 @@ refuses a bad place at once. The caller then saves there with `Result.save_to`.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ import pyarrow as pa
 from segspark import jobs
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
+from segspark.editing import as_applied
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import active_engine, engine_to_read
 from segspark.errors import InputError, SettingsError
@@ -95,12 +96,11 @@ def assign(
         if "min_share" in values and (fitted.settings.mapping == "any" or fitted.settings.whole_documents):
             log.warning("min_share has no effect, since this model decides memberships by another rule")
         _claim(destination, "assign", source, fitted, engine)
-        changes = {name: values[name] for name in ("sentences", "force_topic", "min_share") if name in values}
-        method = replace(suited(fitted.settings, source, engine), **changes)
-        source = keeping(source, *method.count_columns)
-        blocks = read_documents(source, method, engine, spread=False)
-        made = jobs.assign(blocks, replace(fitted, settings=method), max_rejected=source.reading.max_rejected)
-        return _result("assign", made, method, fitted, source, engine)
+        applied = as_applied(fitted, values, suited(fitted.settings, source, engine).count_columns)
+        source = keeping(source, *applied.settings.count_columns)
+        blocks = read_documents(source, applied.settings, engine, spread=False)
+        made = jobs.assign(blocks, applied, max_rejected=source.reading.max_rejected)
+        return _result("assign", made, applied.settings, fitted, source, engine)
 
 
 def segment(text: Any, *, destination: Destination | None = None, **settings: Any) -> Any:
@@ -112,7 +112,8 @@ def segment(text: Any, *, destination: Destination | None = None, **settings: An
     if isinstance(text, str):
         if not text.strip():
             return []
-        with segment([text], **{"engine": "local", "strict": True} | values) as result:
+        values = {"engine": "local", "strict": True} | values
+        with segment([text], **values) as result:
             rows = result._tables["segments"].map(lambda table: table.to_pylist()).total()
         return [Span(row["start"], row["end"], row["title"], row["section"]) for row in rows]
     method = Segmenting.pick(values)
@@ -196,8 +197,7 @@ def evaluate(
 
 def block_tagger(model: Model) -> Callable[[Documents], Tables]:
     """For `ml.py`: a function from any block of texts to its memberships, shares and passages."""
-    settings = model._data.settings
-    return replace(model._data, settings=settings.without_columns(settings.count_columns)).tables_of
+    return as_applied(model._data, {}, columns=()).tables_of
 
 
 def block_segmenter(documents: Any, **settings: Any) -> Callable[[Documents], Tables]:

@@ -1,6 +1,6 @@
 """A user's corrections, as people write them in Python, and the run that makes them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -40,11 +40,11 @@ def corrections_of(merge: Any, drop: Any, split: Any, rename: Any) -> Correction
     )
 
 
-def as_applied(model: FittedModel, run: RunInfo) -> FittedModel:
-    """With the settings that the run used, since `assign` may differ from its model in some."""
-    changeable = ("sentences", "force_topic", "min_share", "segments_col", "sets_col")
-    used = {name: run["settings"][name] for name in changeable if name in run["settings"]}
-    return replace(model, settings=replace(model.settings, **used))
+def as_applied(model: FittedModel, given: Mapping[str, Any], columns: Collection[str]) -> FittedModel:
+    """The model as `assign` uses it: with the settings `given` to that, and only the count `columns` at hand."""
+    changes = {name: given[name] for name in ("sentences", "force_topic", "min_share") if name in given}
+    settings = model.settings.without_columns(set(model.settings.count_columns).difference(columns))
+    return replace(model, settings=replace(settings, **changes))
 
 
 def edited(
@@ -62,7 +62,8 @@ def edited(
     documents = tables.documents.map(lambda block: Documents(block.table, block.rejected))
     if run["command"] == "assign":  # which lets an id recur
         documents = without_duplicate_ids(documents, tables.records.text_bytes).keep()
-    made = jobs.edit(documents, as_applied(model, run), corrections)
+        model = as_applied(model, run["settings"], tables.schemas["documents"].names)
+    made = jobs.edit(documents, model, corrections)
     made = replace(made, records=replace(made.records, reasons=made.records.reasons + tables.records.reasons))
     assert made.model is not None
     info = run_info("cluster", made, made.model.settings, reading, run["inputs"], engine, run.get("input_warnings", ()))

@@ -8,7 +8,7 @@ import pytest
 
 import segspark
 from corpora import collection
-from segspark.cli.arguments import GROUPS
+from segspark.cli.arguments import COMMANDS
 from tools import ROOT, write_jsonl
 
 DOCS = ROOT / "docs"
@@ -55,7 +55,7 @@ def test_the_generated_reference_is_current():
     script = runpy.run_path(DOCS / "write_reference.py")
     for page in script["PAGES"]:
         assert script["renewed"](page) == page.read_text("utf-8"), "run python docs/write_reference.py"
-    assert set(GROUPS) <= anchors(DOCS / "reference" / "commands.md")
+    assert set(COMMANDS) <= anchors(DOCS / "reference" / "commands.md")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from segspark.errors import SettingsError
@@ -14,31 +14,40 @@ from segspark.settings.reading import Parsing, Reading
 from segspark.settings.running import MOST_REPORTED, Running, Writing
 from segspark.version import VERSION
 
-GROUPS: dict[str, tuple[type[Settings], ...]] = {
-    "demo": (Clustering, Running, Writing),
-    "cluster": (Clustering, Reading, Running, Writing),
-    "segment": (Segmenting, Reading, Running, Writing),
-    "assign": (Assigning, Reading, Running, Writing),
-    "evaluate": (Parsing, Running),
-    "edit": (Running, Writing),
-    "find": (Running,),
-    "by": (Running,),
-    "report": (Running,),
-    "name": (Running,),
-}
-_PURPOSES = {
-    "demo": "cluster the State of the Union addresses",
-    "cluster": "find a collection's topics, and where each is in each document",
-    "segment": "cut documents where their subject changes",
-    "assign": "give documents the topics of a saved model",
-    "evaluate": "score a result, with or without true answers",
-    "edit": "merge, drop, split and name a result's topics, as a new result",
-    "find": "find a result's passages on some topics, or like a text",
-    "by": "compare a result's topics among groups of documents",
-    "report": "write a result's report.html again, or a full report with every document",
-    "name": "name a model's topics, or list them",
+# Each command's purpose, and the groups of settings that it takes.
+COMMANDS: dict[str, tuple[str, tuple[type[Settings], ...]]] = {
+    "demo": ("cluster the State of the Union addresses", (Clustering, Writing, Running)),
+    "cluster": (
+        "find a collection's topics, and where each is in each document",
+        (Reading, Clustering, Writing, Running),
+    ),
+    "segment": ("cut documents where their subject changes", (Reading, Segmenting, Writing, Running)),
+    "assign": ("give documents the topics of a saved model", (Reading, Assigning, Writing, Running)),
+    "evaluate": ("score a result, with or without true answers", (Parsing, Running)),
+    "edit": ("merge, drop, split and name a result's topics, as a new result", (Writing, Running)),
+    "find": ("find a result's passages on some topics, or like a text", (Running,)),
+    "by": ("compare a result's topics among groups of documents", (Running,)),
+    "report": ("write a result's report.html again, or a full report with every document", (Running,)),
+    "name": ("name a model's topics, or list them", (Running,)),
 }
 _INPUT = "a file, folder or glob, local or on any Spark file system, or table:NAME"
+
+# The sections of --help. A setting that none of these lists comes between them, under the name of its group.
+_MAIN = {
+    Clustering: "k topics labels_col language stop_words",
+    Segmenting: "segments min_words max_words language",
+    Reading: "text_col id_col time_col keep group_col",
+    Writing: "overwrite export",
+}
+_LAST = {
+    "tuning (the defaults suit most collections)": (
+        "stemmer vocabulary stop_list shared_topics part_words sets min_sets weighting dimensions split trials"
+    ),
+    "reproducing the papers": (
+        "unit algorithm tolerance fuzzifier sets_col refine mapping segments_col "
+        "rank stem stopping lsa_corpus lsa_scope lsa_dimensions lsa_unit"
+    ),
+}
 
 
 class _OneLineParser(argparse.ArgumentParser):
@@ -51,7 +60,7 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
     parser = _OneLineParser(prog="segspark", description="Which topics documents hold, and where.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"segspark {VERSION}")
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    commands = {name: _command(choices, name) for name in GROUPS}
+    commands = {name: _command(choices, name) for name in COMMANDS}
     if not arguments or arguments[0] not in commands:
         parser.parse_args(arguments)
     command = commands[arguments[0]]
@@ -63,7 +72,8 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _command(choices: Any, name: str) -> argparse.ArgumentParser:
-    parser = choices.add_parser(name, help=_PURPOSES[name], description=_PURPOSES[name], allow_abbrev=False)
+    purpose, groups = COMMANDS[name]
+    parser = choices.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
     add = parser.add_argument
     if name in ("cluster", "segment", "assign"):
         add("inputs", nargs="+", metavar="INPUT", help=_INPUT)
@@ -89,25 +99,15 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("--boundaries-col", metavar="COL", help="column with the lines that start a segment (default: boundaries)")
     if name == "edit":
         add("-o", "--out", dest="new", required=True, metavar="NEW", help="folder for the new result")
-        add(
-            "--merge",
-            action="append",
-            metavar="ID,ID",
-            help="make these topics one, with the first id; may be repeated",
-        )
+        add("--merge", action="append", metavar="ID,ID", help="make these topics one, with the first id; repeatable")
         add("--drop", action="append", metavar="ID,ID", help="leave the text of these topics without one")
-        add("--split", action="append", metavar="ID:N", help="divide a topic into N parts; may be repeated")
-        add("--rename", action="append", metavar="ID=NAME", help="name a topic; may be repeated")
+        add("--split", action="append", metavar="ID:N", help="divide a topic into N parts; repeatable")
+        add("--rename", action="append", metavar="ID=NAME", help="name a topic; repeatable")
         add("--group-col", metavar="COL", help="a kept column by which to compare topics")
     if name == "find":
         add("--topic", action="append", metavar="ID|NAME", help="a topic; if repeated, documents must have them all")
-        add("--like", metavar="TEXT", help="rank passages by their likeness to this phrase or passage")
-        add(
-            "--min-share",
-            type=float,
-            metavar="X",
-            help="take the documents with this share of a topic, not its members",
-        )
+        add("--like", metavar="TEXT", help="rank passages by their similarity to this phrase or passage")
+        add("--min-share", type=float, metavar="X", help="take documents with this share of a topic, not its members")
         add("--limit", type=int, metavar="N", help="the most rows [default: 20]")
     if name == "by":
         add("column", metavar="COL", help="a kept column, such as court or party")
@@ -120,8 +120,10 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("names", nargs="*", metavar="ID=NAME", help="a topic's id and its name; an empty name removes it")
     add("--config", metavar="FILE", help="TOML file of settings; flags override it")
     add("-q", "--quiet", action="store_true", help="show no progress")
-    for group in GROUPS[name]:
-        _add_settings(parser.add_argument_group(group.__name__.lower()), group)
+    for title, fields in _sections(groups).items():
+        section = parser.add_argument_group(title)
+        for field in fields:
+            _add_setting(section, field)
     parser.usage = _usage(parser)
     return parser
 
@@ -134,15 +136,26 @@ def _usage(parser: argparse.ArgumentParser) -> str:
     return " ".join(["%(prog)s", *parts, "[options]"])
 
 
-def _add_settings(flags: Any, group: type[Settings]) -> None:
-    for field in dataclasses.fields(group):
-        names = ["--" + field.name.replace("_", "-")]
-        names = ["-k", *names] if field.name == "k" else names
-        notes = [", ".join(field.metadata["choices"])] if len(field.metadata["choices"]) > 1 else []
-        notes += [] if field.default in (None, ()) else [f"default: {str(field.default).lower()}"]
-        text = (field.metadata["help"] + (f" [{'; '.join(notes)}]" if notes else "")).replace("%", "%%")
-        if bool in kinds(field):
-            flags.add_argument(*names, action=argparse.BooleanOptionalAction, help=text)
-        else:
-            metavar = "N" if {int, float} & set(kinds(field)) else "FILE" if dict in kinds(field) else "TEXT"
-            flags.add_argument(*names, metavar=metavar, help=text)
+def _sections(groups: Sequence[type[Settings]]) -> dict[str, list[dataclasses.Field]]:
+    """The settings under each heading of --help, with those that most people need first."""
+    fields = {field.name: field for group in groups for field in dataclasses.fields(group)}
+
+    def take(names: Iterable[str]) -> list[dataclasses.Field]:
+        return [fields.pop(name) for name in names if name in fields]
+
+    main = take(name for group, names in _MAIN.items() if group in groups for name in names.split())
+    last = {title: take(names.split()) for title, names in _LAST.items()}
+    return {"main settings": main} | {group.__name__.lower(): take(group.names()) for group in groups} | last
+
+
+def _add_setting(flags: Any, field: dataclasses.Field) -> None:
+    names = ["--" + field.name.replace("_", "-")]
+    names = ["-k", *names] if field.name == "k" else names
+    notes = [", ".join(field.metadata["choices"])] if len(field.metadata["choices"]) > 1 else []
+    notes += [] if field.default in (None, ()) else [f"default: {str(field.default).lower()}"]
+    text = (field.metadata["help"] + (f" [{'; '.join(notes)}]" if notes else "")).replace("%", "%%")
+    if bool in kinds(field):
+        flags.add_argument(*names, action=argparse.BooleanOptionalAction, help=text)
+    else:
+        metavar = "N" if {int, float} & set(kinds(field)) else "FILE" if dict in kinds(field) else "TEXT"
+        flags.add_argument(*names, metavar=metavar, help=text)

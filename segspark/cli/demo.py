@@ -4,7 +4,7 @@ from typing import Any
 
 from segspark.errors import SettingsError
 
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "k": 20,
     "topics": {
         "Slavery": ["slaves", "emancipation", "slave trade"],

@@ -27,7 +27,7 @@ def check_question(topics: tuple[int, ...], like: Any, min_share: Any, limit: An
     if not isinstance(limit, Integral) or limit < 0:
         raise SettingsError(f"'limit' cannot be {limit!r}; give a whole number of rows")
     if min_share is not None:
-        if not (isinstance(min_share, Real) and 0 <= min_share <= 1):
+        if not (isinstance(min_share, Real) and 0 <= float(min_share) <= 1):
             raise SettingsError(f"'min_share' cannot be {min_share!r}; give a number from 0 to 1")
         if not topics:
             raise SettingsError("'min_share' is a share of a topic; give --topic too, or leave it out")

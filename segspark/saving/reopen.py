@@ -61,7 +61,8 @@ def read_result(
 
     topics = None if run["command"] == "segment" else _topics(folder, last, model)
     all_topics = _topics_of_batches(folder, run["batch"]) if all_batches else topics
-    records = sum(map(_records, _batch_runs(folder) if all_batches else [run]), RecordCounts())
+    runs = _batch_runs(folder) if all_batches else []  # the batches of format 1 have none
+    records = sum(map(_records, runs or [run]), RecordCounts())
     tables = ResultTables(groups, accepted.union(rejected), records, topics, all_topics)
     return tables, run | {"warnings": list(dict.fromkeys(run["warnings"] + warnings))}, model
 

@@ -50,7 +50,7 @@ def refit_settings(previous: Clustering, given: Mapping[str, Any]) -> Clustering
             settings = Clustering.pick({name: value} | values)
             values.setdefault(name, value)
         except SettingsError:
-            logging.getLogger("segspark").info("the previous fit's %s gives way to the settings given now", name)
+            logging.getLogger("segspark").warning("the previous fit's %s gives way to the settings given now", name)
     return settings
 
 

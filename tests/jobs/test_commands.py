@@ -7,7 +7,7 @@ import pytest
 
 import segspark
 from segspark.cli import main, run
-from segspark.cli.arguments import GROUPS, parse
+from segspark.cli.arguments import COMMANDS, parse
 from tools import ROOT, cluster, command, rows, run_of, write_jsonl
 
 
@@ -71,16 +71,17 @@ def test_the_examples_in_conf_are_valid(corpus):
     assert parse(task["parameters"])["command"] == "assign"
 
 
-@pytest.mark.parametrize("name", GROUPS)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_help_a_job_script_and_its_settings_in_the_docs(name, capsys):
     with pytest.raises(SystemExit):
         main([name, "--help"])
     assert f"usage: segspark {name}" in capsys.readouterr().out
     assert f'submitted("{name}")' in (ROOT / "jobs" / f"{name}.py").read_text()
     manual = (ROOT / "docs" / "reference" / "settings.md").read_text()
-    assert [key for group in GROUPS[name] for key in group.names() if f"`{key}`" not in manual] == []
+    assert [key for group in COMMANDS[name][1] for key in group.names() if f"`{key}`" not in manual] == []
 
 
+@pytest.mark.slow
 def test_the_demo_finds_topics_that_a_reader_knows(tmp_path):
     assert command("demo", "-o", tmp_path / "out") == 0
     terms = " ".join(term for topic in rows(tmp_path / "out" / "topics") for term in topic["terms"])
@@ -159,3 +160,44 @@ def test_the_lsa_corpus_has_the_inputs_encoding_and_its_text_column_or_a_plain_o
     lines = "".join(json.dumps({column: record["text"]}) + "\n" for record in records)
     (tmp_path / "corpus.jsonl").write_text(lines.replace("a", "+AGE-"))
     assert lsa(tmp_path / "corpus.jsonl", text_col="body", encoding="utf-7") == lsa(corpus)
+
+
+def test_help_has_the_main_settings_first_and_those_of_the_papers_last(capsys):
+    with pytest.raises(SystemExit):
+        main(["cluster", "--help"])
+    order = [
+        "main settings:",
+        "-k",
+        "--text-col",
+        "reading:",
+        "running:",
+        "tuning",
+        "--trials",
+        "reproducing",
+        "--unit",
+    ]
+    printed = capsys.readouterr().out
+    places = [re.search(rf"^ *{each}[\s,]", printed, re.MULTILINE).start() for each in order]
+    assert places == sorted(places)
+
+
+def test_a_span_is_a_record_that_unpacks_as_its_start_and_end():
+    (span,) = segspark.segment("Bees fill the hive with honey.")
+    assert list(span) == [span.start, span.end] == [0, 30]
+    assert span == segspark.Span(0, 30, span.title, None)
+
+
+def test_a_refit_drops_the_earlier_settings_that_rule_out_the_given_ones(records, caplog):
+    model = cluster(records[:20], 2, segments=3, sets=2, seed=7).model
+    settings = cluster(records[:20], previous=model, segmenter="paragraphs").model.settings
+    assert [settings[name] for name in ("segmenter", "segments", "sets", "seed")] == ["paragraphs", None, 2, 7]
+    assert "segments gives way" in caplog.text
+    counted = [record | {"n": 2} for record in records[:20]]
+    settings = cluster(counted, previous=model, segments_col="n", sets_col="n").model.settings
+    assert (settings["segments"], settings["sets"]) == (None, "auto")
+
+
+def test_an_empty_value_unsets_a_setting_of_the_previous_fit(records, corpus, tmp_path):
+    cluster(records[:20], 2, max_words=40).model.save(tmp_path / "model")
+    assert command("cluster", corpus, "-o", tmp_path / "out", "--previous", tmp_path / "model", "--max-words", "") == 0
+    assert run_of(tmp_path / "out")["settings"]["max_words"] is None

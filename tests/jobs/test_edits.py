@@ -255,3 +255,47 @@ def test_the_command_gives_what_python_gives_from_the_output_alone(coarse, edite
         assert command("edit", tmp_path / "a", "-o", tmp_path / "c", *flags) == 2
         assert message in capsys.readouterr().err
     assert not (tmp_path / "c").exists()
+
+
+def live_and_reopened(result, out, model=None):
+    result.save(out)
+    return result, segspark.open(out, model, engine="local")
+
+
+@pytest.mark.parametrize("settings", [{"min_share": 0.6}, {"sentences": "lines"}, {"force_topic": True}])
+def test_an_edit_keeps_the_settings_that_assign_was_given(fitted, records, tmp_path, settings):
+    lines = [record | {"text": record["text"].replace(". ", ".\n")} for record in records[:10]]
+    tagged = fitted.model.assign(lines, engine="local", **settings)
+    for result in live_and_reopened(tagged, tmp_path / "out", fitted.model):
+        renamed = result.edit(rename={0: "First"})
+        assert tables(renamed, ("memberships", "passages")) == tables(tagged, ("memberships", "passages"))
+        assert renamed.model.settings == fitted.model.settings | settings
+        assert result.model.settings == fitted.model.settings
+
+
+def test_an_edit_keeps_the_warnings_about_the_input(records, tmp_path):
+    dated = [record | {"when": "2024-01-02" if i else "never"} for i, record in enumerate(records)]
+    fit = cluster([*dated, {"id": "empty", "text": ""}], 4, time_col="when")
+    assert len(fit.warnings) == 2
+    for result in live_and_reopened(fit, tmp_path / "out"):
+        edited = result.edit(rename={0: "First"}).edit(rename={1: "Second"})
+        assert edited.warnings == fit.warnings
+        for key in ("rejected_reasons", "settings", "inputs", "counts"):
+            assert edited.run[key] == fit.run[key]
+
+
+def test_an_edit_of_batches_counts_the_rejections_of_all(fitted, records, tmp_path):
+    for number, record in enumerate(records[:2]):
+        fitted.model.assign([record, {"text": ""}], engine="local").save(tmp_path / "out", batch=str(number))
+    edited = segspark.open(tmp_path / "out", fitted.model, engine="local").edit(rename={0: "First"})
+    assert sum(edited.run["rejected_reasons"].values()) == len(edited.rejected) == 2
+
+
+def test_an_edit_keeps_the_warning_of_a_second_language(tmp_path):
+    english = "The bees of the {} hive are in the garden, and they have more honey than we can eat with our bread."
+    german = "Der Imker ist mit dem {} Schiff auf dem Fluss, und er hat auch eine Kiste, die nicht von uns ist."
+    words = topic_words(0)
+    fit = cluster([(english if i % 3 else german).format(words[i]) for i in range(45)], 2, boilerplate=False)
+    (warning,) = (warning for warning in fit.warnings if "second language" in warning)
+    for result in live_and_reopened(fit, tmp_path / "out"):
+        assert warning in result.edit(rename={0: "First"}).warnings

@@ -3,8 +3,10 @@
 import datetime
 import io
 import json
+import shutil
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from openpyxl import load_workbook
 
@@ -260,3 +262,42 @@ def test_exported_segments_carry_their_text(records, tmp_path):
     assert rows(opened.segments) == rows(result.segments)
     with pytest.raises(InputError, match="segment finds no topics"):
         opened.find(0)
+
+
+def test_a_limit_under_the_number_of_topics_does_not_part_a_document(opened, caplog):
+    assert [len(opened.find([0, 1], limit=limit)) for limit in (1, 2, 3)] == [0, 2, 2]
+    assert "raise the limit" in caplog.text
+
+
+def test_questions_leave_no_trace_in_the_saved_run(documents, tmp_path):
+    result = cluster(documents, 4)
+    result.save(tmp_path / "before")
+    result.find(0)
+    result.by("source")
+    result.save(tmp_path / "after")
+    segspark.open(tmp_path / "after", engine="local").save(tmp_path / "copy")
+    before, after, copy = ([s["name"] for s in run_of(tmp_path / out)["stages"]] for out in ("before", "after", "copy"))
+    assert before == after == copy
+    assert [stage["name"] for stage in result.run["stages"]] == before[:-2]
+
+
+@pytest.mark.parametrize(("column", "keep"), [("source", ()), ("Title", ()), ("DESK", ("desk",))])
+def test_group_col_takes_any_column_that_by_takes(documents, tmp_path, column, keep):
+    (result := cluster(documents, 4, group_col=column, keep=keep)).save(tmp_path / "out")
+    assert rows(tmp_path / "out" / "groups") == rows(result.by(column)) != []
+
+
+def test_a_result_without_shares_gets_them_from_its_memberships(live, tmp_path):
+    live.save(out := tmp_path / "out")
+    shutil.rmtree(out / "shares")
+    file = next((out / "memberships").iterdir())
+    old = pq.read_table(out / "memberships").drop_columns(["start", "end"])
+    shutil.rmtree(out / "memberships")
+    file.parent.mkdir()
+    pq.write_table(old, file)
+    opened = segspark.open(out, engine="local")
+    assert "shares under its threshold count as 0" in opened.warnings[-1]
+    assert list(opened.memberships) == list(live.memberships)
+    assert opened.shares().sum(numeric_only=True).sum() == pytest.approx(live.memberships["share"].sum())
+    assert rows(opened.find(1)) == rows(live.find(1))
+    assert (rows(opened.edit().shares()), opened.edit().warnings) == (rows(live.shares()), live.warnings)

@@ -89,7 +89,10 @@ def test_the_command_reports_a_stored_result(release, tmp_path, capsys):
     assert {each["id"]: each["pieces"][0][1] for each in documents} == {
         row["doc_id"]: row["text"] for row in rows(out / "documents")
     }
-    assert all(end > start for each in documents for _, _, start, end in each["memberships"])
+    shown = [(start, end) for each in documents for _, _, start, end in each["memberships"]]
+    assert sorted(shown, key=repr) == sorted(
+        ((r.get("start"), r.get("end")) for r in rows(out / "memberships")), key=repr
+    )
     assert files(out) == before
 
 
