@@ -59,7 +59,9 @@ def _column(cells: list[Any], kind: pa.DataType) -> pa.Array:
     """Strings are `str`, or the bytes that `utf8` gave, which Arrow need not check again."""
     if kind != pa.string():
         return pa.array(cells, kind)
-    return pa.array([utf8(cell) if isinstance(cell, str) else cell for cell in cells], pa.binary()).view(kind)
+    encoded = [utf8(cell) if isinstance(cell, str) else cell for cell in cells]
+    # The system's pool reuses what the last block freed, where Arrow's own would fault in fresh pages.
+    return pa.array(encoded, pa.binary(), memory_pool=pa.system_memory_pool()).view(kind)
 
 
 @dataclass(frozen=True)

@@ -115,9 +115,11 @@ class Tokens:
 def tokenize(texts: Iterable[str]) -> Tokens:
     """The `words` of each text, over a lexicon of their own."""
     pretokens, bounds = _pretokens(texts)
-    coded = pretokens.dictionary_encode()
+    # In the system's pool, these large arrays reuse what the last block freed. Arrow's own would fault in fresh pages.
+    pool = pa.system_memory_pool()
+    coded = pc.dictionary_encode(pretokens, memory_pool=pool)
     lexicon, words_of_each = _words_of(pc.ascii_rtrim(coded.dictionary, " "))
-    in_order = words_of_each.take(coded.indices)
+    in_order = pc.take(words_of_each, coded.indices, memory_pool=pool)
     return Tokens(lexicon, in_order.values.to_numpy(), in_order.offsets.to_numpy()[bounds].astype(np.int64))
 
 
