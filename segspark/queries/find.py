@@ -14,7 +14,6 @@ from segspark.blocks.excerpts import excerpts, with_text
 from segspark.blocks.join import PLACE, by_document, narrowed
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import FOUND, Tables, conformed
-from segspark.blocks.threads import in_threads
 from segspark.queries.similarity import Matches, Probe
 
 _SPAN = ("start", "end", "topic")
@@ -57,8 +56,7 @@ def find(
         best = _top(by_document(**tables).map(partial(_on_topics, len(query.topics))), limit)
         return _readable(best, documents, labels)
     texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()
-    shared, blocks = documents.engine.share(query), by_document(documents=texts, **tables)
-    matched = blocks.pipe(lambda each: in_threads(partial(_matched, query=shared.value), each)).keep_and_add()
+    matched = by_document(documents=texts, **tables).map_with(_matched, query).keep_and_add()
     ranked = matched.blocks.map_with(_by_likeness, query.probe, matched.total)
     found = _readable(_top(ranked, query.limit), texts, labels)
     for each in (matched.cache, texts):

@@ -13,7 +13,6 @@ from typing import Any
 from xopen import xopen
 
 from segspark.blocks.arrays import batched
-from segspark.blocks.threads import in_threads
 from segspark.report.entries import PageEntry
 
 # Characters of text in a pack: little to load for one document, and few packs to search.
@@ -34,4 +33,4 @@ def text_packs(entries: Iterable[PageEntry], prefix: str) -> Iterator[tuple[str,
         lines = [entry.listing | {"held": entry.held, "pack": name, "slot": slot} for slot, entry in enumerate(batch)]
         return name, packed([entry.content | {"pieces": entry.pieces} for entry in batch]), lines
 
-    return in_threads(pack, enumerate(batched(entries, attrgetter("held"), _PACK_TEXT)))
+    return map(pack, enumerate(batched(entries, attrgetter("held"), _PACK_TEXT)))

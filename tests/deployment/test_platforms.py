@@ -96,3 +96,20 @@ def test_the_job_definition_fits_the_types_of_databricks_sdk():
     assert f'{task.entry_point} = "{task.package_name}.cli:run"' in (ROOT / "pyproject.toml").read_text()
     assert parse(task.parameters)["batch"] == "{{job.trigger.time.iso_date}}"
     assert f"/segspark-{segspark.__version__}-py3" in job.environments[0].spec.dependencies[0]
+
+
+OWN_CONTEXT = """
+import sys
+from pyspark import SparkContext
+from segspark.cli import run
+context = SparkContext("local[1]")
+run(["assign", sys.argv[1], "--model", "model", "-o", "out", "--engine", "spark", "--quiet"])
+print(context.parallelize([1, 2]).sum())
+"""
+
+
+def test_a_context_that_the_program_started_is_left_running(fitted, corpus, tmp_path):
+    fitted.model.save(tmp_path / "model")
+    done = run_script(sys.executable, "-c", OWN_CONTEXT, corpus, cwd=tmp_path)
+    assert done.stdout.splitlines()[-1] == "3", done.stderr
+    assert run_of(tmp_path / "out")["engine"]["name"] == "rdd"

@@ -93,6 +93,9 @@ def test_globs_and_names_that_look_like_them(session, folder):
         "a[1]/b%20{c}.txt": ["b%20{c}.txt"],
     }.items():
         assert [row["source"] for row in fetch(session, folder, below)] == sources
+    for below, message in {"2026": "no such file or folder", "202[6]": "no files match"}.items():
+        with pytest.raises(InputError, match=message):
+            fetch(session, folder, below)
 
 
 @slow

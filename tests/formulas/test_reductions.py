@@ -1,7 +1,7 @@
 import pickle
 from collections import Counter
 from functools import reduce
-from operator import add, length_hint
+from operator import add
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from segspark.blocks import tally
 from segspark.blocks.arrays import Csr, mix
 from segspark.blocks.sample import Sample
-from segspark.blocks.threads import in_threads
 from segspark.engine.local import LocalEngine
 from segspark.segmentation.segments import Segments
 
@@ -46,14 +45,6 @@ def test_a_sum_by_hashes(parts):
     total = tally.Tally.total(tally.Tally(pa.array(part, pa.uint64()), np.full(len(part), 2)) for part in parts)
     assert total.to_dict() == Counter(key for part in 2 * parts for key in part)
     assert len(total.keys) == len(total.to_dict())
-
-
-def test_threads_keep_the_order_and_take_only_a_few_items_ahead():
-    items = iter(range(100))
-    doubled = in_threads(lambda n: 2 * n, items)
-    assert next(doubled) == 0
-    assert length_hint(items) > 90
-    assert list(doubled) == list(range(2, 200, 2))
 
 
 @pytest.mark.parametrize("largest", [255, 256, 65_535, 65_536, 999_999])
