@@ -22,7 +22,7 @@ from segspark.settings.reading import Reading
 if pathlib.Path("segspark/io").exists():
     from segspark.io.read.reader import read_bytes
 else:
-    from segspark.read import read_bytes
+    from segspark.read.reader import read_bytes
 files = [(path.name, path.read_bytes()) for path in map(pathlib.Path, json.load(sys.stdin))]
 list(read_bytes(*min(files, key=lambda file: len(file[1])), Reading()))  # imports are not timed
 start = time.process_time()

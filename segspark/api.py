@@ -24,8 +24,8 @@ from segspark.files.folders import PathLike, Unreachable
 from segspark.files.layout import result_around
 from segspark.inputs import keeping, read_documents, read_lsa_corpus, read_truth, source_of, suited
 from segspark.model import FittedModel
-from segspark.read import document_schema
 from segspark.read.sources import Source
+from segspark.read.validator import document_schema
 from segspark.result import Model, Result
 from segspark.run_info import run_info
 from segspark.saving.destination import Destination

@@ -16,7 +16,7 @@ from segspark import api
 from segspark.blocks.documents import Documents
 from segspark.blocks.schemas import Tables
 from segspark.errors import SettingsError
-from segspark.read import read_objects
+from segspark.read.objects import read_objects
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 from segspark.store.model_store import load_packed, save_packed

@@ -9,7 +9,8 @@ import numpy as np
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.strings import bucket_of
-from segspark.read import Plan, Split, read
+from segspark.read.reader import read
+from segspark.read.splits import Plan, Split
 from segspark.settings.reading import Reading
 
 PARTITION_BYTES = 256 << 20

@@ -20,7 +20,7 @@ from segspark.engine.balance import PARTITION_BYTES, Task, binned, halved, read_
 from segspark.errors import ModelError, SettingsError, printable
 from segspark.files.folders import ArrowFolder, Folder, PathLike, absolute
 from segspark.model import FittedModel
-from segspark.read import read_objects
+from segspark.read.objects import read_objects
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.store import model_store

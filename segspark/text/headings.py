@@ -5,12 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
-from segspark.blocks.arrays import Array
-from segspark.blocks.strings import buffers
-
 # A path is repeated in every row under it, so a paragraph that is marked as a heading must not come whole.
 _LONGEST_NAME = 200
 _BETWEEN = " > "
@@ -38,15 +32,6 @@ def marked_heading(text: str, start: int, end: int, level: int) -> SectionHeadin
     """A heading whose offsets are known, without the white space around it."""
     start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
     return SectionHeading(start, end, level, _one_line(text[start:end]))
-
-
-def may_have_headings(texts: pa.ChunkedArray) -> Array:
-    """Whether each text has a line that starts like a heading or a rule. All at once, since most have none."""
-    bounds, data = buffers(texts.combine_chunks())
-    starts = np.append(bounds[:-1], np.flatnonzero(data == ord("\n")) + 1)
-    starts = starts[starts < len(data)]
-    marked = starts[np.isin(data[starts], list(b"#=- "))]
-    return np.isin(np.arange(len(texts)), np.searchsorted(bounds, marked, "right") - 1)
 
 
 def markdown_headings(text: str) -> list[SectionHeading]:

@@ -7,17 +7,17 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.documents import Documents, marks_of
-from segspark.text.headings import SectionHeading, markdown_headings, marked_heading, may_have_headings, section_paths
+from segspark.text.headings import SectionHeading, markdown_headings, marked_heading, section_paths
 
 
 def headings_in(documents: Documents, texts: list[str]) -> list[list[SectionHeading]]:
     """Each document's own headings; where it has none, those that its text has as Markdown."""
-    stored, likely = marks_of(documents.table, "headings").to_pylist(), may_have_headings(documents.table["text"])
+    stored = marks_of(documents.table, "headings").to_pylist()
     return [
         markdown_headings(text)
-        if marks is None and worth
-        else [heading for mark in marks or () if (heading := marked_heading(text, **mark)).name]
-        for text, marks, worth in zip(texts, stored, likely, strict=True)
+        if marks is None
+        else [heading for mark in marks if (heading := marked_heading(text, **mark)).name]
+        for text, marks in zip(texts, stored, strict=True)
     ]
 
 

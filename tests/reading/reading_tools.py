@@ -5,7 +5,8 @@ import json
 import zipfile
 from dataclasses import dataclass
 
-from segspark.read import plan, read, read_bytes
+from segspark.read.reader import read, read_bytes
+from segspark.read.sources import plan
 from segspark.settings.reading import Reading
 
 

@@ -17,7 +17,9 @@ from hypothesis import strategies as st
 from reading_tools import from_bytes, from_paths, jsonl, write, zipped
 from segspark.blocks.documents import BLOCK_BYTES
 from segspark.errors import InputError
-from segspark.read import formats, limits, plan, read_bytes, streams
+from segspark.read import formats, limits, streams
+from segspark.read.reader import read_bytes
+from segspark.read.sources import plan
 from segspark.settings.reading import FORMATS, Reading
 
 RECORDS = [{"text": f"document {n} " + "é" * (n % 7)} for n in range(300)]

@@ -67,7 +67,8 @@ def test_parquet_may_repeat_a_value_only_so_far(tmp_path, monkeypatch, way):
 
 READ = """
 import json, sys
-from segspark.read import plan, read
+from segspark.read.reader import read
+from segspark.read.sources import plan
 from segspark.settings.reading import Reading
 reading = Reading(**json.loads(sys.argv[2]))
 blocks = (block for split in plan([sys.argv[1]], reading).splits for block in read(split, reading))

@@ -15,7 +15,9 @@ from segspark.blocks.intake import RecordCounts, without_duplicate_ids
 from segspark.blocks.rejections import Cause
 from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
-from segspark.read import plan, read, read_bytes, splits
+from segspark.read import splits
+from segspark.read.reader import read, read_bytes
+from segspark.read.sources import plan
 from segspark.settings.reading import Reading
 from test_read_collections import RECORDS, parquet
 from tools import cluster, command

@@ -7,7 +7,7 @@ import pytest
 import segspark
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, outline, write
 from segspark.blocks.documents import MARKS, marks_of
-from segspark.read import read_objects
+from segspark.read.objects import read_objects
 from segspark.settings.reading import Reading
 from tools import command, rows
 

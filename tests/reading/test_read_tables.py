@@ -15,7 +15,9 @@ from reading_tools import Outcome, from_bytes, from_paths, jsonl, write
 from segspark.blocks.intake import RecordCounts
 from segspark.engine.spark.transport import plain_errors
 from segspark.errors import InputError, MissingColumn
-from segspark.read import check_columns, read_batches, read_bytes, read_lines, read_objects, refusal
+from segspark.read.objects import read_batches, read_objects
+from segspark.read.reader import read_bytes, read_lines, refusal
+from segspark.read.validator import check_columns
 from segspark.settings.reading import FORMATS, Reading
 
 A, B = {"id": "a", "text": 'Say "one", twice'}, {"id": "b", "text": "two"}

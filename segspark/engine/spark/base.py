@@ -24,8 +24,9 @@ from segspark.files.folders import Folder, PathLike, Unreachable, is_object_stor
 from segspark.files.layout import batch_prefix
 from segspark.files.listing import GLOB_SIGNS, Lister
 from segspark.model import FittedModel
-from segspark.read import Plan, plan, read_batches
-from segspark.read.sources import Source
+from segspark.read.objects import read_batches
+from segspark.read.sources import Source, plan
+from segspark.read.splits import Plan
 from segspark.settings.reading import Reading
 from segspark.store import catalog, model_store
 from segspark.store.output import Staging

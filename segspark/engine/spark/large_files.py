@@ -14,10 +14,12 @@ import pyarrow as pa
 from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.engine.base import log
-from segspark.read import check_columns, read_batches, read_lines
 from segspark.read.encodings import SAMPLE_BYTES
 from segspark.read.formats.jsonl import encoding_of_lines
 from segspark.read.formats.parquet import partition_values
+from segspark.read.objects import read_batches
+from segspark.read.reader import read_lines
+from segspark.read.validator import check_columns
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 

@@ -15,7 +15,8 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.engine.spark.large_files import split_lines, split_parquet
 from segspark.files.listing import Listing, list_input
-from segspark.read import format_of, read_bytes, refusal
+from segspark.read.formats import format_of
+from segspark.read.reader import read_bytes, refusal
 from segspark.settings.reading import Reading
 
 if TYPE_CHECKING:
