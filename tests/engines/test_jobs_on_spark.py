@@ -121,9 +121,8 @@ def test_a_pipeline_keeps_columns_and_survives_saving(any_spark, frame, fitted, 
     assert {(i, t["topic"], t["share"]) for i, row in found.items() for t in row["topics"]} == {
         (row["doc_id"], row["topic"], row["share"]) for row in rows(fitted.memberships)
     }
-    assert [tuple(s.values()) for s in found[records[0]["id"]]["segments"]] == segspark.segment(
-        records[0]["text"], segments=2
-    )
+    spans = segspark.segment(records[0]["text"], segments=2)
+    assert [tuple(s.values()) for s in found[records[0]["id"]]["segments"]] == list(map(tuple, spans))
 
 
 @pytest.mark.slow
