@@ -112,7 +112,7 @@ def segment(text: Any, *, destination: Destination | None = None, **settings: An
     if isinstance(text, str):
         if not text.strip():
             return []
-        values = {"engine": "local", "strict": True} | values
+        values = {"engine": "local", "strict": True, **values}
         with segment([text], **values) as result:
             rows = result._tables["segments"].map(lambda table: table.to_pylist()).total()
         return [Span(row["start"], row["end"], row["title"], row["section"]) for row in rows]
