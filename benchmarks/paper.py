@@ -27,7 +27,7 @@ from segspark.topics.centroids import Topics
 from segspark.topics.discovery import discover, points_of
 from segspark.topics.outliers import OutlierDetector
 
-PAPER = Clustering.pick(layered({"preset": "paper", "sets_col": "labels"}, Clustering, presets=True))
+PAPER = Clustering.pick(layered({"preset": "paper", "sets_col": "labels"}, Clustering))
 SWEEPS = {"tolerance": ("osk-means", (0.3, 0.5, 0.7, 0.9)), "fuzzifier": ("fsk-means", (1.5, 2, 4, 8))}
 MEASURES = ("precision", "recall", "macro_f", "micro_f", "mcc")
 POWERS = {1: "", 2: "²"}

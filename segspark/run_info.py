@@ -31,7 +31,7 @@ def run_info(
     """An edit does not read the input again, so it is given the `input_warnings` of the run that did."""
     records, facts = made.records, made.diagnosis.facts
     counts = {name: getattr(records, name) for name in ("documents", "rejected", "text_bytes")}
-    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pyarrow", "nltk")}
+    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pyarrow", "nltk", "PyStemmer")}
     info = {
         "format": FORMAT,
         "segspark": VERSION,

@@ -57,7 +57,7 @@ def find(
         return _readable(best, documents, labels)
     texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()
     matched = by_document(documents=texts, **tables).map_with(_matched, query).keep_and_add()
-    ranked = matched.blocks.map_with(_by_likeness, query.probe, matched.total)
+    ranked = matched.blocks.map_with(_by_similarity, query.probe, matched.total)
     found = _readable(_top(ranked, query.limit), texts, labels)
     for each in (matched.cache, texts):
         each.release()
@@ -120,12 +120,12 @@ def _matched(block: Tables, query: Query) -> tuple[tuple[pa.Table | None, Matche
     return (rows, matches), matches.totals()
 
 
-def _by_likeness(matched: tuple[pa.Table | None, Matches], probe: Probe, totals: Array) -> pa.Table | None:
+def _by_similarity(matched: tuple[pa.Table | None, Matches], probe: Probe, totals: Array) -> pa.Table | None:
     rows, matches = matched
     if rows is None:
         return None
-    likeness = probe.similarity(matches, totals)
-    return _scored(rows, likeness).filter(likeness > 0)
+    similarity = probe.similarity(matches, totals)
+    return _scored(rows, similarity).filter(similarity > 0)
 
 
 def _firsts(rows: pa.Table, *keys: str) -> pa.Table:

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import resources
 
 import regex
+import Stemmer
 import stopwordsiso
 
 from segspark.errors import SettingsError
@@ -34,8 +35,6 @@ SNOWBALL = {
     "sv": "swedish",
 }
 _UNSPACED = {"zh": "chinese", "ja": "japanese", "th": "thai"}
-# Every suffix that an English stemmer changes ends so. Many words have none, which NLTK is slow to see.
-_ENGLISH_ENDINGS = (*"eilsy", "ed", "er", "ic", "ing", "ion", "ism", "nt", "or", "ou")
 NONE = "none"
 COMMON_WORDS = 200
 MINORITY_WORDS = 20_000
@@ -90,14 +89,15 @@ def _short_lists() -> dict[str, dict[str, str]]:
 
 
 def stemmer(language: str, porter: bool = False) -> Callable[[str], str]:
-    """NLTK's Snowball stemmer (for English, with `porter`, Porter's original), or no change without one."""
+    """The Snowball stemmer (for English, with `porter`, Porter's original), or no change without one."""
     if language not in SNOWBALL:
         return str
-    from nltk.stem import PorterStemmer, SnowballStemmer  # slow, and many commands stem nothing
+    if porter and language == "en":
+        from nltk.stem import PorterStemmer  # importing NLTK takes a tenth of a large fit's time
 
-    chosen = PorterStemmer("MARTIN_EXTENSIONS") if porter and language == "en" else SnowballStemmer(SNOWBALL[language])
-    endings = _ENGLISH_ENDINGS if language == "en" else ""
-    return lambda word: (chosen.stem(word) or word) if word.endswith(endings) else word
+        return PorterStemmer("MARTIN_EXTENSIONS").stem
+    snowball = Stemmer.Stemmer(SNOWBALL[language], maxCacheSize=0)
+    return lambda word: snowball.stemWord(word) or word
 
 
 def detect(counts: Mapping[str, int]) -> str:

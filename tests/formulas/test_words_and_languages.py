@@ -1,15 +1,12 @@
 import pickle
 import unicodedata
 from collections import Counter
-from itertools import product
-from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nltk.stem import PorterStemmer, SnowballStemmer
 
 from segspark.blocks.strings import hash_strings
 from segspark.errors import SettingsError
@@ -152,14 +149,6 @@ def test_stemmers():
     assert (stemmer("en")("generously"), stemmer("en", porter=True)("generously")) == ("generous", "gener")
     with pytest.raises(SettingsError, match="german"):
         language_code("klingon")
-
-
-@pytest.mark.parametrize("porter", [False, True])
-def test_english_words_that_skip_nltk_are_those_that_it_would_not_change(porter):
-    plain, ours = PorterStemmer("MARTIN_EXTENSIONS") if porter else SnowballStemmer("english"), stemmer("en", porter)
-    endings = [*map("".join, product(ascii_lowercase, repeat=2)), "ing", "ion", "ism", "ant", "ator", "ous", "ement"]
-    spelt = [root + ending for root in ("s", "connect", "radia") for ending in endings]
-    assert list(map(ours, spelt)) == list(map(plain.stem, spelt))
 
 
 @given(st.lists(st.text(), unique=True, min_size=2))
