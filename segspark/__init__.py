@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from segspark.errors import InputError, ModelError, OutputError, SegsparkError, SettingsError
+from segspark.errors import InputError, ModelError, OutputError, SegsparkError, SettingsError, TemporaryError
 from segspark.version import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ __all__ = [
     "SegsparkError",
     "SettingsError",
     "Span",
+    "TemporaryError",
     "__version__",
     "cluster",
     "evaluate",

@@ -1,4 +1,11 @@
-"""Errors that the user can mend. Each is one line that names the cause and the fix; the exit status is 2."""
+"""Errors that the user can mend, or wait out. Each is one line that names the cause and the fix."""
+
+import errno
+
+_NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS)
+_BAD_PATH = (errno.ENOENT, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL)
+# Stores and Hadoop give no number, only a sentence.
+_REFUSALS = ("denied", "forbidden", "permission", "credentials", "not exist", "notfound", "no_such", "nosuch")
 
 
 def printable(text: str) -> str:
@@ -35,3 +42,22 @@ class OutputError(SegsparkError):
 
 class ModelError(SegsparkError):
     """A stored model is missing, damaged or from a newer release."""
+
+
+class TemporaryError(SegsparkError):
+    """The same call may succeed later, as when another run holds the output or a store does not answer."""
+
+
+class InputUnavailable(InputError, TemporaryError):
+    """The input cannot be read just now."""
+
+
+class OutputUnavailable(OutputError, TemporaryError):
+    """The output cannot be written just now."""
+
+
+def is_temporary(error: OSError) -> bool:
+    """Whether a file system failed, as opposed to refusing a path or its user."""
+    if error.errno:
+        return error.errno not in _NOT_ALLOWED + _BAD_PATH
+    return type(error) is OSError and not any(word in str(error).lower() for word in _REFUSALS)

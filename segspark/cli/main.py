@@ -11,13 +11,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from segspark.cli.arguments import parse
-from segspark.errors import SegsparkError
+from segspark.errors import SegsparkError, TemporaryError
 
 log = logging.getLogger("segspark")
 
+_TRY_AGAIN = 75  # EX_TEMPFAIL of sysexits.h
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """0 if done, 2 for something that the user can mend. Any other error is raised."""
+    """0 if done, 2 for something that the user can mend, and 75 if a retry may do. Any other error is raised."""
     try:
         values = parse(sys.argv[1:] if arguments is None else arguments)
         from segspark.cli import commands  # after parsing, so that --help is quick
@@ -27,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             commands.execute(**values)
     except SegsparkError as error:
         print(f"segspark: error: {error}", file=sys.stderr)
-        return 2
+        return _TRY_AGAIN if isinstance(error, TemporaryError) else 2
     return 0
 
 

@@ -23,7 +23,7 @@ from segspark.blocks.protocol import Blocks, Shared
 from segspark.engine.base import BaseEngine, merged
 from segspark.engine.progress import TaskCounter
 from segspark.engine.worker import follow_driver
-from segspark.errors import OutputError, SettingsError
+from segspark.errors import OutputUnavailable, TemporaryError
 from segspark.files.folders import writing_to
 
 T = TypeVar("T")
@@ -146,9 +146,9 @@ class PoolEngine(BaseEngine):
         except BaseException as error:
             self._stop()
             if isinstance(error, TerminatedWorkerError):
-                raise SettingsError("a worker process was killed, perhaps for lack of memory; lower --cores") from None
+                raise TemporaryError("a worker process was killed, perhaps for lack of memory; lower --cores") from None
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise OutputError(f"'{self._folder}' is full; make room, or set TMPDIR to a larger disk") from None
+                raise OutputUnavailable(f"'{self._folder}' is full; make room, or set TMPDIR to another disk") from None
             raise
         finally:
             self._futures = []

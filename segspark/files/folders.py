@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from pyarrow import fs
 
-from segspark.errors import OutputError, SettingsError
+from segspark.errors import OutputError, OutputUnavailable, SettingsError, is_temporary
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -66,7 +66,8 @@ def writing_to(path: str) -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error).partition("\n")[0]
         volume = ", which on Databricks must be in a volume" if is_remote(path) else ""
-        raise OutputError(f"cannot write '{path}': {cause}; mend that, or choose another folder{volume}") from None
+        kind = OutputUnavailable if is_temporary(error) else OutputError
+        raise kind(f"cannot write '{path}': {cause}; mend that, or choose another folder{volume}") from None
 
 
 class Folder(ABC):

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from segspark.errors import InputError
+from segspark.errors import InputError, InputUnavailable, is_temporary
 from segspark.files.folders import absolute
 from segspark.files.screening import is_hidden, screened
 
@@ -53,7 +53,8 @@ def list_input(name: str, lister: Lister) -> Listing:
             raise InputError(f"no such file or folder: '{name}'; check the path")
     except OSError as error:
         fix = "check its permissions or the credentials; in Unity Catalog, use a volume"
-        raise InputError(f"cannot list '{name}' ({error.strerror or error}); {fix}") from None
+        kind = InputUnavailable if is_temporary(error) else InputError
+        raise kind(f"cannot list '{name}' ({error.strerror or error}); {fix}") from None
     visible = [path for path in found.sizes if not is_hidden(path[len(found.root) :])]
     if pattern and not visible:
         raise InputError(f"no files match '{name}'; check the pattern")

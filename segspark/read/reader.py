@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from segspark.blocks.documents import Documents
 from segspark.blocks.rejections import Cause
-from segspark.errors import InputError
+from segspark.errors import InputError, InputUnavailable, is_temporary
 from segspark.read import limits
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, unsupported
@@ -82,7 +82,8 @@ def part_rows(part: Part, reading: Reading, shard: Shard = _WHOLE) -> Iterator[S
     except OSError as error:
         if part.size:
             fix = "check that every node can read it, and run again"
-            raise InputError(f"cannot read '{part.path}': {error.strerror}; {fix}") from None
+            kind = InputUnavailable if is_temporary(error) else InputError
+            raise kind(f"cannot read '{part.path}': {error.strerror}; {fix}") from None
         # The driver found nothing there either, as with a broken link, so another attempt would not help.
         missing = Refused("unreadable file", str(error.strerror), cause=Cause.DAMAGED, uncounted=True)
         yield from _sourced(part.source, shard.failure(missing))

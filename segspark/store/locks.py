@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from segspark.errors import OutputError
+from segspark.errors import OutputUnavailable
 from segspark.files.folders import Folder, is_object_store, writing_to
 from segspark.files.layout import CLAIM, result_around
 
@@ -35,7 +35,7 @@ def locked(path: str) -> Iterator[None]:
     try:
         held = filelock.FileLock(lock).acquire(blocking=False)
     except filelock.Timeout:
-        raise OutputError(f"another run is writing '{path}'; wait for it, or choose another folder") from None
+        raise OutputUnavailable(f"another run is writing '{path}'; wait for it, or choose another folder") from None
     with held:
         try:
             yield
@@ -51,7 +51,7 @@ def claimed(folder: Folder, kind: bytes = b"") -> Iterator[Callable[[], None]]:
 
     def check() -> None:
         if folder.read(CLAIM) != token:
-            raise OutputError(f"another run took over '{folder.path}'; give each run a folder of its own")
+            raise OutputUnavailable(f"another run took over '{folder.path}'; give each run a folder of its own")
 
     folder.write(CLAIM, token)
     try:
@@ -73,6 +73,6 @@ def amending(folder: Folder) -> Iterator[Callable[[], None]]:
             with claimed(folder, _BRIEF) as check:
                 yield check
         else:
-            raise OutputError(
+            raise OutputUnavailable(
                 f"another run is writing '{folder.path}'; wait for it, or if it was killed, delete {CLAIM} there"
             )

@@ -20,7 +20,7 @@ from processes import children, living
 from segspark.engine import choice
 from segspark.engine.local import LocalEngine
 from segspark.engine.pool import PoolEngine
-from segspark.errors import SettingsError
+from segspark.errors import TemporaryError
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.settings.running import Running
@@ -83,7 +83,7 @@ def test_a_worker_of_another_pool_starts_no_processes(monkeypatch):
 
 def test_a_killed_worker_gives_one_line_and_the_next_job_runs():
     engine = PoolEngine(2)
-    with pytest.raises(SettingsError, match="lower --cores"):
+    with pytest.raises(TemporaryError, match="lower --cores"):
         engine.distribute([1]).map(lambda _: os.kill(os.getpid(), signal.SIGKILL)).total()
     assert engine.distribute([1, 2]).total() == 3
     engine.close()

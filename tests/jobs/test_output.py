@@ -137,7 +137,7 @@ def test_name_and_report_give_way_to_a_run(fitted, tmp_path, way, capsys):
     fitted.save(out := tmp_path / "out")
     changes = ["name", out / "model", "0=Mine"], ["name", out, "0=Mine"], ["report", out]
     with output.open_output(ArrowFolder(str(out)), True):
-        assert [command(*change) for change in changes] == [2, 2, 2]
+        assert [command(*change) for change in changes] == [75, 75, 75]
         assert capsys.readouterr().err.count("another run is writing") == 3
         with pytest.raises(segspark.OutputError, match="another run"):
             fitted.model.save(out / "model", overwrite=True)
@@ -147,7 +147,7 @@ def test_name_and_report_give_way_to_a_run(fitted, tmp_path, way, capsys):
 
 def test_a_full_disk_is_one_line(corpus, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(ArrowFolder, "writing", lambda *_: open("/dev/full", "wb", buffering=0))  # noqa: SIM115
-    assert command("cluster", corpus, "-k", 4, "-o", tmp_path / "out", "-q") == 2
+    assert command("cluster", corpus, "-k", 4, "-o", tmp_path / "out", "-q") == 75
     assert re.fullmatch(
         r"segspark: error: cannot write '.*/out': No space left on device; .*\n", capsys.readouterr().err
     )

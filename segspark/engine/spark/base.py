@@ -19,7 +19,7 @@ from segspark.engine.base import BaseEngine
 from segspark.engine.spark.large_files import needed_columns
 from segspark.engine.spark.remote import read_remote
 from segspark.engine.spark.transport import plain_errors, spark_schema
-from segspark.errors import InputError, OutputError
+from segspark.errors import InputError, OutputUnavailable
 from segspark.files.folders import Folder, PathLike, Unreachable, is_object_store, is_remote
 from segspark.files.layout import batch_prefix
 from segspark.files.listing import GLOB_SIGNS, Lister
@@ -152,7 +152,7 @@ class SparkEngine(BaseEngine):
             with self.job():
                 count = written.count()
             if count != lengths[name]:
-                raise OutputError(f"Spark wrote {count:,} rows of {name} in place of {lengths[name]:,}; run again")
+                raise OutputUnavailable(f"Spark wrote {count:,} of {lengths[name]:,} rows of {name}; run again")
             files += sorted(f"{name}/{file.rpartition('/')[2]}" for file in written.inputFiles())
         return files
 

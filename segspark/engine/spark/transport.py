@@ -47,7 +47,7 @@ def plain_errors() -> Iterator[None]:
         if found := _OURS.search(str(error)):
             raise getattr(errors, found[1])(found[2]) from None
         if _FULL in str(error):
-            raise errors.OutputError(
+            raise errors.OutputUnavailable(
                 f"a disk is full ({_FULL}); make room for the output and in spark.local.dir"
             ) from None
         raise
