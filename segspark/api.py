@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from segspark import jobs
-from segspark.blocks.documents import Documents
+from segspark.blocks.documents import UNSTORED, Documents
 from segspark.blocks.schemas import Tables
 from segspark.editing import as_applied
 from segspark.engine.base import BaseEngine, log
@@ -99,7 +99,7 @@ def assign(
         applied = as_applied(fitted, values, suited(fitted.settings, source, engine).count_columns)
         source = keeping(source, *applied.settings.count_columns)
         blocks = read_documents(source, applied.settings, engine, spread=False)
-        made = jobs.assign(blocks, applied, max_rejected=source.reading.max_rejected)
+        made = jobs.assign(blocks, applied, strict=source.reading.strict, max_rejected=source.reading.max_rejected)
         return _result("assign", made, applied.settings, fitted, source, engine)
 
 
@@ -124,7 +124,9 @@ def segment(text: Any, *, destination: Destination | None = None, **settings: An
             read_documents(source, method, engine),
             read_lsa_corpus(method.lsa_corpus, source.reading, engine),
         )
-        made = jobs.segment(blocks, method, lsa_corpus=corpus, max_rejected=source.reading.max_rejected)
+        made = jobs.segment(
+            blocks, method, lsa_corpus=corpus, strict=source.reading.strict, max_rejected=source.reading.max_rejected
+        )
         return _result("segment", made, method, None, source, engine)
 
 
@@ -253,7 +255,7 @@ def _result(
     engine: BaseEngine,
 ) -> Result:
     info = run_info(command, made, method, source.reading, source.names, engine)
-    columns = pa.schema([field for field in document_schema(source.reading) if field.name != "line"])
+    columns = pa.schema([field for field in document_schema(source.reading) if field.name not in UNSTORED])
     return Result.of_job(made, info, model, engine, columns, source.in_memory)
 
 

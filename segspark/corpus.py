@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 
 from segspark.blocks.arrays import owners
 from segspark.blocks.documents import Documents
-from segspark.blocks.intake import RecordCounts, without_duplicate_ids
+from segspark.blocks.intake import RecordCounts, repeated_id, without_duplicate_ids
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import places_in
 from segspark.blocks.tally import Tallies, Tally, top_by_key
-from segspark.errors import InputError
 from segspark.settings.files import MOST_GUIDED
 from segspark.settings.method import Clustering, Segmenting
 from segspark.text.boilerplate import MOST_REPEATS, REPEAT_DOCUMENTS
@@ -78,9 +77,7 @@ class Corpus:
         if not corpus.tallies or not (twice := corpus.tallies["ids"].keys.to_pylist()):
             return corpus
         if strict:
-            raise InputError(
-                f"the id '{twice[0]}' occurs more than once; mend it, or name another column with --id-col"
-            )
+            raise repeated_id(twice[0])
         corpus.cache.release()
         distinct = cls.read(without_duplicate_ids(documents, corpus.records.text_bytes).keep(), settings, **guided)
         documents.release()

@@ -11,6 +11,7 @@ import pyarrow as pa
 from segspark.blocks.documents import Documents
 from segspark.blocks.excerpts import with_text
 from segspark.blocks.protocol import Blocks
+from segspark.errors import InputError
 from segspark.model import FittedModel
 from segspark.plan import SHARED_TOPICS
 from segspark.segmentation.segments import Segmenter
@@ -70,7 +71,8 @@ def of_fit(
     )
 
 
-def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
+def of_batch(model: FittedModel, sizes: TopicSizes, strict: bool) -> Diagnosis:
+    """If `strict`, drift is an error."""
     now, fitted = sizes.quality(), model.quality
     scored = sizes.passages.any() or sizes.counts.get("unrelated_passages")
     ratio = round(now.mean_score / fitted.mean_score, 4) if fitted.mean_score > 0 and scored else 1.0
@@ -88,7 +90,11 @@ def of_batch(model: FittedModel, sizes: TopicSizes) -> Diagnosis:
         )
     if ratio < _SCORE_RATIO and sizes.passages.any():
         signs.append(f"their passages score {ratio:.2f} times as well")
+    if sizes.counts.get("documents_without_topic") and not sizes.documents.any():
+        signs.append("none of them has a topic")
     drifted = f"these documents have drifted from the model's: {', and '.join(signs)}; refit with cluster --previous"
+    if signs and strict:
+        raise InputError(f"{drifted}, or drop --strict")
     facts = of_segments(model.terms, model.segmenter, model.settings).facts | _sizes(model, sizes) | {"drift": drift}
     return Diagnosis(facts, [*([drifted] if signs else []), *unmet(sizes.counts, model.settings), *_of_coverage(sizes)])
 

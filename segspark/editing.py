@@ -60,8 +60,8 @@ def edited(
     engine.start_over()
     # The reasons for earlier rejections are already counted, and a stored result has only those counts.
     documents = tables.documents.map(lambda block: Documents(block.table, block.rejected))
-    if run["command"] == "assign":  # which lets an id recur
-        documents = without_duplicate_ids(documents, tables.records.text_bytes).keep()
+    if run["command"] == "assign":  # an id may recur in another batch, or in a result of an earlier release
+        documents = without_duplicate_ids(documents, tables.records.text_bytes, "batch" in run).keep()
         model = as_applied(model, run["settings"], tables.schemas["documents"].names)
     made = jobs.edit(documents, model, corrections)
     made = replace(made, records=replace(made.records, reasons=made.records.reasons + tables.records.reasons))

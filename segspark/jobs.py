@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from segspark import diagnosis
 from segspark.blocks.documents import Documents
-from segspark.blocks.intake import RecordCounts
+from segspark.blocks.intake import RecordCounts, with_distinct_ids
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, SEGMENTS, Tables
 from segspark.clustering.points import coalesce
@@ -120,12 +120,18 @@ def edit(documents: Blocks[Documents], model: FittedModel, corrections: Correcti
     return JobOutput(documents, records, results, _TOPIC_TABLES, found, model, table)
 
 
-def assign(documents: Blocks[Documents], model: FittedModel, *, max_rejected: float = 1) -> JobOutput:
+def assign(
+    documents: Blocks[Documents], model: FittedModel, *, strict: bool = False, max_rejected: float = 1
+) -> JobOutput:
+    with documents.engine.stage("reading the documents"):
+        documents, records = with_distinct_ids(documents, strict)
+        records.check(max_rejected, need_documents=False)
+
     with documents.engine.stage("assigning topics"):
-        results = documents.keep().map_with(_assigned, model).keep_and_add(add_each)
-    records, sizes = results.total or (RecordCounts(), TopicSizes.empty(len(model.shown)))
-    records.check(max_rejected, need_documents=False)
-    found, table = diagnosis.of_batch(model, sizes), topic_table(model.shown, sizes, None)
+        results = documents.map_with(_assigned, model).keep_and_add()
+
+    sizes = results.total or TopicSizes.empty(len(model.shown))
+    found, table = diagnosis.of_batch(model, sizes, strict), topic_table(model.shown, sizes, None)
     return JobOutput(documents, records, results.blocks, _TOPIC_TABLES, found, model, table)
 
 
@@ -134,12 +140,14 @@ def segment(
     settings: Segmenting,
     *,
     lsa_corpus: Blocks[Documents] | None = None,
+    strict: bool = False,
     max_rejected: float = 1,
 ) -> JobOutput:
     stage = documents.engine.stage
     with stage("reading the documents"):
-        corpus = Corpus.read(documents.keep(), settings, paired=True)
-        corpus.records.check(max_rejected)
+        documents, records = with_distinct_ids(documents, strict)
+        records.check(max_rejected)
+        corpus = Corpus.read(documents, settings, paired=True)
 
     with stage("cutting segments"), _releasing(corpus.cache):
         terms = corpus.terms(settings)
@@ -213,9 +221,9 @@ def _grouped(documents: Documents, model: FittedModel) -> tuple[SegmentSets, Rec
     return model.sets_of(documents), RecordCounts.of(documents)
 
 
-def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, tuple[RecordCounts, TopicSizes]]:
+def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, TopicSizes]:
     members = model.members_of(model.sets_of(documents))
-    return members.tables(), (RecordCounts.of(documents), TopicSizes.of(members))
+    return members.tables(), TopicSizes.of(members)
 
 
 @contextmanager

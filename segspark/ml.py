@@ -165,7 +165,7 @@ class _ModelReader(DefaultParamsReader):
 def _as_lists(texts: pd.Series, work: Callable[[Documents], Tables], tables: list[str]) -> pd.DataFrame:
     """A row without text gets empty lists."""
     lists: dict[str, list[list[dict]]] = {table: [[] for _ in range(len(texts))] for table in tables}
-    for found in map(work, filter(len, read_objects(texts, Reading()))):
+    for found in map(work, filter(len, read_objects(texts.reset_index(drop=True), Reading()))):
         for table in tables:
             for row in found[table].select(["doc_id", *_FIELDS[table]]).to_pylist():
                 lists[table][int(row.pop("doc_id"))].append(row)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from segspark import report
 from segspark.blocks.documents import REJECTED, Documents
-from segspark.blocks.schemas import Tables
+from segspark.blocks.schemas import BATCH, FOUND, Tables, conformed
 from segspark.editing import Namer, corrections_of, edited, names_by
 from segspark.engine.base import BaseEngine, log
 from segspark.errors import InputError, SegsparkError, SettingsError
@@ -136,14 +136,15 @@ class Result:
         query, shares = Query(ids, probe, min_share, int(limit)), "memberships" if min_share is None else "shares"
         with self.engine.stage("finding passages"):
             rows = find(tables["documents"], tables["passages"], tables[shares], query, labels)
+        rows = conformed(rows, FOUND.append(BATCH) if tables.batched else FOUND)
         return rows if arrow else self._frame(rows)
 
     def shares(self) -> Any:
         """A row for each document, with its `doc_id` and a column such as `topic_3` for each topic. No threshold."""
         tables = self._open()
         topics = np.array(sorted(tables.labels()))
-        wide = compare.widened(tables["documents"], tables["shares"], topics)
-        return self.engine.frame_of_blocks(wide, compare.wide_schema(topics), tables.in_memory)
+        wide = compare.widened(tables["documents"], tables["shares"], topics, tables.batched)
+        return self.engine.frame_of_blocks(wide, compare.wide_schema(topics, tables.batched), tables.in_memory)
 
     def by(self, column: str, *, arrow: bool = False) -> Any:
         """Each topic's mean share in each group: the documents that have one value in a kept column."""
@@ -180,11 +181,15 @@ class Result:
         return Html(report.framed(report.render_report(*self._open().for_report(), self.run)))
 
     def show_document(self, doc_id: str | int) -> Html:
-        """A document with its passages marked, for a notebook."""
-        document, passages = (rows_of(self._open()[name], str(doc_id)) for name in ("documents", "passages"))
-        if not document:
+        """A document with its passages marked, for a notebook. If several batches have this id, each one's."""
+        documents, passages = (rows_of(self._open()[name], str(doc_id)) for name in ("documents", "passages"))
+        if not documents:
             raise InputError(f"there is no document '{doc_id}'; see the doc_id column of result.documents")
-        return Html(report.document_html(document[0], passages, self._topics()))
+        pages = []
+        for document in sorted(documents, key=lambda row: row.get("batch") or ""):
+            own = [row for row in passages if "batch" not in row or row["batch"] == document["batch"]]
+            pages.append(report.document_html(document, own, self._topics()))
+        return Html("".join(pages))
 
     def save(
         self,
@@ -202,7 +207,8 @@ class Result:
 
     def save_to(self, destination: Destination) -> Tables:
         """To a place that is already claimed. Gives the tables that the driver holds."""
-        return destination.save(self._open(), self.run, self._model)
+        tables = self._open() if destination.batch is None else self._open().in_batch(destination.batch)
+        return destination.save(tables, self.run, self._model)
 
     def close(self) -> None:
         self._closed = True

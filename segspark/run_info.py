@@ -2,6 +2,7 @@
 
 import json
 import sys
+import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -35,6 +36,7 @@ def run_info(
     info = {
         "format": FORMAT,
         "segspark": VERSION,
+        "id": uuid.uuid4().hex,
         "command": command,
         "created": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "inputs": inputs[:100],

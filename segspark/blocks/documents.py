@@ -19,6 +19,10 @@ MARKS = {
     "headings": pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64()), ("level", pa.int32())])),
     "cues": pa.list_(pa.struct([("start", pa.int64()), ("seconds", pa.float64())])),
 }
+# Whether the input gave a document no id, so that we made one. Blanks keep the name apart from any that a user keeps.
+MADE_ID = "id is made up"
+# The columns that a result's table leaves out.
+UNSTORED = ("line", MADE_ID)
 # Columns that the user keeps follow these, as strings. `line` counts from 1 and is null for a whole file.
 DOCUMENTS = pa.schema(
     [
@@ -29,6 +33,7 @@ DOCUMENTS = pa.schema(
         ("source", pa.string()),
         ("line", pa.int64()),
         *MARKS.items(),
+        (MADE_ID, pa.bool_()),
     ]
 )
 REJECTED = pa.schema([("source", pa.string()), ("line", pa.int64()), ("doc_id", pa.string()), ("reason", pa.string())])

@@ -5,15 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import add
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
-from segspark.blocks.documents import Documents
+from segspark.blocks.documents import MADE_ID, Documents
+from segspark.blocks.join import ids_in_batch, with_ids
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.rejections import Cause, Finding, Rejection
 from segspark.blocks.strings import by_id
+from segspark.blocks.tally import Tally, top_by_key
 from segspark.errors import InputError
 
 _NAMED_SOURCES = 20
@@ -41,18 +46,21 @@ class Losses:
 
 @dataclass(frozen=True)
 class RecordCounts:
-    """`reasons` counts the rejected records by kind, and `causes` by cause. `losses` are by kind too.
+    """`reasons` counts the rejected records by kind, and `losses` are by kind too. `made_ids` are ids that we made up.
 
-    By source and line, `example` is the first rejection, `damage` the first that lost an unknown number of records,
-    and `unread` the first that lost a whole table.
+    `unreadable` counts the single records whose text is lost, and `unread_bytes` the whole tables. By source and line,
+    `example` is the first rejection, `first_unreadable` and `unread` the first of those two kinds, and `damage` the
+    first that lost an unknown number of records.
     """
 
     documents: int = 0
     rejected: int = 0
     text_bytes: int = 0
     reasons: Counter[str] = field(default_factory=Counter)
-    causes: Counter[Cause] = field(default_factory=Counter)
+    made_ids: int = 0
+    unreadable: int = 0
     example: Finding | None = None
+    first_unreadable: Finding | None = None
     damage: Finding | None = None
     unread: Finding | None = None
     unread_bytes: int = 0
@@ -61,16 +69,20 @@ class RecordCounts:
     @classmethod
     def of(cls, documents: Documents) -> "RecordCounts":
         found = documents.rejections
+        records = [each for each in found if each.reason.loses_text and not each.reason.lost_bytes]
+        tables = [each for each in found if each.reason.loses_text and each.reason.lost_bytes]
         return cls(
             documents=len(documents),
             rejected=len(documents.rejected),
             text_bytes=pc.sum(pc.binary_length(documents.table["text"])).as_py() or 0,
             reasons=Counter(each.reason.kind for each in found),
-            causes=Counter(each.reason.cause for each in found),
+            made_ids=pc.sum(documents.table[MADE_ID]).as_py() or 0,
+            unreadable=len(records),
             example=_first(found),
+            first_unreadable=_first(records),
             damage=_first(each for each in found if each.reason.uncounted),
-            unread=_first(each for each in found if each.reason.lost_bytes),
-            unread_bytes=sum(each.reason.lost_bytes for each in found),
+            unread=_first(tables),
+            unread_bytes=sum(each.reason.lost_bytes for each in tables),
             losses=_by_kind(Losses(1, loss, [loss.source]) for loss in documents.losses),
         )
 
@@ -80,8 +92,10 @@ class RecordCounts:
             self.rejected + other.rejected,
             self.text_bytes + other.text_bytes,
             self.reasons + other.reasons,
-            self.causes + other.causes,
+            self.made_ids + other.made_ids,
+            self.unreadable + other.unreadable,
             _first([self.example, other.example]),
+            _first([self.first_unreadable, other.first_unreadable]),
             _first([self.damage, other.damage]),
             _first([self.unread, other.unread]),
             self.unread_bytes + other.unread_bytes,
@@ -96,21 +110,22 @@ class RecordCounts:
         return sorted(self.reasons.items(), key=lambda item: (-item[1], item[0]))[:limit]
 
     def check(self, max_rejected: float, need_documents: bool = True) -> None:
+        """Empty texts, exact repeats and files of other kinds lose nothing, so they count on neither side."""
         if (first := self.example) is None:
             if need_documents and self.documents == 0:
                 raise InputError("the input holds no documents; check the path and --format")
             return
         if self.documents == 0:
             raise first.reason.error(f"all {self.rejected:,} records were rejected, such as {first}; mend the input")
-        if self.rejected > max_rejected * self.total:
-            raise InputError(
-                f"{self.rejected:,} of {self.total:,} records were rejected, such as {first}; "
-                f"mend the input or raise --max-rejected from {max_rejected}"
-            )
         if self.damage and max_rejected < 1:
-            raise InputError(f"{self.damage}; mend the input, or drop --max-rejected to go on without them")
-        if self.unread and self.unread_bytes > max_rejected * (self.unread_bytes + self.text_bytes):
-            raise InputError(f"{self.unread}; mend the input or raise --max-rejected from {max_rejected}")
+            raise InputError(f"{self.damage}; mend the input, or add --max-rejected 1 to go on without them")
+        fix = f"mend the input, or raise --max-rejected from {max_rejected}"
+        if self.unreadable > max_rejected * (meant := self.documents + self.unreadable):
+            raise InputError(
+                f"{self.unreadable:,} of {meant:,} records are unreadable, such as {self.first_unreadable}; {fix}"
+            )
+        if self.unread_bytes > max_rejected * (self.unread_bytes + self.text_bytes):
+            raise InputError(f"{self.unread}; {fix}")
 
     def warnings(self) -> list[str]:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.commonest(3))
@@ -131,8 +146,33 @@ def _by_kind(several: Iterable[Losses]) -> dict[str, Losses]:
     return kinds
 
 
-def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Blocks[Documents]:
-    """The first record of each id stays, and the others are rejected. This takes a shuffle."""
+def with_distinct_ids(documents: Blocks[Documents], strict: bool) -> tuple[Blocks[Documents], RecordCounts]:
+    """Cached, and counted. Ids seldom repeat, so the texts are shuffled only if a shuffle of the ids shows one."""
+
+    def counted(block: Documents) -> tuple[dict[str, Tally], RecordCounts]:
+        ids = Tally(block.table["doc_id"].combine_chunks(), np.ones(len(block), np.int64))
+        return {"ids": ids}, RecordCounts.of(block)
+
+    tallies, records = top_by_key(documents.keep().map(counted), {"ids": (1, 2)}, add)
+    if records is None or not (twice := tallies["ids"].keys.to_pylist()):
+        return documents, records or RecordCounts()
+    if strict:
+        raise repeated_id(twice[0])
+    distinct = without_duplicate_ids(documents, records.text_bytes).keep()
+    records = distinct.map(RecordCounts.of).total()
+    documents.release()
+    return distinct, records
+
+
+def repeated_id(doc_id: str) -> InputError:
+    return InputError(f"the id '{doc_id}' occurs more than once; mend it, or name another column with --id-col")
+
+
+def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int, batched: bool = False) -> Blocks[Documents]:
+    """The first record of each id stays, and the others are rejected. This takes a shuffle.
+
+    If `batched`, an id that several batches have stands for several documents, and each gets its batch before the id.
+    """
     buckets = max(documents.engine.partitions, text_bytes // _BUCKET_BYTES + 1)
 
     def scatter(blocks: Iterator[Documents]) -> Iterator[tuple[int, Documents]]:
@@ -141,15 +181,16 @@ def without_duplicate_ids(documents: Blocks[Documents], text_bytes: int) -> Bloc
                 yield bucket, Documents.of(table)
             yield 0, replace(block, table=block.table.schema.empty_table())
 
-    return documents.pipe(scatter).exchange(buckets).pipe(_first_of_each_id)
+    return documents.pipe(scatter).exchange(buckets).pipe(partial(_first_of_each_id, batched))
 
 
-def _first_of_each_id(blocks: Iterator[Documents]) -> Iterator[Documents]:
+def _first_of_each_id(batched: bool, blocks: Iterator[Documents]) -> Iterator[Documents]:
     held = list(blocks)
     if not held:
         return
     whole = Documents.joined(held)
-    table = whole.table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
+    table = _told_apart(whole.table) if batched else whole.table
+    table = table.sort_by([(name, "ascending") for name in ("doc_id", "source", "line", "text", "title", "time")])
     ids = table["doc_id"].combine_chunks().dictionary_encode().indices.to_numpy()
     later = np.diff(ids, prepend=-1) == 0
     contents, firsts = table.select(["text", "title", "time"]), np.searchsorted(ids, ids)
@@ -157,6 +198,12 @@ def _first_of_each_id(blocks: Iterator[Documents]) -> Iterator[Documents]:
     causes = (Cause.REPEAT if repeats else Cause.UNREADABLE for repeats in same)
     reasons = [Rejection("duplicate id", "an earlier record has this id", cause) for cause in causes]
     yield from replace(whole, table=table).rejecting(later, reasons).bounded()
+
+
+def _told_apart(table: pa.Table) -> pa.Table:
+    batches = table.group_by("doc_id", use_threads=False).aggregate([("batch", "count_distinct")])
+    shared = batches["doc_id"].filter(pc.greater(batches["batch_count_distinct"], 1)).combine_chunks()
+    return with_ids(table, ids_in_batch(table["doc_id"], table["batch"], pc.is_in(table["doc_id"], shared)))
 
 
 def counts_in(documents: Documents, column: str) -> Array:

@@ -58,6 +58,15 @@ def places_among(rows: pa.Table, documents: pa.Table) -> Array:
     return places_in(ours, theirs.combine_chunks())
 
 
+def ids_in_batch(ids: pa.ChunkedArray, batch: pa.ChunkedArray | str, chosen: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The `chosen` ids become BATCH/ID, which no other batch has."""
+    return pc.if_else(chosen, pc.binary_join_element_wise(batch, ids, "/"), ids)
+
+
+def with_ids(table: pa.Table, ids: pa.ChunkedArray) -> pa.Table:
+    return table.set_column(table.schema.get_field_index("doc_id"), "doc_id", ids)
+
+
 def _named(name: str, table: pa.Table) -> Tables:
     return {name: table}
 

@@ -35,6 +35,10 @@ class Rejection(NamedTuple):
             return f"{sentence} (an unknown number of records is lost)"
         return f"{sentence} (about {self.lost_bytes:,} bytes are not read)" if self.lost_bytes else sentence
 
+    @property
+    def loses_text(self) -> bool:
+        return self.cause in (Cause.DAMAGED, Cause.UNREADABLE)
+
     def error(self, message: str) -> InputError:
         """For a run that stops because of this."""
         return MissingColumn(message, self.column) if self.column else InputError(message)

@@ -4,6 +4,7 @@ import pyarrow as pa
 
 Tables = dict[str, pa.Table]
 
+BATCH = pa.field("batch", pa.string())
 MEMBERSHIPS = pa.schema(
     [
         ("doc_id", pa.string()),

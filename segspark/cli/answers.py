@@ -19,6 +19,7 @@ def passages(rows: pa.Table, may_be_more: bool) -> str:
     width, lines = shutil.get_terminal_size((110, 24)).columns, []
     for row in rows.to_pylist():
         document = f"{row['title']} ({row['doc_id']})" if row["title"] else row["doc_id"]
+        document += f" in batch {row['batch']}" if "batch" in row else ""
         topic = "no topic" if row["topic"] is None else f"topic {row['topic']} ({row['label']})"
         text = " ".join(printable(row["text"][: _CHARACTERS + 1]).split()) + " …" * (len(row["text"]) > _CHARACTERS + 1)
         lines += [printable(f"{row['score']:.2f}  {document}, {row['start']}-{row['end']}; {topic}")]

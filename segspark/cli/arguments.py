@@ -113,6 +113,7 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("column", metavar="COL", help="a kept column, such as court or party")
     if name in ("find", "by"):
         add("-o", "--out", dest="file", metavar="FILE", help="write the rows to this .xlsx, .csv or .jsonl file")
+        add("--overwrite", action="store_const", const=True, help="replace that file if it exists")
     if name in ("edit", "find", "by"):
         add("--model", metavar="MODEL", help="the model that tagged OUT, if that is a result of assign")
     if name == "name":

@@ -92,11 +92,14 @@ def _answer(
     shown: Callable[[pa.Table], str],
     out: str,
     file: str | None = None,
+    overwrite: bool = False,
     **settings: Any,
 ) -> None:
     if file is not None:
         file_kind(file)
     with api.open(out, destination=Destination(file, Writing()) if file else None, **settings) as result:
+        if file is not None and not overwrite and result.engine.folder(file).names():
+            raise OutputError(f"'{file}' exists; add --overwrite, or choose another name")
         rows = ask(result)
         if file is not None:
             write_file(rows, sheet, file, result.engine)

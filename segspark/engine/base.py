@@ -147,7 +147,7 @@ class BaseEngine(Engine):
         """Refuse now what `publish` should not do later."""
         raise SettingsError(_NO_CATALOG)
 
-    def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None) -> None:
+    def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None, run_id: str) -> None:
         """Copy a saved result's tables, or one batch's rows of them, into the catalog."""
         raise SettingsError(_NO_CATALOG)
 

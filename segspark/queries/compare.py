@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from segspark.blocks.arrays import Array
 from segspark.blocks.join import PLACE, by_document, narrowed
 from segspark.blocks.protocol import Blocks
-from segspark.blocks.schemas import GROUPS, Tables
+from segspark.blocks.schemas import BATCH, GROUPS, Tables
 from segspark.errors import InputError
 
 MOST_GROUPS = 10_000
@@ -34,18 +34,20 @@ def by(documents: Blocks[pa.Table], shares: Blocks[pa.Table], column: str) -> pa
     return table.sort_by([("group", "ascending"), ("share", "descending"), ("topic", "ascending")])
 
 
-def wide_schema(topics: Array) -> pa.Schema:
-    return pa.schema([("doc_id", pa.string()), *((f"topic_{topic}", pa.float64()) for topic in topics)])
+def wide_schema(topics: Array, batched: bool) -> pa.Schema:
+    shares = ((f"topic_{topic}", pa.float64()) for topic in topics)
+    return pa.schema([("doc_id", pa.string()), *[BATCH] * batched, *shares])
 
 
-def widened(documents: Blocks[pa.Table], shares: Blocks[pa.Table], topics: Array) -> Blocks[pa.Table]:
+def widened(documents: Blocks[pa.Table], shares: Blocks[pa.Table], topics: Array, batched: bool) -> Blocks[pa.Table]:
     """A row for each document, and a column for each of the sorted `topics`."""
 
     def wide(block: Tables) -> pa.Table:
         matrix = np.zeros((len(block["documents"]), len(topics)), order="F")
         if (rows := block.get("shares")) is not None:
             matrix[rows[PLACE].to_numpy(), np.searchsorted(topics, rows["topic"])] = rows["share"].to_numpy()
-        return pa.table([block["documents"]["doc_id"], *matrix.T], schema=wide_schema(topics))
+        keys = block["documents"].select(["doc_id", "batch"] if batched else ["doc_id"])
+        return pa.table([*keys.columns, *matrix.T], schema=wide_schema(topics, batched))
 
     return by_document(documents=documents.map(narrowed), shares=shares).map(wide)
 

@@ -13,7 +13,7 @@ from segspark.blocks.arrays import Array
 from segspark.blocks.excerpts import excerpts, with_text
 from segspark.blocks.join import PLACE, by_document, narrowed
 from segspark.blocks.protocol import Blocks
-from segspark.blocks.schemas import FOUND, Tables, conformed
+from segspark.blocks.schemas import FOUND, Tables
 from segspark.queries.similarity import Matches, Probe
 
 _SPAN = ("start", "end", "topic")
@@ -68,7 +68,7 @@ def _readable(best: pa.Table | None, documents: Blocks[pa.Table], labels: Mappin
     if best is None:
         return FOUND.empty_table()
     titles = pa.array([labels.get(topic) for topic in best["topic"].to_pylist()], pa.string())
-    return conformed(with_text(best, documents).append_column("label", titles), FOUND)
+    return with_text(best, documents).append_column("label", titles)
 
 
 def _top(rows: Blocks[pa.Table | None], limit: int) -> pa.Table | None:

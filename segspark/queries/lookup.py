@@ -17,7 +17,8 @@ def rows_of(tables: Blocks[pa.Table], doc_id: str) -> list[dict]:
 def best_passages(passages: Blocks[pa.Table], documents: Blocks[pa.Table], topic: int, limit: int) -> pa.Table:
     def best(*tables: pa.Table) -> pa.Table:
         table = pa.concat_tables(table.filter(pc.equal(table["topic"], topic)) for table in tables)
-        order = [("score", "descending"), ("doc_id", "ascending"), ("start", "ascending"), ("segment_set", "ascending")]
+        ties = (name for name in ("doc_id", "batch", "start", "segment_set") if name in table.column_names)
+        order = [("score", "descending"), *((name, "ascending") for name in ties)]
         return table.take(pc.sort_indices(table, order)[: max(limit, 0)])
 
     if (rows := passages.map(best).fold(best)) is None:

@@ -1,13 +1,14 @@
 """The tables of a result, whether a job has just made them or they lie in a folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import itemgetter
 
 import pyarrow as pa
 
-from segspark.blocks.documents import Documents
+from segspark.blocks.documents import MADE_ID, Documents
 from segspark.blocks.intake import RecordCounts
+from segspark.blocks.join import PLACE, by_document, ids_in_batch, with_ids
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, SettingsError
@@ -36,6 +37,11 @@ class ResultTables:
     def schemas(self) -> dict[str, pa.Schema]:
         return {name: schema for _, schemas in self.groups for name, schema in schemas.items()}
 
+    @property
+    def batched(self) -> bool:
+        """Whether the rows have a `batch`, which is then part of what tells a document."""
+        return "batch" in self.schemas["rejected"].names
+
     def __getitem__(self, name: str) -> Blocks[pa.Table]:
         for blocks, schemas in self.groups:
             if name in schemas:
@@ -47,6 +53,29 @@ class ResultTables:
         wanted = (blocks for blocks, schemas in self.groups if schemas.keys() & names)
         joined = reduce(lambda a, b: a.union(b), wanted)
         return joined.map(lambda block: {name: table for name, table in block.items() if name in names})
+
+    def in_batch(self, batch: str) -> "ResultTables":
+        """With the ids that we made up, such as posts.csv:17, as BATCH/ID. Tomorrow's file may have the same name."""
+        if not self.records.made_ids:
+            return self
+        (_, inputs), (_, schemas) = self.groups
+
+        def new_ids(table: pa.Table) -> pa.ChunkedArray:
+            return ids_in_batch(table["doc_id"], batch, table[MADE_ID])
+
+        def input_tables(block: Documents) -> Tables:
+            documents = with_ids(block.table, new_ids(block.table))
+            return {"documents": documents.select(inputs["documents"].names), "rejected": block.rejected}
+
+        def results(block: Tables) -> Tables:
+            ids, found = new_ids(block["ids"]), {name: schema.empty_table() for name, schema in schemas.items()}
+            for name in schemas.keys() & block.keys():
+                found[name] = with_ids(block[name], ids.take(block[name][PLACE])).drop_columns(PLACE)
+            return found
+
+        ids = self.documents.map(lambda block: block.table.select(["doc_id", MADE_ID]))
+        renamed = by_document(ids=ids, **{name: self[name] for name in schemas}).map(results)
+        return replace(self, groups=[(self.documents.map(input_tables), inputs), (renamed, schemas)])
 
     def for_report(self) -> tuple[Blocks[Tables], Blocks[Tables], pa.Table]:
         topics = self.required_topics()

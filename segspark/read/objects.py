@@ -11,7 +11,7 @@ from segspark.blocks.documents import Documents
 from segspark.errors import InputError
 from segspark.read.formats.parquet import records_of
 from segspark.read.records import Refused
-from segspark.read.validator import Validator, check_columns, text_name
+from segspark.read.validator import Validator, check_columns, find_columns, text_name
 from segspark.settings.reading import Reading
 
 SOURCE = "documents"
@@ -49,13 +49,26 @@ def _records(documents: Any, reading: Reading) -> Iterable[Mapping[str, Any] | R
         return records_of(documents, check_columns(documents.schema.names, reading, SOURCE))
     if hasattr(documents, "iloc") and documents.ndim == 2:
         names = [str(name) for name in documents.columns]
-        needed = check_columns(names, reading, SOURCE)
-        columns = [_items(documents.iloc[:, names.index(name)]) for name in needed]
+        index = _ids_of_index(documents, names, reading)
+        needed = check_columns([*names, *index], reading, SOURCE)
+        columns = [index[name] if name in index else _items(documents.iloc[:, names.index(name)]) for name in needed]
         return (dict(zip(needed, row, strict=True)) for row in zip(*columns, strict=True))
     records = [_record(item, reading) for item in _items(documents)]
+    for name, ids in _ids_of_index(documents, chain.from_iterable(records), reading).items():
+        records = [{**record, name: doc_id} for record, doc_id in zip(records, ids, strict=True)]
     if records:
         check_columns(dict.fromkeys(chain.from_iterable(records)), reading, SOURCE)
     return records
+
+
+def _ids_of_index(documents: Any, names: Iterable[str], reading: Reading) -> dict[str, Iterable[Any]]:
+    """A pandas index as the id column, if there is none among `names`, and the index is named so or is unique."""
+    if not hasattr(documents, "iloc") or find_columns(dict.fromkeys(names), reading).id is not None:
+        return {}
+    index = documents.index
+    named = find_columns([str(index.name)], reading).id is not None
+    unique = not reading.id_col and index.is_unique and index.tolist() != list(range(len(index)))  # not mere positions
+    return {reading.id_col or "id": _items(index.to_flat_index().to_series())} if named or unique else {}
 
 
 def _items(documents: Any) -> Iterable[Any]:

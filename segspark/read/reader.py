@@ -61,9 +61,9 @@ def read_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Documents
 
 
 def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
-    """A run of JSON Lines, in UTF-8 unless `reading` names another encoding."""
+    """A run of JSON Lines without their ends, in UTF-8 unless `reading` names another encoding."""
     encoding = "utf-8" if reading.encoding == "auto" else reading.encoding
-    rows = jsonl.parse_lines(enumerate(lines, first_line), encoding)
+    rows = jsonl.parse_lines(enumerate((line + b"\n" for line in lines), first_line), encoding)
     return _blocks(_sourced(source, rows, holds_many(source, reading)), reading)
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -10,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from segspark.errors import InputError, MissingColumn
 from segspark.files.folders import is_remote
-from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import FORMATS, format_of, holds_many, require_libraries, unsupported
 from segspark.read.objects import size_of_objects
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
-from segspark.read.validator import NoColumn, document_schema, find_columns, require_columns
+from segspark.read.validator import NoColumn, document_schema, require_columns
 from segspark.settings.reading import Reading
 
 if TYPE_CHECKING:
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 
 _TABLE = "table:"
 _PEEK_FILES = 5
-_PEEK_ROWS = 100
 _SPARSE_ROWS = 5000  # before a column counts as missing: JSON may leave out its nulls
 
 
@@ -137,32 +134,17 @@ def _check_table(entry: Part, reading: Reading) -> bool:
     """False for an archive that starts with documents. Refused if the first rows do not show the columns."""
     names: dict[str, None] = {}
     missing: Refused | None = None
-    usable = False
-    for number, (source, line, record) in enumerate(islice(part_rows(entry, reading), _SPARSE_ROWS)):
+    for _, _, record in islice(part_rows(entry, reading), _SPARSE_ROWS):
         if isinstance(record, Article):
-            return usable
+            return False
         if isinstance(record, NoColumn):
             missing = missing or record
-        elif isinstance(record, Mapping):
-            _check_date(record, source, line, reading)
-            if not usable and not names.keys() >= record.keys():
-                names |= dict.fromkeys(record)
-                try:
-                    usable = bool(require_columns(names, reading))
-                except Refused as reason:
-                    missing = reason
-        if usable and number >= (_PEEK_ROWS if reading.time_col else 0):
-            break
-    if missing and not usable:
+        elif isinstance(record, Mapping) and not names.keys() >= record.keys():
+            names |= dict.fromkeys(record)
+            try:
+                return bool(require_columns(names, reading))
+            except Refused as reason:
+                missing = reason
+    if missing:
         raise missing
     return True
-
-
-def _check_date(record: Mapping[str, Any], source: str, line: int | None, reading: Reading) -> None:
-    """An ambiguous date is a matter of settings, and would otherwise cost a third of the rows their times."""
-    if column := find_columns(record, reading).time:
-        with suppress(Refused):
-            try:
-                microseconds(record[column], reading.date_order)
-            except AmbiguousDate as reason:
-                raise reason.error(source, line) from None

@@ -12,7 +12,7 @@ from segspark.blocks.documents import BLOCK_BYTES, DOCUMENTS, MARKS, Documents, 
 from segspark.blocks.rejections import Cause, Finding, Rejection
 from segspark.errors import InputError
 from segspark.read import limits
-from segspark.read.dates import microseconds
+from segspark.read.dates import AmbiguousDate, microseconds
 from segspark.read.encodings import wrong_encoding
 from segspark.read.marks import stored_marks
 from segspark.read.records import Article, Marks, Refused, SourcedRow, as_text, brief
@@ -117,6 +117,7 @@ class Valid(NamedTuple):
     line: int | None
     headings: Marks | None
     cues: Marks | None
+    made_id: bool
     kept: tuple[str | None, ...]
     losses: Sequence[Rejection]
 
@@ -166,14 +167,16 @@ class Validator:
 
     def _article(self, article: Article, doc_id: str, source: str, line: int | None) -> Valid:
         text, title, kept = _text(article.text), _title(article.title), (None,) * len(self._reading.keep)
-        time, losses = self._time(article.time)
+        time, losses = self._time(article.time, source, line)
         losses = (*losses, *article.losses)
-        return Valid(doc_id, text, title, time, source, line, article.headings, article.cues, kept, losses)
+        return Valid(doc_id, text, title, time, source, line, article.headings, article.cues, True, kept, losses)
 
-    def _time(self, cell: Any) -> tuple[int | None, tuple[Rejection, ...]]:
+    def _time(self, cell: Any, source: str, line: int | None) -> tuple[int | None, tuple[Rejection, ...]]:
         """With the reason, if it is lost."""
         try:
             return microseconds(cell, self._reading.date_order), ()
+        except AmbiguousDate as reason:  # a matter of settings, which would cost a third of the rows their times
+            raise reason.error(source, line) from None
         except Refused as reason:
             if self._reading.strict:
                 raise
@@ -195,7 +198,8 @@ class Validator:
         # Ids stand in for the text of a table of labels, and may be numbers.
         text = _text(doc_id if columns.text == columns.id else record[columns.text])
         title = _title(_cell(record, columns.title))
-        time, losses = (None, ()) if columns.time is None else self._time(record[columns.time])
+        time, losses = (None, ()) if columns.time is None else self._time(record[columns.time], source, line)
+        made_id = doc_id is None
         if doc_id is None:
             if reading.id_col:
                 raise Refused("missing id", f"'{reading.id_col}' is empty")
@@ -210,7 +214,7 @@ class Validator:
                 headings, cues = stored_marks(record, text)
             except Refused as reason:
                 losses += (reason.rejection,)
-        return Valid(doc_id, text, title, time, source, line, headings, cues, kept, losses)
+        return Valid(doc_id, text, title, time, source, line, headings, cues, made_id, kept, losses)
 
 
 def _block(records: list[Valid | Finding], schema: pa.Schema) -> Documents:

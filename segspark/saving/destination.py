@@ -80,7 +80,8 @@ class Destination(ExitStack):
             output.commit(json.dumps(self._with_stages(run), indent=1).encode(), files)
         if self.writing.tables:
             with engine.stage("writing the catalog tables"):
-                engine.publish(output.folder, self.writing.tables, TABLES[run["command"]], self.batch)
+                run_id = run.get("id", run["created"])  # earlier releases gave a run no id
+                engine.publish(output.folder, self.writing.tables, TABLES[run["command"]], self.batch, run_id)
         return small
 
     def _with_stages(self, run: RunInfo) -> RunInfo:

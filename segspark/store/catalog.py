@@ -12,6 +12,15 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _CALENDARS = ("spark.sql.parquet.int96RebaseModeInWrite", "spark.sql.parquet.datetimeRebaseModeInWrite")
+# The property of our own tables. Unlike a column, it does not pass to a table that a user makes from one of them.
+_MARK = "segspark"
+_WHOLE, _BATCHES = "whole", "batches"
+# The column with the `id` in run.json. Tables are written one by one, and a failure may leave those of two runs.
+RUN_COLUMN = "segspark_run"
+# These replace a table in one step, and rows by a condition. Plain files can only be replaced by partition.
+_TRANSACTIONAL = ("delta", "iceberg")
+_NOT_IN_DELTA = re.compile(r"[ ,;{}()\n\t=]")
+_DELTA_ANY_NAME = {"delta.columnMapping.mode": "name", "delta.minReaderVersion": "2", "delta.minWriterVersion": "5"}
 
 
 def read_catalog_table(name: str, spark: "SparkSession") -> "DataFrame":
@@ -25,45 +34,79 @@ def check_tables(prefix: str, names: Iterable[str], spark: "SparkSession", overw
     schema = prefix.rpartition(".")[0]
     if schema and not spark.catalog.databaseExists(_quoted(schema)):
         raise OutputError(f"there is no schema '{schema}' in the catalog; create it, or change --tables")
-    for name in names:
-        table = _quoted(prefix + name)
-        if _exists(table, spark) and not overwrite and not (batch and _is_batched(table, spark)):
-            raise OutputError(f"the table '{prefix}{name}' exists; add --overwrite, or change --tables")
+    for name in (prefix + name for name in names):
+        if not _exists(table := _quoted(name), spark):
+            continue
+        if _MARK not in _properties(table, spark):
+            raise OutputError(
+                f"the table '{name}' is not marked as segspark's own, so it stays; change --tables, or if an earlier "
+                f"release wrote it, run: ALTER TABLE {name} SET TBLPROPERTIES ('{_MARK}' = 'true')"
+            )
+        if not overwrite and not (batch and _is_batched(table, spark)):
+            raise OutputError(f"the table '{name}' exists; add --overwrite, or change --tables")
 
 
-def write_catalog_table(frame: "DataFrame", name: str, spark: "SparkSession", batch: str | None) -> None:
-    """Replace a table, or one batch's rows of it."""
-    table = _quoted(name)
+def write_catalog_table(frame: "DataFrame", name: str, spark: "SparkSession", batch: str | None, run_id: str) -> None:
+    """Replace a table that `check_tables` has passed, or one batch's rows of it."""
+    from pyspark.sql.functions import lit
+
+    table, frame = _quoted(name), frame.withColumn(RUN_COLUMN, lit(run_id))
     with _allowing_old_times(spark):
         if batch is not None and _exists(table, spark) and _is_batched(table, spark):
             _replace_batch(frame, table, batch, spark)
-            return
-        writer = _with_instants(frame).write.mode("overwrite")
-        writer = writer.options(overwriteSchema="true", partitionOverwriteMode="static")
-        # Without a format, the session's default applies: Parquet in Apache Spark, Delta on Databricks.
-        writer = writer.format("delta") if "DeltaSpark" in _setting(spark, "spark.sql.extensions") else writer
-        (writer if batch is None else writer.partitionBy("batch")).saveAsTable(table)
+        else:
+            _replace_table(_with_instants(frame), table, batch is not None, spark)
+
+
+def _replace_table(frame: "DataFrame", table: str, batched: bool, spark: "SparkSession") -> None:
+    """The table has its mark from its first moment."""
+    from pyspark.sql.functions import col
+
+    kept = _provider(table, spark) if _exists(table, spark) else ""
+    has_delta = "DeltaSpark" in _setting(spark, "spark.sql.extensions")
+    default = "delta" if has_delta else _setting(spark, "spark.sql.sources.default")
+    provider = kept if kept in _TRANSACTIONAL else default or "delta"  # only Databricks hides its default
+    writer = frame.writeTo(table).using(provider)
+    writer = writer.partitionedBy(col("batch")) if batched else writer
+    for key, value in ({_MARK: _BATCHES if batched else _WHOLE} | _allowing(frame.columns, provider)).items():
+        writer = writer.tableProperty(key, value)
+    if kept in _TRANSACTIONAL:
+        writer.replace()
+    else:
+        spark.sql(f"DROP TABLE IF EXISTS {table}")
+        writer.create()
 
 
 def _replace_batch(frame: "DataFrame", table: str, batch: str, spark: "SparkSession") -> None:
     """The table gains the columns that only the batch has, and the batch has nulls in those that it lacks."""
-    types = {name.lower(): kind for name, kind in spark.table(table).dtypes}
+    from pyspark.sql.functions import col
+
+    types, provider = {name.lower(): kind for name, kind in spark.table(table).dtypes}, _provider(table, spark)
     # The first release's tables have times without a zone.
     frame = frame if types.get("time") == "timestamp_ntz" else _with_instants(frame)
-    if added := [f"{column(name)} {kind}" for name, kind in frame.dtypes if name.lower() not in types]:
-        spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({', '.join(added)})")
+    if added := {name: kind for name, kind in frame.dtypes if name.lower() not in types}:
+        if needed := _allowing(added, provider):
+            pairs = ", ".join(f"'{key}' = '{value}'" for key, value in needed.items())
+            spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ({pairs})")
+        columns = ", ".join(f"{column(name)} {kind}" for name, kind in added.items())
+        spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({columns})")
     given = set(map(str.lower, frame.columns))
-    values = [
-        column(name) if name.lower() in given else "NULL" for name in spark.table(table).columns if name != "batch"
-    ]
-    frame.createOrReplaceTempView(view := f"segspark_{uuid.uuid4().hex}")
+    values = {column(name): column(name) if name.lower() in given else "NULL" for name in spark.table(table).columns}
+    frame = frame.selectExpr(*(f"{value} AS {name}" for name, value in values.items()))
+    if provider in _TRANSACTIONAL:  # whose owner may have changed the partitions
+        frame.writeTo(table).overwrite(col("batch") == batch)
+        return
+    frame.drop("batch").createOrReplaceTempView(view := f"segspark_{uuid.uuid4().hex}")
     try:
         # A batch id holds no quote: `batch_prefix` has checked it.
-        spark.sql(
-            f"INSERT OVERWRITE TABLE {table} PARTITION (batch = '{batch}') SELECT {', '.join(values)} FROM {view}"
-        )
+        spark.sql(f"INSERT OVERWRITE TABLE {table} PARTITION (batch = '{batch}') SELECT * FROM {view}")
     finally:
         spark.catalog.dropTempView(view)
+
+
+def _allowing(names: Iterable[str], provider: str) -> dict[str, str]:
+    """The properties that a table needs for such columns. The headers of spreadsheets often have blanks."""
+    return _DELTA_ANY_NAME if provider == "delta" and any(map(_NOT_IN_DELTA.search, names)) else {}
 
 
 def _with_instants(frame: "DataFrame") -> "DataFrame":
@@ -101,7 +144,18 @@ def _exists(table: str, spark: "SparkSession") -> bool:
 
 
 def _is_batched(table: str, spark: "SparkSession") -> bool:
-    return any(each.name == "batch" and each.isPartition for each in spark.catalog.listColumns(table))
+    """A user's own kept column may be called batch too."""
+    return "batch" in spark.table(table).columns and _properties(table, spark).get(_MARK) != _WHOLE
+
+
+def _properties(table: str, spark: "SparkSession") -> dict[str, str]:
+    return {row[0]: row[1] for row in spark.sql(f"SHOW TBLPROPERTIES {table}").collect()}
+
+
+def _provider(table: str, spark: "SparkSession") -> str:
+    """The table's details follow its columns, so they win over a column of that name."""
+    details = {row[0]: row[1] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {table}").collect()}
+    return details.get("Provider", "").lower()
 
 
 def _setting(spark: "SparkSession", name: str) -> str:

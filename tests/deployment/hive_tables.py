@@ -16,6 +16,7 @@ frame = spark.createDataFrame([("a", text, "1790-01-08", "Ann")], "id string, te
 # As the first release made it: with times that have no zone, and here with other columns too.
 first = "SELECT 'z' doc_id, 0 topic, TIMESTAMP_NTZ '2000-01-01' time, 'kept' note, '0' batch"
 spark.sql(first).write.partitionBy("batch").saveAsTable("t_memberships")
+spark.sql("ALTER TABLE t_memberships SET TBLPROPERTIES ('segspark' = 'true')")
 for batch, keep in (("1", ()), ("2", "author")):
     with model.assign(frame, time_col="day", keep=keep) as tagged:
         tagged.save("out", batch=batch, tables="t_")

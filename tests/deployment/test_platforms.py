@@ -24,7 +24,7 @@ def test_tables_in_a_hive_metastore_have_real_columns_and_old_ones_take_batches(
     columns = (
         "doc_id:string,text:string,title:string,time:timestamp,source:string,"
         "headings:array<struct<start:bigint,end:bigint,level:int>>,cues:array<struct<start:bigint,seconds:double>>,"
-        "author:string,batch:string"
+        "segspark_run:string,author:string,batch:string"
     )
     day = datetime(1790, 1, 8, tzinfo=timezone.utc).timestamp()
     assert json.loads(done.stdout) == {
@@ -35,6 +35,19 @@ def test_tables_in_a_hive_metastore_have_real_columns_and_old_ones_take_batches(
             ["2", None, "1790-01-08 00:00:00", True],
         ],
         "in hive": f"struct<{columns}>",
+    }
+
+
+def test_a_batch_replaces_only_its_rows_of_an_iceberg_table_whatever_its_partitions(fitted, records, tmp_path):
+    fitted.model.save(tmp_path / "model")
+    script = [spark_35(), ROOT / "tests" / "deployment" / "iceberg_tables.py", "model", records[0]["text"]]
+    done = run_script(*script, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == {
+        "documents": [["1", None], ["2", "Ann"]],
+        "passages": [["1"], ["2"]],
+        "rejected": [],
+        "whole": [[1]],
     }
 
 

@@ -84,8 +84,14 @@ def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
         run([*job, "--batch", batch])
     counts = any_spark.table("tag_memberships").groupBy("batch").count()
     assert rows(counts) == [{"batch": batch, "count": len(fitted.memberships)} for batch in "ab"]
+    written_by = any_spark.sql("SELECT DISTINCT segspark_run FROM tag_topics WHERE batch = 'a'")
+    assert rows(written_by) == [{"segspark_run": run_of(tmp_path / "out [1]")["id"]}]
     with pytest.raises(SystemExit, match="2"):
         run([*job[:5], str(tmp_path / "other"), *job[6:]])
+    any_spark.sql("CREATE TABLE own_documents USING parquet AS SELECT *, 'me' owner FROM tag_documents")
+    with pytest.raises(segspark.OutputError, match="'own_documents' is not marked"):
+        segspark.open(tmp_path / "out [1]").save(tmp_path / "copy", overwrite=True, tables="own_")
+    any_spark.sql("DROP TABLE own_documents")
     for name in ("documents", "rejected", "topics", *ROWS):
         any_spark.sql(f"DROP TABLE tag_{name}")
 
@@ -96,9 +102,10 @@ def test_marks_pass_through_frames_and_into_a_table_without_them(any_spark, fitt
     given = [{"id": "a", "text": records[0]["text"], **marks}, {"id": "b", "text": records[1]["text"]}]
     frame = any_spark.createDataFrame(given, spark_schema(pa.schema({"id": "string", "text": "string", **MARKS})))
     any_spark.sql("SELECT 'z' doc_id, '0' batch").write.partitionBy("batch").saveAsTable("marked_documents")
+    any_spark.sql("ALTER TABLE marked_documents SET TBLPROPERTIES ('segspark' = 'true')")
     with fitted.model.assign(frame.coalesce(1), scratch=tmp_path, partitions=1) as tagged:
         tagged.save(tmp_path / "out", batch="1")
-        catalog.write_catalog_table(tagged.documents, "marked_documents", any_spark, "1")
+        catalog.write_catalog_table(tagged.documents, "marked_documents", any_spark, "1", "a run")
     found = rows(any_spark.table("marked_documents").select("doc_id", *MARKS))
     any_spark.sql("DROP TABLE marked_documents")
     assert found == [{"doc_id": "a", **marks}, *({"doc_id": name, **dict.fromkeys(MARKS)} for name in "bz")]

@@ -211,7 +211,7 @@ def test_damaged_input_does_not_replace_a_good_batch(fitted, corpus, records, tm
     assert command(*job, "b", "--max-rejected", 0.5) == 2
     night.write_bytes(packed[:-99])
     write_jsonl(tmp_path / "more.jsonl", [{"text": "More."}])
-    assert command(*job, "a", tmp_path / "more.jsonl") == 2
+    assert command(*job, "a", tmp_path / "more.jsonl", "--max-rejected", 1) == 2
     assert "batch a keeps its 60 documents" in capsys.readouterr().err
     assert len(rows(tmp_path / "out" / "documents")) == len(records)
 

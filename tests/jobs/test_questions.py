@@ -189,12 +189,18 @@ def test_batches_are_asked_as_one_and_the_rest_needs_their_model(live, out, tmp_
     assert sorted(opened.find("Harbours", limit=1000)["text"]) == sorted(
         texts[row.batch][int(row.doc_id)][row.start : row.end] for row in own.itertuples()
     )
+    for row in (*opened.find(1, limit=1000).itertuples(), *opened.topic_passages(1).itertuples()):
+        assert row.text == texts[row.batch][int(row.doc_id)][row.start : row.end]
+    assert len(opened.shares().groupby(["batch", "doc_id"])) == 16
+    assert all(own[3][:40] in opened.show_document(3) for own in texts.values())
     assert opened.by("batch").groupby("batch")["share"].sum().round(6).to_dict() == {"monday": 1, "tuesday": 1}
     for arguments in (("find", tagged, "--like", "quokka"), ("edit", tagged, "-o", tmp_path / "new", "--drop", 0)):
         assert command(*arguments) == 2
         assert "--model" in capsys.readouterr().err
         assert command(*arguments, "--model", out / "model") == 0
-    assert run_of(tmp_path / "new")["rejected_reasons"] == {"duplicate id": 8}
+    assert {row["doc_id"]: row["text"] for row in rows(tmp_path / "new" / "documents")} == {
+        f"{batch}/{i}": text for batch in texts for i, text in enumerate(texts[batch])
+    }
     assert list(segspark.open(tmp_path / "new", engine="local").model.labels) == [1, 2, 3]
 
 

@@ -73,13 +73,12 @@ def test_sources_are_relative_and_distinct(tmp_path):
         ("a.parquet", {"keep": "Title"}, "cannot keep 'Title'"),
         ("a.txt", {"keep": "labels"}, "no column 'labels'"),
         ("a.txt", {"encoding": "rot13"}, "unknown encoding"),
-        ("dates.csv", {"time_col": "date"}, "dates.csv, line 3: ambiguous date.*--date-order"),
     ],
 )
 def test_planning_fails_with_the_cause_and_the_fix(tmp_path, name, settings, message):
     tables = {"body.jsonl": jsonl([{"body": "x"}]), "body.csv": "key;body\n1;x", "a.parquet": parquet(RECORDS)}
     others = {"empty/.keep": "", "a.doc": "x", "a.txt": "x"}
-    write(tmp_path, {**tables, **others, "dates.csv": "date,text\n30/01/2024,x\n01/02/2024,y"})
+    write(tmp_path, {**tables, **others})
     with pytest.raises(InputError, match=message):
         plan([str(tmp_path / name)], Reading(**settings))
 

@@ -12,7 +12,6 @@ import pytest
 
 from reading_tools import Outcome, from_bytes, from_paths, jsonl, write, zipped
 from segspark.blocks.intake import RecordCounts, without_duplicate_ids
-from segspark.blocks.rejections import Cause
 from segspark.engine.local import LocalEngine
 from segspark.errors import InputError
 from segspark.read import splits
@@ -83,6 +82,8 @@ DAMAGED = {
     "holed.csv": zeroed(b"text\n" + b"a document\n" * 300),
     "holed.json": zeroed(json.dumps(RECORDS, indent=1).encode()),
     "cut.json": json.dumps(RECORDS).encode()[:-50],
+    "cut.jsonl": LINES[:-9],
+    "cut.csv": b'id,text\n1,"one, two"\n2,"three, four, fi',
     "cut.parquet": parquet(RECORDS)[:-50],
     "cut.zip": zipped({"a.txt": "one"})[:-30],
     "inner.zip": zipped({"a.jsonl.gz": PACKED[:-200]}),
@@ -143,13 +144,7 @@ def test_rejections_that_lose_text_are_told_from_those_that_lose_none():
         [block for name, data in files.items() for block in read_bytes(name, data, Reading())]
     )
     found = without_duplicate_ids(blocks, 0).map(RecordCounts.of).total()
-    assert found.causes == {
-        Cause.REPEAT: 1,
-        Cause.EMPTY: 1,
-        Cause.OTHER_FORMAT: 1,
-        Cause.DAMAGED: 1,
-        Cause.UNREADABLE: 2,
-    }
+    assert (found.rejected, found.unreadable) == (6, 3)
     assert found.reasons["duplicate id"] == 2
 
 

@@ -123,6 +123,8 @@ def test_what_is_no_date_costs_only_the_time(value):
 
 
 def test_ambiguous_dates_need_their_order():
-    assert read_time("01/02/2024").lost == read_time("24-03-15").lost == ["ambiguous date"]
+    for ambiguous in ("01/02/2024", "24-03-15"):
+        with pytest.raises(InputError, match=r"line 1: ambiguous date.*--date-order"):
+            read_time(ambiguous)
     times = [read_time("01/02/03", date_order=order)["time"][0] for order in ("dmy", "mdy", "ymd")]
     assert times == [datetime(2003, 2, 1), datetime(2003, 1, 2), datetime(2001, 2, 3)]

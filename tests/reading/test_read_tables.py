@@ -167,7 +167,7 @@ def test_lists_frames_and_tables_agree():
     pd = pytest.importorskip("pandas")
     texts = ["one", None, "three"]
     records = [{"text": text} for text in texts]
-    frames = [pd.Series(texts, index=[5, 6, 7], dtype="string"), pd.DataFrame(records), pa.table({"Text": texts})]
+    frames = [pd.Series(texts, index=[5, 5, 7], dtype="string"), pd.DataFrame(records), pa.table({"Text": texts})]
     found = [Outcome.of(read_objects(documents, Reading())) for documents in (texts, iter(records), *frames)]
     assert (found[0]["doc_id"], found[0].kinds) == (["0", "2"], ["empty text"])
     assert all(other == found[0] for other in found)

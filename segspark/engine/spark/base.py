@@ -159,10 +159,10 @@ class SparkEngine(BaseEngine):
     def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
         catalog.check_tables(prefix, names, self.spark, overwrite, batch)
 
-    def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None) -> None:
+    def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None, run_id: str) -> None:
         for name in names:
             frame = self._stored_frame(folder, name, batch_prefix(batch))
-            catalog.write_catalog_table(frame, prefix + name, self.spark, batch)
+            catalog.write_catalog_table(frame, prefix + name, self.spark, batch, run_id)
 
     # Models, also where only Spark can reach
 

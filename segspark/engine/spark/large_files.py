@@ -19,7 +19,8 @@ from segspark.read.formats.jsonl import encoding_of_lines
 from segspark.read.formats.parquet import partition_values
 from segspark.read.objects import read_batches
 from segspark.read.reader import read_lines
-from segspark.read.validator import check_columns
+from segspark.read.records import Refused
+from segspark.read.validator import Validator, check_columns
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 
@@ -99,13 +100,19 @@ def split_parquet(paths: list[str], source_of: SourceOf, reading: Reading, engin
     in_folders = {name for path in paths for name in partition_values(source_of(path))}.difference(stored)
     needed = needed_columns(frame, reading, source_of(paths[0]), sorted(in_folders))
     frame = frame.select("_metadata.file_path", "_metadata.row_index", *(column(n) for n in needed if n in stored))
+    text = needed[0]
 
     def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Documents]:
         for path, run in _runs(batches, step=1):
             values, rows = partition_values(source_of(path)), pa.table(run).select(range(2, run.num_columns))
             for name in in_folders.intersection(needed):
                 rows = rows.append_column(name, pa.repeat(pa.scalar(values.get(name), pa.string()), len(rows)))
-            yield from read_batches(rows.to_batches(), source_of(path), reading, run.column(1)[0].as_py() + 1)
+            first = run.column(1)[0].as_py() + 1
+            if rows[text].null_count < len(rows):
+                yield from read_batches(rows.to_batches(), source_of(path), reading, first)
+            else:  # Spark fills a column that a file lacks with nulls, which must not pass for empty texts
+                lacking = Refused("missing column", f"no '{text}', or only nulls in it", column=text)
+                yield from Validator(reading).blocks((source_of(path), first + n, lacking) for n in range(len(rows)))
 
     return Taken(engine.from_frame(frame, lambda batches: Documents.gathered(read(batches))), paths)
 

@@ -49,11 +49,17 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
                     raise json.JSONDecodeError("Extra data", text, end)
                 yield number, _record(value)
         except UnicodeError:
-            yield number, wrong_encoding(encoding)
+            yield number, _cut_short(line) or wrong_encoding(encoding)
         except Refused as reason:
             yield number, reason
         except (ValueError, RecursionError) as error:
-            yield number, Refused("invalid JSON", _fault(error))
+            yield number, _cut_short(line) or Refused("invalid JSON", _fault(error))
+
+
+def _cut_short(line: bytes) -> Damaged | None:
+    """For a line that cannot be read. Only a file's last line has no end."""
+    unfinished = line.startswith(b"{") and not line.endswith((b"\n", b"\r", b"}"))
+    return Damaged("damaged file", "it ends inside a record; copy or download it again") if unfinished else None
 
 
 def encoding_of_lines(head: bytes, reading: Reading) -> str | None:

@@ -79,17 +79,16 @@ def _rows(lines: Iterator[bytes], reader: Callable[..., Any], separator: str) ->
                 cause = "a quote is never closed, or a cell is far too large"
                 yield number, Damaged("invalid CSV", f"{cause}; the rest of the file was not read")
                 return
-            yield from _unquoted_rows(bytes(taken).splitlines(), number, width, separator.encode())
+            yield from _unquoted_rows(bytes(taken).splitlines(), number, width, separator.encode(), error)
 
 
-def _unquoted_rows(taken: list[bytes], first: int, width: int, separator: bytes) -> Iterator[Cells]:
+def _unquoted_rows(taken: list[bytes], first: int, width: int, separator: bytes, error: csv.Error) -> Iterator[Cells]:
     """Lines whose quotes make no sense. Many programs quote nothing, and then each line is a row as it stands."""
     if any(line and line.count(separator) + 1 != width for line in taken):
         extent = f" (the row runs to line {first + len(taken) - 1})" if len(taken) > 1 else ""
-        yield (
-            first,
-            Refused("invalid CSV", f"a quote is unclosed or misplaced{extent}; double the quotes inside a cell"),
-        )
+        # A file that ends inside a quote is cut short, or has lost all its rows since that quote.
+        kind = Damaged if "end of data" in str(error) else Refused
+        yield first, kind("invalid CSV", f"a quote is unclosed or misplaced{extent}; double the quotes inside a cell")
         return
     for number, line in enumerate(taken, first):
         try:
