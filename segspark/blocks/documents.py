@@ -18,6 +18,7 @@ _ROW_BYTES = 200
 MARKS = {
     "headings": pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64()), ("level", pa.int32())])),
     "cues": pa.list_(pa.struct([("start", pa.int64()), ("seconds", pa.float64())])),
+    "code_and_tables": pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64())])),
 }
 # Whether the input gave a document no id, so that we made one. Blanks keep the name apart from any that a user keeps.
 MADE_ID = "id is made up"

@@ -21,7 +21,8 @@ _QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])|Q([1-4])[- /]?(\d{4})", re.IGNORECA
 _DAY = re.compile(r"(?<![\d:])(\d{4}|\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d?)(?![\d:])\.?")
 _EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _HOURS_EAST = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
-_HOURS_EAST |= {"CEST": 2, "BST": 1, "EET": 2, "EEST": 3, "JST": 9}
+_HOURS_EAST |= {"CEST": 2, "BST": 1, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "HKT": 8, "SGT": 8, "MSK": 3, "WET": 0}
+_HOURS_EAST |= {"WEST": 1, "MET": 1, "MEST": 2, "MEZ": 1, "MESZ": 2, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 _ZONES = {name: hours * 3600 for name, hours in _HOURS_EAST.items()}
 
 

@@ -1,8 +1,10 @@
-"""Headings and cues: where they lie in a text that is made of paragraphs, and how they come back from a table."""
+"""Headings, cues and listings (code and tables): where they lie in a text, and how they come back from a table."""
 
 import json
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -13,30 +15,55 @@ from segspark.read.records import Article, Marks, Refused
 
 
 class Paragraph(NamedTuple):
-    """A heading has a `level`, from 1."""
+    """A heading has a `level`, from 1. The rows of one table share a `listing`, and a block of code has its own."""
 
     text: str
     level: int = 0
+    listing: object = None
 
 
 def article_of(paragraphs: Iterable[Paragraph], title: str | None = None) -> Article:
     """The paragraphs, with a blank line between them."""
-    texts, headings, start = [], [], 0
-    for text, level in paragraphs:
+    texts, headings, listings, start = [], [], dict[object, tuple[int, int]](), 0
+    for text, level, listing in paragraphs:
         if text:
             texts.append(text)
             if level:
                 headings.append((start, start + len(text), level))
+            if listing is not None:
+                listings[listing] = listings.get(listing, (start,))[0], start + len(text)
             start += len(text) + 2
-    return Article("\n\n".join(texts), title, headings or None)
+    return Article("\n\n".join(texts), title, headings or None, listings=list(listings.values()) or None)
 
 
-def stored_marks(record: Mapping[str, Any], text: bytes) -> tuple[Marks | None, Marks | None]:
-    """The headings and cues in a record of our own documents table."""
-    headings, cues = (_marks_in(record.get(name), kind) for name, kind in MARKS.items())
+def transcript(said: Iterable[tuple[str, float]]) -> Article:
+    """A line for each cue that has words, with the second at which it starts."""
+    cues = [(line, seconds) for line, seconds in said if line]
+    starts = accumulate((len(line) + 1 for line, _ in cues), initial=0)
+    marks = [(start, seconds) for start, (_, seconds) in zip(starts, cues, strict=False)]
+    return Article("\n".join(line for line, _ in cues), cues=marks)
+
+
+def with_cues(record: Any) -> Any:
+    """Whisper's record as a transcript. Its starts are floats, unlike offsets, and its segments hold all its text."""
+    match record:
+        case {"segments": [{"start": float(), "text": str()}, *_] as segments} if "cues" not in record:
+            with suppress(KeyError, TypeError, ValueError, AttributeError):
+                spoken = "".join(each["text"] for each in segments)
+                if "".join(record.get("text", spoken).split()) == "".join(spoken.split()):
+                    lines = (filter(None, (each.get("speaker"), each["text"].strip())) for each in segments)
+                    made = transcript(zip(map(": ".join, lines), (float(s["start"]) for s in segments), strict=True))
+                    cues = [{"start": start, "seconds": seconds} for start, seconds in made.cues or ()]
+                    return record | {"text": made.text, "cues": cues}
+    return record
+
+
+def stored_marks(record: Mapping[str, Any], text: bytes) -> tuple[Marks | None, Marks | None, Marks | None]:
+    """The headings, cues and listings in a record of our own documents table."""
+    headings, cues, listings = (_marks_in(record.get(name), kind) for name, kind in MARKS.items())
     if (headings or cues) and not _fit(headings or (), cues or (), len(text.decode())):
         raise Refused("misplaced headings or cues", "their offsets do not fit the text, so they are left out")
-    return headings, cues
+    return headings, cues, listings
 
 
 def unguarded(record: Mapping[str, Any], text: str) -> str:

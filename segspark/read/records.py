@@ -30,7 +30,7 @@ class Damaged(Refused):
         super().__init__(kind, detail, cause=Cause.DAMAGED)
 
 
-# The values of each heading or cue, in the order of their fields in MARKS.
+# The values of each heading, cue or listing, in the order of their fields in MARKS.
 Marks = Sequence[tuple[Any, ...]]
 
 
@@ -41,6 +41,7 @@ class Article(NamedTuple):
     title: str | None = None
     headings: Marks | None = None
     cues: Marks | None = None
+    listings: Marks | None = None
     time: datetime.datetime | str | None = None
     losses: Sequence[Rejection] = ()
 

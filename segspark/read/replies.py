@@ -1,43 +1,90 @@
-"""The text of a message without the earlier messages that it quotes."""
+"""The text of a message without the earlier messages that it quotes. Where we are not sure, it stays."""
 
 import re
-from itertools import groupby
+from enum import Enum, auto
 
-_SENDER = "From|Von|De|Van|Da|Od|Fra|Från|От|差出人|发件人"
-_SUBJECT = "Subject|Betreff|Objet|Asunto|Assunto|Onderwerp|Oggetto|Temat|Emne|Ämne|Тема|件名|主题"
-# Outlook and its like mark no lines: the earlier message follows a copy of its header.
+_PREFIX = re.compile(r"\W*(?:\[[^]]*\]\s*)*([^\s:：\[]{1,15}?(?: [^\s:：]{1,8}?)?)(?:\[\d+\]|\(\d+\))? ?[:：]")
+FORWARD_LINE = re.compile(
+    r"(?im)^[> \t]*(?=.{0,40}(?:forwarded|weitergeleitet|transféré|reenviad|encaminhad|inoltrat|doorgestuurd"
+    r"|videresend|vidarebefordr|przekazan|пересыл|転送|转发))(?:--|.{0,60}[:：]$)"
+)
+_SENDER = r"(?:From|Von|De|Van|Da|Od|Fra|Från|От|差出人|发件人)"
+_SUBJECT = r"(?:Subject|Betreff|Objet|Asunto|Assunto|Onderwerp|Oggetto|Temat|Emne|Ämne|Тема|件名|主题)"
+_SENT = r"(?:Sent|Gesendet|Envoyé|Enviad[oa](?: e[lm])?|Verzonden|Inviato|Wysłano|Sendt|Skickat|Отправлено)"
+# Outlook and its like put a copy of the earlier message's header above it, as a paragraph.
 _HEADER = re.compile(
-    r"^[ \t]*(?:-{2,} ?Original Message ?-{2,}"
-    rf"|\*?(?:{_SENDER}) ?[:：](?s:.{{1,2000}}?)\s\*?(?:{_SUBJECT}) ?[:：])",
+    rf"^[ \t]*(?:[-_]{{2,}}.{{0,60}}\n\s*)?(?:(?:Date|Subject|To|CC): .*\n){{0,4}}(?:Date: .{{0,300}}?)??"
+    rf"\*?{_SENDER} ?[:：].*(?:\n(?!>).*\S.*|\n\n\*?\w+ ?[:：].*){{0,20}}",
     re.MULTILINE,
 )
-_RULE = re.compile(r"\s*(?:[-_]{4,}|-{2,}[^-].{0,40}-{2,})\s*")
-_WROTE = re.compile(r"@|\d:\d\d|\b(?:wrote|writes|schrieb|écrit|escribió|escreveu|scritto|schreef|skrev|написал|пишет)")
-_DATED = re.compile(r"\d:\d\d|\b\d{4}\b")
-_LONGEST_ATTRIBUTION = 300
+_HEADER_SIGNS = re.compile(rf"{_SUBJECT} ?[:：]"), re.compile(rf"@|Original Message|{_SENT} ?[:：]")
+_WROTE = r"\b(?:wrote|writes|schrieb|écrit|escribió|escreveu|scritto|schreef|skrev|napisał|написал|пишет)"
+# Such as "On 3 May 2024, Ann <ann@example.org> wrote:", which may be wrapped.
+_ON = r"[ \t]*(?:On|Am|Le|El|Em|Op|Il|Den) (?=.{0,40}\d)"
+_ATTRIBUTION = re.compile(
+    rf"^(?:{_ON}.{{0,200}}[^.?:\n]\n)?(?=.{{0,300}}[:：][ \t]*$)(?!.*\bI ).*(?:{_WROTE}|@.*> ?[:：]).*", re.MULTILINE
+)
+_DATED = re.compile(rf"@|\d:\d\d|^{_ON}")
+_SENT_BY = re.compile(r"@|\d{4}.*\d:\d\d")
+_MARK = r"(?:[ \t]*>|\|(?![-:]|.*\w.*\|))"  # a row of a table has more bars
+_QUOTED = re.compile(rf"^{_MARK}.*", re.MULTILINE)
+_QUOTE_FOLLOWS = re.compile(rf"\s*\n{_MARK}")
 
 
-def without_quoted(text: str) -> str:
-    """Answers between and below quoted lines stay."""
-    kept: list[str] = []
-    for quoted, lines in groupby(text.split("\n"), lambda line: line.lstrip().startswith(">")):
-        if quoted:
-            _drop_attribution(kept)
-        kept += [""] if quoted else lines
-    text = "\n".join(kept)
-    if (header := _HEADER.search(text)) and text[: header.start()].strip():
-        kept = text[: header.start()].rstrip().split("\n")
-        text = "\n".join(kept[:-1] if _RULE.fullmatch(kept[-1]) else kept)
-    return re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", text)
+class Kind(Enum):
+    OPENING = auto()
+    REPLY = auto()
+    FORWARD = auto()
 
 
-def _drop_attribution(kept: list[str]) -> None:
-    """Such as "On 3 May 2024, Ann <ann@example.org> wrote:", which may be wrapped."""
-    while kept and not kept[-1].strip():
-        kept.pop()
-    last = kept[-1].strip() if kept else ""
-    if last.endswith((":", "：")) and len(last) < _LONGEST_ATTRIBUTION and _WROTE.search(last):
-        kept.pop()
-        opens = len(kept) == 1 or (len(kept) > 1 and not kept[-2].strip())
-        if opens and not _DATED.search(last) and _DATED.search(kept[-1]) and not kept[-1].rstrip().endswith((".", "?")):
-            kept.pop()
+_KINDS = dict.fromkeys("re aw sv antw odp r rif res vá ynt atb отв απ 回复 答复 回覆".split(), Kind.REPLY)  # noqa: SIM905
+_KINDS |= dict.fromkeys("fw fwd wg tr rv enc vs vb vl i pd videresend doorst 转发 転送".split(), Kind.FORWARD)  # noqa: SIM905
+
+
+def kind_of(subject: str, has_parent: bool) -> Kind:
+    """A forward names a parent too, so under a prefix that we do not know, a parent proves nothing."""
+    if not (prefix := _PREFIX.match(subject.lower())):
+        return Kind.REPLY if has_parent else Kind.OPENING
+    return _KINDS.get(prefix[1], Kind.OPENING)
+
+
+def without_quoted(text: str, kind: Kind) -> str:
+    """Answers between and below marked lines stay, and so does what is forwarded."""
+    if kind is Kind.FORWARD:
+        return text
+    own = text[: _start_of_forward(text, kind)]
+    attributions = [each for each in _ATTRIBUTION.finditer(own) if _DATED.search(each[0]) or len(each[0].split()) < 5]
+    answers = any(_DATED.search(each[0]) and _QUOTE_FOLLOWS.match(own, each.end()) for each in attributions)
+    if kind is Kind.OPENING and not answers:
+        return text
+    kept, at, forwarded = [], 0, text[len(own) :]
+    for introduction in sorted([*_headers(own), *attributions], key=re.Match.start):
+        start, end = introduction.span()
+        if start < at or _QUOTED.match(own, start):
+            continue
+        if _QUOTE_FOLLOWS.match(own, end):
+            kept.append(own[at:start])
+            at = end
+        elif _quotes_the_rest(introduction, above=own[at:start]):
+            own, forwarded = own[:start], ""
+            break
+    return re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", _QUOTED.sub("", "".join([*kept, own[at:]]))) + forwarded
+
+
+def _headers(text: str) -> list[re.Match[str]]:
+    return [each for each in _HEADER.finditer(text) if all(sign.search(each[0]) for sign in _HEADER_SIGNS)]
+
+
+def _start_of_forward(text: str, kind: Kind) -> int:
+    quoted = _QUOTED.search(text)  # Apple marks its line as quoted, but one that lies further in is only that
+    line = FORWARD_LINE.search(text, 0, quoted.end() if quoted else len(text))
+    signs = [line, *(_headers(text) if kind is Kind.OPENING else ())]
+    return min((sign.start() for sign in signs if sign), default=len(text))
+
+
+def _quotes_the_rest(introduction: re.Match[str], above: str) -> bool:
+    """Whether the earlier message follows without marks. Under nothing or a greeting, the answer is still to come."""
+    if above.rstrip()[-1:] in ("", ","):
+        return False
+    text, end = introduction.string, introduction.end()
+    return introduction.re is _HEADER or bool(_SENT_BY.search(introduction[0]) and not _QUOTED.search(text, end))

@@ -117,6 +117,7 @@ class Valid(NamedTuple):
     line: int | None
     headings: Marks | None
     cues: Marks | None
+    listings: Marks | None
     made_id: bool
     kept: tuple[str | None, ...]
     losses: Sequence[Rejection]
@@ -169,7 +170,8 @@ class Validator:
         text, title, kept = _text(article.text), _title(article.title), (None,) * len(self._reading.keep)
         time, losses = self._time(article.time, source, line)
         losses = (*losses, *article.losses)
-        return Valid(doc_id, text, title, time, source, line, article.headings, article.cues, True, kept, losses)
+        marks = article.headings, article.cues, article.listings
+        return Valid(doc_id, text, title, time, source, line, *marks, True, kept, losses)
 
     def _time(self, cell: Any, source: str, line: int | None) -> tuple[int | None, tuple[Rejection, ...]]:
         """With the reason, if it is lost."""
@@ -208,13 +210,13 @@ class Validator:
             else:
                 doc_id = str(line - 1) if self._positions and columns.id is None else f"{source}:{line}"
         kept = tuple([_cell(record, name) for name in columns.keep]) if columns.keep else ()
-        headings = cues = None
+        headings = cues = listings = None
         if columns.marks:
             try:
-                headings, cues = stored_marks(record, text)
+                headings, cues, listings = stored_marks(record, text)
             except Refused as reason:
                 losses += (reason.rejection,)
-        return Valid(doc_id, text, title, time, source, line, headings, cues, made_id, kept, losses)
+        return Valid(doc_id, text, title, time, source, line, headings, cues, listings, made_id, kept, losses)
 
 
 def _block(records: list[Valid | Finding], schema: pa.Schema) -> Documents:

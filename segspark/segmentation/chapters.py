@@ -1,5 +1,6 @@
 """The rows of `segments`: each segment with its title, its section and its time in a transcript."""
 
+import re
 from collections import Counter
 from functools import partial
 
@@ -14,11 +15,13 @@ from segspark.blocks.strings import hash_strings
 from segspark.segmentation.segments import Segmenter
 from segspark.segmentation.titles import titles
 from segspark.settings.method import Segmenting
-from segspark.text.masking import masked
+from segspark.text.masking import masked, speakers_of
 from segspark.text.parse import Parsed, Pieces
 from segspark.text.sections import in_force, positions
 from segspark.text.terms import Terms
 from segspark.text.vocabulary import Vocabulary, stems_of
+
+_NAME = re.compile(r"(\w+):?")
 
 
 def chapters(
@@ -35,9 +38,17 @@ def chapters(
 
 def _phrases(documents: Documents, pieces: Pieces, vocabulary: Vocabulary) -> pa.Array:
     texts = list(map(masked, documents.texts()))
+    for document in np.flatnonzero(marks_of(documents.table, "cues").is_valid()):
+        texts[document] = _without_names(texts[document])
     spans = zip(owners(pieces.bounds).tolist(), pieces.starts.tolist(), pieces.ends.tolist(), strict=True)
     own = [texts[document][start:end] for document, start, end in spans]
     return pa.array(titles(own, pieces.bounds, partial(_content_terms, vocabulary)), pa.string())
+
+
+def _without_names(transcript: str) -> str:
+    """A speaker's name says who speaks or is spoken to, and not of what."""
+    names = {word for speaker in speakers_of(transcript) for word in _NAME.findall(speaker)}
+    return _NAME.sub(lambda word: " " * len(word[0]) if word[1] in names else word[0], transcript)
 
 
 def _content_terms(vocabulary: Vocabulary, words: pa.Array) -> Array:

@@ -1,7 +1,8 @@
-"""Text without the markup and links that it may hold, at the same length, so that offsets into it still hold."""
+"""Text without the markup, links and speakers that it may hold, at the same length, so that offsets still hold."""
 
 import html
 import re
+from collections import Counter
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # Each alternative stops at the next opening of its kind, which keeps the search linear when one is never closed.
@@ -22,6 +23,7 @@ _LINKS = {
 }
 # `words` drops this character, and joins what stands around it.
 _JOINER = "\u2060"
+_SPEAKER = re.compile(r"^(?:- |>> )?([^\W\d_][^:\n]{0,59}):(?= )", re.MULTILINE)
 
 
 def masked(text: str) -> str:
@@ -34,6 +36,17 @@ def masked(text: str) -> str:
         if sign in text:
             text = link.sub(lambda found: "/" * len(found[0]), text)
     return text
+
+
+def speakers_of(transcript: str) -> set[str]:
+    """The labels before a colon that open lines. One that does so only once must be written as a name is."""
+    labels = Counter(_SPEAKER.findall(transcript))
+    return {label for label, lines in labels.items() if lines > 1 or all(w[0].isupper() for w in label.split())}
+
+
+def without_speakers(transcript: str) -> str:
+    names = speakers_of(transcript)
+    return _SPEAKER.sub(lambda label: "/" * len(label[0]) if label[1] in names else label[0], transcript)
 
 
 def _character(entity: re.Match[str]) -> str:

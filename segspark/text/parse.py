@@ -12,9 +12,9 @@ from segspark.blocks.intake import counts_in
 from segspark.blocks.strings import hash_strings
 from segspark.settings.method import BY_PARAGRAPH, WHOLE, Segmenting
 from segspark.text.boilerplate import BANDS, MinHash, min_hashes
-from segspark.text.sections import Outline, headings_in, positions
+from segspark.text.sections import Outline, positions
 from segspark.text.sentences import Offsets
-from segspark.text.splitter import Splitter
+from segspark.text.splitter import Splitter, splitters_of
 from segspark.text.words import Tokens, tokenize
 
 # The segmenter `long-paragraphs` cuts a paragraph of more words; and a document's only one from the second number.
@@ -99,10 +99,8 @@ _Spans = list[list[Offsets]]
 
 def parse(documents: Documents, settings: Segmenting, min_hash: MinHash = min_hashes) -> Parsed:
     texts = documents.texts()
-    headings = headings_in(documents, texts)
-    splitters = [
-        Splitter(text, own, settings.least_words, settings.max_words) for text, own in zip(texts, headings, strict=True)
-    ]
+    splitters = splitters_of(documents, texts, settings.least_words, settings.max_words)
+    headings = [each.headings for each in splitters]
     paragraphs = [each.whole() if settings.cutting == WHOLE else each.paragraphs() for each in splitters]
     by_sentence = settings.cutting not in (*BY_PARAGRAPH, WHOLE)
     spans, runs = _sentences(splitters, paragraphs, settings) if by_sentence else (paragraphs, None)

@@ -7,18 +7,21 @@ import pyarrow as pa
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.documents import Documents, marks_of
-from segspark.text.headings import SectionHeading, markdown_headings, marked_heading, section_paths
+from segspark.text.headings import SectionHeading, Structure, marked_heading, outside, section_paths, typed_structure
 
 
-def headings_in(documents: Documents, texts: list[str]) -> list[list[SectionHeading]]:
-    """Each document's own headings; where it has none, those that its text has as Markdown."""
-    stored = marks_of(documents.table, "headings").to_pylist()
-    return [
-        markdown_headings(text)
-        if marks is None
-        else [heading for mark in marks if (heading := marked_heading(text, **mark)).name]
-        for text, marks in zip(texts, stored, strict=True)
-    ]
+def structures_in(documents: Documents, texts: list[str]) -> list[Structure]:
+    """What the reader marked in each document; where it marked no heading, also what was typed in its text."""
+    found = []
+    stored = (marks_of(documents.table, name).to_pylist() for name in ("headings", "code_and_tables"))
+    for text, marks, spans in zip(texts, *stored, strict=True):
+        listings = [(span["start"], span["end"]) for span in spans or ()]
+        if marks is None:
+            typed = typed_structure(text)
+            found.append(Structure(outside(listings, typed.headings), listings or typed.listings))
+        else:
+            found.append(Structure([each for mark in marks if (each := marked_heading(text, **mark)).name], listings))
+    return found
 
 
 def positions(document: Array, offset: Array) -> Array:

@@ -99,6 +99,7 @@ def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
 @pytest.mark.slow
 def test_marks_pass_through_frames_and_into_a_table_without_them(any_spark, fitted, records, tmp_path):
     marks = {"headings": [{"start": 0, "end": 3, "level": 2}], "cues": [{"start": 4, "seconds": 1.5}]}
+    marks["code_and_tables"] = [{"start": 4, "end": 7}]
     given = [{"id": "a", "text": records[0]["text"], **marks}, {"id": "b", "text": records[1]["text"]}]
     frame = any_spark.createDataFrame(given, spark_schema(pa.schema({"id": "string", "text": "string", **MARKS})))
     any_spark.sql("SELECT 'z' doc_id, '0' batch").write.partitionBy("batch").saveAsTable("marked_documents")

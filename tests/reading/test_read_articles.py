@@ -18,7 +18,7 @@ def test_a_web_page_loses_its_furniture():
         <p>{PROSE[0]}<p>One <b>bo</b>ld\nword &amp; <code>some\ncode</code><script>let x = "<p>"</script><p>{PROSE[1]}
         <ul><li>Item<li>Next</ul><pre>if a:\n  b</pre><table><tr><td>a<td>b</table><p>{PROSE[2]}</article></div>
         <div id="comments"><p>What a fine piece this is, and how well written.</div><footer>Legal</footer>"""
-    expected = ["Heading", PROSE[0], "One bold word & some code", PROSE[1], "Item", "Next", "if a:\n  b", "a b"]
+    expected = ["Heading", PROSE[0], "One bold word & some code", PROSE[1], "Item", "Next", "if a:\n  b", "a | b"]
     assert article("a.html", page) == ("The page", [*expected, PROSE[2]])
 
 
@@ -103,7 +103,7 @@ def test_markdown_loses_its_marks():
     text = "---\ntitle: 'Notes'\n---\n# Head\nA *hard*\nwrapped [link](other.md) ![](a.png)\n\n- one\n- two\n"
     assert article("a.md", text) == ("Notes", ["Head", "A hard wrapped link", "one", "two"])
     text = "# The `x`\n|a|b<br>c|\n|-|-|\n\n```\nif a:\n  b\n```\n<!-- note -->\n<div>Raw &amp; <b>bold</b></div>"
-    assert article("a.md", text) == ("The x", ["The x", "a b c", "if a:\n  b", "Raw & bold"])
+    assert article("a.md", text) == ("The x", ["The x", "a | b c", "if a:\n  b", "Raw & bold"])
     assert from_bytes("a.md", "Start\n\n" + ">" * 200 + " deep").kinds == ["nested too deeply"]
 
 

@@ -108,6 +108,9 @@ def test_a_huge_cell_under_a_cap(tmp_path):
 
 TIRESOME = {
     "tags.md": "<script> is a tag.\n\n" * 30_000,
+    "codes.mdx": "{{< a <B c={ {/* ` " * 3000,
+    "items.html": "<div>" + "<b>Item</b> " * 5000,
+    "replies.eml": "Subject: Re: a\n\n" + "Hi,\n\na@b wrote:\n\n" * 5000 + "> c",
     "quotes.eml": "Subject: a\n\n" + "From: here\n> there\n\n" * 20_000,
     "blanks.eml": "Content-Type: text/plain; delsp=yes\n\na" + " " * 1_000_000 + "\n" * 1_000_000 + "b",
     "one-cue.srt": "1\n00:00:01,000 --> 00:00:02,000\n" + "a line\n" * 200_000,

@@ -118,7 +118,7 @@ NOTE not said
 
 opening
 00:01.500 --> 00:03.000 align:start
-<v Ann><c.loud>Fish</c> &amp;<00:00:02.000> chips
+<lang en><c.loud>Fish</c> &amp;<00:00:02.000> chips
 for 2 &lt; 3
 
 01:00:05.000 --> 01:00:06.000

@@ -12,7 +12,7 @@ from planted import planted_basis, planted_counts, planted_text
 from segspark.segmentation.constraints import Constraints, heading_appeal
 from segspark.segmentation.cuts import boundaries
 from segspark.settings.method import BY_PARAGRAPH, METHODS, Segmenting
-from segspark.text.headings import markdown_headings
+from segspark.text.headings import typed_structure
 from tools import cluster, command, rows
 
 
@@ -40,11 +40,16 @@ def segments(documents, **settings):
         ("````\n# a\n```\n# b\n````\n# c\n~~~\n# d", [("c", 1)]),
         ("- ```sh\n  # a\n  ```\n```code``` b\n# c\n<!--\n# d\n-->\n# e\n<!--\n# f", [("c", 1), ("e", 1)]),
         ("---\ntitle: x\n# comment\n\ntags: y\n---\n# a", [("a", 1)]),
+        ("---\n# comment\n\ntitle: x\n---\n# a {#b .c}", [("a", 1)]),
+        ("One\n---\n\nTwo\n~~~~~\n\n1. Six\n======\n\nTen\n~~~", [("One", 1), ("Two", 2), ("1. Six", 3), ("Ten", 2)]),
+        ("#####\n One\n#####\n\nTwo\n###\n\nSix\n^^^\n\nRun::\n\n   # no", [("One", 1), ("Two", 2), ("Six", 3)]),
+        ("~~~~~\n\nA long one\n~~~~\n\n# b", [("A long one", 1), ("b", 1)]),
+        ("Name\n__________\n\nThe end.\n***\n\nDo:\n~~~\n# no\n~~~", []),
         ("## **The** [`a_b`](http://x.org) &amp; <a id='c'></a>c_d", [("The a_b & c_d", 2)]),
     ],
 )
 def test_markdown_headings(text, expected):
-    assert [(heading.name, heading.level) for heading in markdown_headings(text)] == expected
+    assert [(heading.name, heading.level) for heading in typed_structure(text).headings] == expected
 
 
 def test_segments_have_their_headings_and_sections():
@@ -61,7 +66,7 @@ def test_segments_have_their_headings_and_sections():
 @pytest.mark.parametrize("settings", [{}, {"max_words": 17}, {"sentences": "lines", "min_words": 20}], ids=str)
 def test_no_cut_follows_a_heading(method, settings):
     ends = {row["end"] for row in segments([MANUAL], segmenter=method, **settings)} - {len(MANUAL)}
-    assert not ends & {heading.end for heading in markdown_headings(MANUAL)}
+    assert not ends & {heading.end for heading in typed_structure(MANUAL).headings}
 
 
 @pytest.mark.parametrize("method", ["bayesian", "optimal-words", "optimal-lsa", "c99", "cwm", "texttiling"])
@@ -149,6 +154,12 @@ def test_titles_differ_within_a_document_and_do_not_depend_on_others():
     alone = segments([text], segmenter="paragraphs")
     assert len({row["title"] for row in alone}) == 3
     assert [row for row in segments([text, *NEWS], segmenter="paragraphs") if row["doc_id"] == "0"] == alone
+
+
+def test_speakers_stay_out_of_titles():
+    text = "\n".join(f"Mara Quill: {part}\nivo brandt: Quill, Quill.\nivo brandt: So." for part in NEWS)
+    found = segments([{"text": text, "cues": [{"start": 0, "seconds": 0.0}]}], segments=2)
+    assert not {"mara", "quill", "ivo", "brandt"} & set(" ".join(row["title"] for row in found).lower().split())
 
 
 def test_a_span_is_a_pair_with_a_title():

@@ -130,7 +130,7 @@ def test_the_maximum_holds_in_any_text(settings, most):
     for name, own in found.groupby("doc_id"):
         parts = [AWKWARD[name][start:end] for start, end in zip(own["start"], own["end"], strict=True)]
         assert max(len(part if name == "chinese" else part.split()) for part in parts) <= most
-        assert name == "markup" or "".join("".join(parts).split()) == "".join(AWKWARD[name].split())
+        assert "".join("".join(parts).split()) == "".join(AWKWARD[name].split())
 
 
 def test_a_sentence_is_cut_only_if_it_is_over_the_maximum():

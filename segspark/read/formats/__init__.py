@@ -22,7 +22,7 @@ _BY_SUFFIX = {name: name for name in FORMATS}
 _BY_SUFFIX |= {"ndjson": "jsonl", "jsonlines": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
 _BY_SUFFIX |= {"": "text", "txt": "text", "rst": "text", "md": "markdown", "htm": "html", "xhtml": "html"}
 _BY_SUFFIX |= {"parq": "parquet", "pq": "parquet", "nxml": "xml", "docm": "docx"}
-_BY_SUFFIX |= {"rss": "xml", "atom": "xml", "mbx": "mbox"}
+_BY_SUFFIX |= {"rss": "xml", "atom": "xml", "mbx": "mbox", "mdx": "markdown"}
 _LIBRARY_AND_EXTRA = {"xlsx": ("openpyxl", "office"), "pdf": ("pypdfium2", "pdf")}
 _SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx", "tar": "zip", "tgz": "zip"}
 _SAVE_AS |= {"msg": "eml", "pst": "mbox", "ass": "srt", "sbv": "srt"}
@@ -55,6 +55,8 @@ def require_libraries(name: str) -> None:
 
 
 def parse(name: str, file: File, reading: Reading) -> Sheets:
+    if name == "text" and reading.format == "auto" and _is_mailbox(file):  # as Mailman names its archives
+        name = "mbox"
     require_libraries(name)
     parser = getattr(importlib.import_module(f"{__name__}.{FORMATS[name]}"), f"read_{name}")
 
@@ -62,6 +64,12 @@ def parse(name: str, file: File, reading: Reading) -> Sheets:
         yield None, parser(file, reading)
 
     yield from parser(file, reading) if name in _TABLES else [(file.source, [article()])]
+
+
+def _is_mailbox(file: File) -> bool:
+    from segspark.read.formats.messages import is_mailbox
+
+    return is_mailbox(next(file.pieces(), b""))
 
 
 def _suffix(name: str) -> str:

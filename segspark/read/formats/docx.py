@@ -66,6 +66,8 @@ def _document(file: File, losses: list[Rejection], depth: int = 0) -> tuple[list
     def role(element: Element) -> Display | None:
         return Display.SKIPPED if element.tag == "r" and styles.hide(element) else _ROLES.get(element.tag)
 
+    for table in document.iter("tbl"):
+        embedded[table] = [each._replace(listing=table) for each in paragraphs([table], role, styles.level, embedded)]
     # The title among the properties is often left over from a template.
     styled = paragraphs(filter(styles.is_title, document.iter("p")), role)
     title = styled[0].text if styled else one_line(_part(package, parts.get("core-properties", "")).find("title"))

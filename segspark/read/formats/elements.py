@@ -21,7 +21,8 @@ _OPTIONS = {"encoding": "utf-8", "no_network": True, "recover": True, "remove_co
 
 class Display(Enum):
     BLOCK = auto()  # a paragraph of its own
-    SPACED = auto()  # set off by blanks, as a table's cell is
+    SPACED = auto()  # set off by blanks
+    NOTE = auto()  # follows the paragraph that it interrupts
     BREAK = auto()  # one is a blank, and two in a row end the paragraph
     PREFORMATTED = auto()
     SKIPPED = auto()
@@ -47,6 +48,11 @@ def parse_html(markup: str) -> Element:
     return _parse(_PAGE_END.sub("", markup), html.HTMLParser(huge_tree=True, **_OPTIONS), "HTML")
 
 
+def serialized(markup: str) -> str:
+    """HTML with every tag closed."""
+    return "".join(html.tostring(body, encoding="unicode") for body in parse_html(markup).iter("body"))
+
+
 def _parse(markup: str, parser: etree.XMLParser, kind: str) -> Element:
     """Slips such as an undeclared prefix pass. After a fatal error text would be missing, so the file is refused."""
     root = None
@@ -70,6 +76,7 @@ def paragraphs(
     """No role means inline. A block with a level is a heading. An `embedded` element stands for its paragraphs."""
     found: list[Paragraph] = []
     pieces: list[str] = []
+    notes: list[Element] = []
     after_break = False
 
     def add(text: str | None) -> None:
@@ -82,10 +89,15 @@ def paragraphs(
         if pieces:
             found.append(Paragraph(" ".join("".join(pieces).replace("\xad", "").split()), level))
             pieces.clear()
+        if notes:
+            found.extend(paragraphs(notes, lambda each: None if each in notes else role_of(each)))
+            notes.clear()
 
     def visit(element: Element, level: int) -> None:
         nonlocal after_break
         role = role_of(element)
+        if role is Display.SKIPPED:
+            return
         if embedded and element in embedded:
             close(level)
             found.extend(embedded[element])
@@ -94,8 +106,11 @@ def paragraphs(
             after_break = True
         elif role is Display.PREFORMATTED:
             close(level)
-            found.append(Paragraph("".join(element.itertext()).strip()))
-        elif role is not Display.SKIPPED:
+            code = "".join(each if isinstance(each, str) else "\n" for each in element.xpath(".//text() | .//br"))
+            found.append(Paragraph(code.lstrip("\n").rstrip(), listing=element))
+        elif role is Display.NOTE:
+            notes.append(element)
+        else:
             edge = " " if role is Display.SPACED else None
             close(level) if role is Display.BLOCK else add(edge)
             level = level_of(element) if role is Display.BLOCK else level

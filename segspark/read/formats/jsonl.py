@@ -9,6 +9,7 @@ from typing import Any
 
 from segspark.read import limits
 from segspark.read.encodings import SAMPLE_BYTES, as_utf8, decode, detect, wrong_encoding
+from segspark.read.marks import with_cues
 from segspark.read.records import Damaged, JsonFloat, Refused, Row, Run, Sheets
 from segspark.read.streams import COMPRESSION, PIECE_BYTES, Extent, File, join, lines, peek, unzeroed
 from segspark.read.validator import find_columns
@@ -47,7 +48,7 @@ def parse_lines(numbered: Iterable[tuple[int, bytes]], encoding: str = "utf-8") 
                 value, end = _DECODER.raw_decode(text, start)
                 if _skip(text, end) < len(text):
                     raise json.JSONDecodeError("Extra data", text, end)
-                yield number, _record(value)
+                yield number, _record(with_cues(value))
         except UnicodeError:
             yield number, _cut_short(line) or wrong_encoding(encoding)
         except Refused as reason:
@@ -144,6 +145,7 @@ def _values(text: str, reading: Reading) -> Iterator[Any]:
             position, in_array = position + 1, not in_array
         else:
             value, position = _DECODER.raw_decode(text, position)
+            value = with_cues(value)
             yield from [value] if in_array else _inner_records(value, reading) or [value]
         position = _skip(text, position)
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from email import message_from_bytes, policy
+from email import message_from_bytes
+from email.errors import HeaderParseError
+from email.header import decode_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from itertools import chain, pairwise
@@ -18,14 +20,26 @@ from segspark.read.formats.elements import parse_html
 from segspark.read.formats.web import shown_paragraphs
 from segspark.read.marks import article_of
 from segspark.read.records import Article, Refused, Run, Sheets
-from segspark.read.replies import without_quoted
+from segspark.read.replies import FORWARD_LINE, Kind, kind_of, without_quoted
 from segspark.read.streams import File, lines, unzeroed
 from segspark.settings.reading import Reading
 
-_HEADER = re.compile(rb"[\w-]+:")
-_CLOCK = re.compile(rb"\d:\d\d")
+# RFC 4155 has a sender and a time after "From". Some programs leave out the time.
+_SEPARATOR = re.compile(
+    rb"From (?:.{0,200}\b\w{3},? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d[\w :+()-]*"
+    rb"|\S+@\S+|-|MAILER-DAEMON)\s*\n(?:>From |[\w-]+:)"
+)
 _ESCAPED_FROM = re.compile(r"^>(>*From )", re.MULTILINE)
-_FORWARD = re.compile(r"\W*(\[[^]]*\]\s*)?(fwd?|wg|tr|rv|enc)\s*:", re.IGNORECASE)
+_ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?: ?=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.IGNORECASE)
+# What mail programs mean by these names, as browsers do.
+_CHARSETS = {"iso-8859-1": "cp1252", "windows-874": "cp874", "iso-8859-8-i": "iso-8859-8", "shift_jis": "cp932"}
+_CHARSETS |= {"gb2312": "gb18030", "euc-kr": "cp949", "ks_c_5601-1987": "cp949"}
+_LIST_NOTES = re.compile(
+    r"^[ \t]*\[\[?(?:alternative \S+ version deleted|Non-text portions of this message have been removed)\]\]?"
+    r"|^-{14} next part -{14}$|^An? .{1,50} was scrubbed\.\.\.(?:\n.+){0,9}?\n(?i:URL) ?:.*"
+    r"|^_{20,}\n.+ mailing list.*(?:\n.*(?:@| at |/listinfo/).*){1,2}",
+    re.MULTILINE,
+)
 _QUOTES = (
     "//blockquote[@type='cite' or contains(@class, 'gmail_quote')] | //div[contains(@class, 'gmail_quote')]/blockquote"
     " | //div[contains(@class, 'yahoo_quoted')]"
@@ -52,6 +66,10 @@ def read_mbox(file: File, reading: Reading) -> Sheets:
     yield file.source, (run(*numbered) for numbered in enumerate(_messages(lines(file.pieces())), 1))
 
 
+def is_mailbox(head: bytes) -> bool:
+    return bool(_SEPARATOR.match(head.removeprefix(codecs.BOM_UTF8).lstrip()))
+
+
 def page_in(data: bytes) -> str:
     """The HTML of a web page that was saved as one MIME file."""
     pages = (part for part in message_from_bytes(data).walk() if part.get_content_type() == "text/html")
@@ -61,18 +79,17 @@ def page_in(data: bytes) -> str:
 
 
 def _messages(found: Iterable[bytes]) -> Iterator[bytes]:
-    """Not every program escapes a line of the body that starts with From, so a header must follow too."""
-    held, parted = bytearray(), True
+    """Not every program escapes a line of the body that starts with From."""
+    held = bytearray()
     for line, following in pairwise(chain(found, [b""])):
         if not held:
             line = line.removeprefix(codecs.BOM_UTF8)
-        if line.startswith(b"From ") and _HEADER.match(following) and (parted or _CLOCK.search(line)):
+        if line.startswith(b"From ") and _SEPARATOR.match(line.rstrip() + b"\n" + following):
             if held.strip():
                 yield bytes(held)
             held.clear()
-        elif len(held) <= limits.WHOLE_BYTES:
+        elif len(held) <= limits.WHOLE_BYTES and (held or not line.startswith(b">From ")):
             held += line
-        parted = line.isspace()
     if held.strip():
         yield bytes(held)
 
@@ -86,50 +103,72 @@ def _message(data: bytes, reading: Reading, boxed: bool = False) -> Article:
         raise Refused("nested too deeply", "the parts of the message") from None
     if message.get_content_type() in ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"):
         raise Refused("encrypted message", "save it decrypted")
-    headers = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
-    subject = _subject(headers.get("subject", ""), reading.encoding)
-    # What is forwarded is new to its reader, and is often all that the message says.
-    forward = bool(_FORWARD.match(subject))
-    text = "\n\n".join(_texts(message, reading.encoding, forward))
-    text = _ESCAPED_FROM.sub(r"\1", text) if boxed else text
-    return Article((text if forward else without_quoted(text)).strip(), subject, time=_time(headers.get("date")))
+    subject = _subject(message, reading.encoding)
+    text = _body(message, reading.encoding, boxed, forwarded=False)
+    return Article(text, subject, time=_time(_header(message, "date")))
 
 
-def _subject(raw: str, encoding: str) -> str:
-    text = raw if raw.isascii() else decode(raw.encode(errors="surrogateescape"), encoding)
-    return str(policy.default.header_factory("subject", " ".join(text.split())))
+def _header(message: Message, name: str) -> str:
+    """As it was sent, on one line. `get` would replace the bytes that are not ASCII."""
+    return next((" ".join(value.split()) for key, value in message.raw_items() if key.lower() == name), "")
 
 
-def _time(header: str | None) -> datetime | str | None:
-    """What is not written as mail's own standard says is left to the reader of dates."""
+def _subject(message: Message, encoding: str) -> str:
+    def decoded(words: re.Match[str]) -> str:
+        with suppress(HeaderParseError):
+            return "".join(_in_charset(data, charset or "", encoding) for data, charset in decode_header(words[0]))
+        return words[0]
+
+    raw = _header(message, "subject")
+    return _ENCODED_WORDS.sub(decoded, raw if raw.isascii() else decode(raw.encode(errors="surrogateescape"), encoding))
+
+
+def _time(header: str) -> datetime | str:
+    """A form or a zone that mail's own standard lacks is left to the reader of dates."""
     with suppress(TypeError, ValueError, OverflowError):
-        return parsedate_to_datetime(header or "")
+        if (time := parsedate_to_datetime(header)).tzinfo:
+            return time
     return header
 
 
-def _texts(part: Message, encoding: str, forward: bool) -> Iterator[str]:
-    kind = part.get_content_type()
-    if part.get_content_disposition() == "attachment" or part.get_filename() or kind.startswith("message/"):
+def _body(message: Message, encoding: str, boxed: bool, forwarded: bool) -> str:
+    """Its own text, and then that of the messages inside it. All that is forwarded is new to its reader."""
+    has_parent = "in-reply-to" in message or "references" in message
+    kind = Kind.FORWARD if forwarded else kind_of(_subject(message, encoding), has_parent)
+    inner: list[Message] = []
+    text = _LIST_NOTES.sub("", "\n\n".join(_texts(message, encoding, kind, inner)))
+    texts = [without_quoted(_ESCAPED_FROM.sub(r"\1", text) if boxed else text, kind).strip()]
+    texts += (_body(each, encoding, boxed, kind is Kind.FORWARD) for each in inner)
+    return "\n\n".join(filter(None, texts))
+
+
+def _texts(part: Message, encoding: str, kind: Kind, inner: list[Message]) -> Iterator[str]:
+    """The messages that it holds are added to `inner`."""
+    content, disposition = part.get_content_type(), part.get_content_disposition()
+    attached = disposition == "attachment" or (disposition != "inline" and part.get_filename())
+    if content == "message/rfc822" and (kind is Kind.FORWARD or not attached):
+        inner += _parts(part)
+    elif attached or content.startswith("message/"):
         return
-    if kind == "multipart/alternative" and part.is_multipart():
+    elif content == "multipart/alternative" and part.is_multipart():
         best = ""
         for version in sorted(_parts(part), key=lambda each: each.get_content_type() != "text/plain"):
-            if len(best) < _STUB and len(text := "\n\n".join(_texts(version, encoding, forward))) > 3 * len(best):
+            if len(best) < _STUB and len(text := "\n\n".join(_texts(version, encoding, kind, inner))) > 3 * len(best):
                 best = text.strip()
         yield best
     elif part.is_multipart():
-        inside = _parts(part)
-        if kind == "multipart/digest":  # the messages in it are its text, and no attachments
-            inside = [inner for each in inside for inner in (_parts(each) if each.is_multipart() else [each])]
-        for inner in inside:
-            yield from _texts(inner, encoding, forward)
-    elif kind == "text/html":
+        for each in _parts(part):
+            yield from _texts(each, encoding, kind, inner)
+    elif content == "text/html":
         page = parse_html(_decoded(part, encoding))
-        for quote in () if forward else page.xpath(_QUOTES):
-            quote.clear(keep_tail=True)
-            quote.text = ">"
-        yield article_of(shown_paragraphs(page)).text
-    elif kind == "text/plain" or kind.startswith("multipart/"):  # the latter has lost its boundaries
+        text = article_of(shown_paragraphs(page)).text
+        if kind is Kind.REPLY and not FORWARD_LINE.search(text):
+            for quote in page.xpath(_QUOTES):
+                quote.clear(keep_tail=True)
+                quote.text = ">"
+            text = article_of(shown_paragraphs(page)).text
+        yield text
+    elif content == "text/plain" or content.startswith("multipart/"):  # the latter has lost its boundaries
         text = _decoded(part, encoding)
         flowed = str(part.get_param("delsp")).lower() == "yes"  # lines are wrapped even inside words
         yield re.sub(r"(?m)^(?!>|-- $)(.*) \n(?!>)", r"\1", text) if flowed else text
@@ -140,9 +179,13 @@ def _parts(part: Message) -> list[Message]:
 
 
 def _decoded(part: Message, encoding: str) -> str:
-    """In the encoding that the part declares, unless that is unknown or does not fit it."""
-    data: Any = part.get_payload(decode=True) or b""
-    declared = part.get_content_charset("")
+    if token := re.search(r"[\w-]+", _header(part, "content-transfer-encoding")):  # `email` allows no blank or comment
+        part.replace_header("content-transfer-encoding", token[0])
+    return _in_charset(part.get_payload(decode=True) or b"", part.get_content_charset(""), encoding)
+
+
+def _in_charset(data: Any, declared: str, encoding: str) -> str:
+    """In the encoding that is declared, unless that is unknown or does not fit."""
     with suppress(Refused, LookupError, ValueError):
-        return decode(data, "cp1252" if declared == "iso-8859-1" else declared)
+        return decode(data, _CHARSETS.get(declared, declared))
     return decode(data, encoding)

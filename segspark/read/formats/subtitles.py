@@ -2,11 +2,11 @@
 
 import re
 from html import unescape
-from itertools import accumulate
 from typing import Any
 
 from segspark.blocks.rejections import Cause, Rejection
 from segspark.read.encodings import decode
+from segspark.read.marks import transcript
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
 from segspark.settings.reading import Reading
@@ -15,7 +15,14 @@ _NUMBERED = re.compile(r"\d+[ \t]*\n\s*\d+:\d+:\d+[,.]\d+\s*-->")
 _COMMA = re.compile(r"(?m)^[ \t]*[\d:]+,\d+ *--> *[\d:]+,\d+")
 # A line of times, however damaged, with words under it.
 _SPOKEN = re.compile(r"(?m)^[^\n\w]*\d[^\n]{0,30}?-+>.*\n(?:[ \t]+\n)?(?!(?:\d+[ \t]*\n)?.*-->)[ \t]*\S")
-_NOT_SAID = re.compile(r"\{\\[^{}]*\}|<rt>[^<]*")
+# A block after a blank line goes on with the cue before it, unless it starts as one of these.
+_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION)\b|(?:.*\n)?[^\n\w]*\d[^\n]{0,30}?-+>")
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]+([^<>\n]+)>\s*")
+_NOT_SAID = re.compile(
+    r"\{\\[^{}]*\}|<rt>[^<]*|</?(?:[ibuscv]|ruby|rt|lang|font|span|em|strong)(?:\.[\w.-]+)?>|<(?:\d+:)+\d+\.\d+>"
+    r"|<lang [\w-]+>|<(?:font|span) [^<>=]+=[^<>]*>",
+    re.IGNORECASE,
+)
 _LINES_SHOWN = 8
 
 
@@ -26,19 +33,10 @@ def read_vtt(file: File, reading: Reading) -> Article:
     if text and not captions:
         raise Refused("invalid subtitles", "no cue has both its times and text; check --format")
     said = [" ".join(lines) for lines in _without_rolled(list(map(_lines, captions)))]
-    cues = [
-        (line, caption.start_time.in_milliseconds() / 1000)
-        for line, caption in zip(said, captions, strict=True)
-        if line
-    ]
-    starts = accumulate((len(line) + 1 for line, _ in cues), initial=0)
+    times = [caption.start_time.in_milliseconds() / 1000 for caption in captions]
     damaged = len(_SPOKEN.findall(text)) - len(captions)
     lost = Rejection("damaged cues", f"{damaged:,} could not be read; mend their numbers and times", Cause.DAMAGED)
-    return Article(
-        "\n".join(line for line, _ in cues),
-        cues=[(start, seconds) for start, (_, seconds) in zip(starts, cues, strict=False)],
-        losses=[lost] if damaged > 0 else [],
-    )
+    return transcript(zip(said, times, strict=True))._replace(losses=[lost] if damaged > 0 else [])
 
 
 read_srt = read_vtt
@@ -47,6 +45,7 @@ read_srt = read_vtt
 def _captions(text: str) -> list[Any]:
     import webvtt
 
+    text = "".join(("\n\n" if _BLOCK.match(block) else "\n") + block for block in re.split(r"\n\s*\n", text)).lstrip()
     if numbered := _NUMBERED.match(text):
         lines = [line.strip() for line in text.split("\n")]
     elif text.startswith("WEBVTT"):
@@ -64,8 +63,9 @@ def _captions(text: str) -> list[Any]:
 
 
 def _lines(caption: Any) -> list[str]:
-    caption.lines = [_NOT_SAID.sub("", line) for line in caption.lines]
-    return list(filter(None, (" ".join(unescape(line).split()) for line in caption.text.split("\n"))))
+    """A speaker's name opens the line, as it does where a program writes no tags."""
+    text = _NOT_SAID.sub("", _VOICE.sub(r" \1: ", re.sub(r"(?i)<br ?/?>", "\n", caption.raw_text)))
+    return list(filter(None, (" ".join(unescape(line).split()) for line in text.split("\n"))))
 
 
 def _without_rolled(cues: list[list[str]]) -> list[list[str]]:

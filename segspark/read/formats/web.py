@@ -1,12 +1,10 @@
-"""HTML: the main text of a web page, and all the text of a fragment."""
+"""HTML. A filing, a manual or a fragment is read whole, and only a page of news has its article found."""
 
 import re
 import warnings
-from functools import cache
-from typing import Any
+from itertools import count, product
 
-from lxml import etree
-
+from segspark.errors import InputError
 from segspark.read.encodings import decode
 from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_html, with_little_text
 from segspark.read.marks import Paragraph, article_of
@@ -14,25 +12,27 @@ from segspark.read.records import Article
 from segspark.read.streams import File
 from segspark.settings.reading import Reading
 
-_UNSEEN = ("head", "script", "style", "svg", "noscript", "template", "select")
-LEFT_OUT = (*_UNSEEN, "nav", "footer", "button")
+_UNSEEN = ("head", "script", "style", "svg", "noscript", "template", "select", "ix:header")
+LEFT_OUT = (*_UNSEEN, "nav", "footer")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _ROLES = {
-    **dict.fromkeys([*_LEVELS, "p", "li", "dt", "dd", "tr", "caption", "hr"], Display.BLOCK),
+    **dict.fromkeys([*_LEVELS, "p", "li", "dt", "dd", "tr", "td", "th", "caption", "hr"], Display.BLOCK),
     **dict.fromkeys(["div", "main", "article", "section", "aside", "header", "blockquote", "center"], Display.BLOCK),
-    **dict.fromkeys(["ul", "ol", "dl", "table", "address", "summary", "figcaption"], Display.BLOCK),
-    **dict.fromkeys(["td", "th"], Display.SPACED),
+    **dict.fromkeys(["ul", "ol", "dl", "table", "address", "summary", "figcaption", "legend"], Display.BLOCK),
     **dict.fromkeys(LEFT_OUT, Display.SKIPPED),
+    **dict.fromkeys(["button", "label"], Display.SPACED),
     "br": Display.BREAK,
     "pre": Display.PREFORMATTED,
 }
-# The tags of the tree that trafilatura gives.
-_EXTRACTED = {
-    **dict.fromkeys(["p", "head", "list", "item", "quote", "table", "row", "div"], Display.BLOCK),
-    "cell": Display.SPACED,
-    "lb": Display.BREAK,
-}
-_NOT_LETTERS = re.compile(r"[\W\d_]+")
+_DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*([\w-]+)", re.IGNORECASE)
+_DISPLAYS = {"none": Display.SKIPPED, "inline": None, "inline-block": None, "inline-flex": None, "block": Display.BLOCK}
+_ARTICLES_OF_A_SITE = "/*[.//nav and 2 * count(.//article//p) >= count(.//p)]//article"
+_PUBLISHED = "//meta[starts-with(@property, 'og:')] | //script[contains(., 'datePublished')]"
+_MANUAL_MAKERS = re.compile(r"doc|sphinx|book|starlight|vitepress|vuepress|antora", re.IGNORECASE)
+_ITEM = re.compile(r"(part [IV]+|item \d\d?(?:\.\d\d|[A-D])?)\b(?![,(]|.*[ .]\d{1,3}$).{0,200}", re.IGNORECASE)
+_BOLD = re.compile(r"font(?:-weight)?\s*:[^;]*\b(?:bold|[6-9]00\b)", re.IGNORECASE)
+_SHORT = 200
+_WIDEST_SPAN = 30
 
 
 def read_html(file: File, reading: Reading) -> Article:
@@ -41,13 +41,13 @@ def read_html(file: File, reading: Reading) -> Article:
 
 def web_page(markup: str) -> Article:
     page = parse_html(markup)
-    _plain_links(page)
     title = one_line(page.find("head/title")) or one_line(page.find(".//h1"))
-    _plain_layout(page)
-    found: Any = _trafilatura().bare_extraction(page, fast=True, include_comments=False)
-    main = paragraphs([found.body], _extracted_role, lambda head: _LEVELS.get(head.get("rend"), 0)) if found else []
-    # It gives a short or very plain page as one lump.
-    article = article_of(main if len(main) > 1 else shown_paragraphs(page), title)
+    _mark_items(page)
+    found = _news_article(page) if _is_news(page) else []
+    # A site says where its own part of the page ends, and the document begins.
+    parts = page.xpath("//main | //*[@role='main']") or page.xpath(_ARTICLES_OF_A_SITE)
+    outermost = [part for part in parts if not set(part.iterancestors()).intersection(parts)]
+    article = article_of(found or shown_paragraphs(page, outermost), title)
     return with_little_text(article, page, (*_UNSEEN, "a"), "save the article alone, or as text")
 
 
@@ -55,65 +55,120 @@ def html_paragraphs(markup: str) -> list[Paragraph]:
     return shown_paragraphs(parse_html(markup))
 
 
-def shown_paragraphs(page: Element) -> list[Paragraph]:
-    def role(element: Element) -> Display | None:
-        return Display.SKIPPED if "hidden" in element.attrib else _ROLES.get(element.tag)
+def shown_paragraphs(page: Element, parts: list[Element] | None = None) -> list[Paragraph]:
+    """What a browser shows of the page, or of these parts of it, without the site's navigation."""
+    ready: dict[Element, list[Paragraph]] = {}
 
-    return paragraphs([page], role, lambda element: _LEVELS.get(element.tag, 0))
+    def read(elements: list[Element]) -> list[Paragraph]:
+        return paragraphs(elements, _role, lambda element: _LEVELS.get(element.tag, 0), ready)
 
-
-@cache
-def _trafilatura() -> Any:
-    with warnings.catch_warnings(record=True):  # of proxies, though nothing is fetched
-        import trafilatura
-    return trafilatura
-
-
-def _extracted_role(element: Element) -> Display | None:
-    if element.get("rend") == "pre" or (element.tag == "code" and element.getparent().tag in ("body", "quote")):
-        return Display.PREFORMATTED
-    return _EXTRACTED.get(element.tag)
+    for whole in reversed(list(page.iter("table", "ol"))):  # inner ones first
+        if whole.tag == "ol":
+            for label, item in _numbered(whole):
+                own = read([item])
+                ready[item] = [own[0]._replace(text=f"{label}. {own[0].text}"), *own[1:]] if own else []
+        else:
+            cells = {row: [read([cell]) for cell in row] for row in whole.xpath("tr | */tr") if _is_row(row)}
+            ready |= _rows({row: own for row, own in cells.items() if all(map(_is_short, own))}, whole)
+    return read(parts or [page])
 
 
-def _plain_links(page: Element) -> None:
-    """trafilatura takes a short block with a link for a menu. Anchors and the links of a sentence are no such sign."""
-    for link in page.iter("a"):
-        target, parent = link.get("href"), link.getparent()
-        if target and "#" in target and "".join(link.itertext()).strip() in ("#", "¶", "§", "🔗"):
-            link.clear(keep_tail=True)
-            link.tag = "span"
-        elif target is None or (target.startswith("#") and parent.tag in _LEVELS):
-            link.tag = "span"
-    for paragraph in page.iter("p"):
-        links = list(paragraph.iter("a", "time"))
-        if links and 2 * sum(len(link.text_content()) for link in links) < len(paragraph.text_content()):
-            for link in links:
-                link.tag = "span"
+def _role(element: Element) -> Display | None:
+    role, purpose = _ROLES.get(element.tag), element.get("role")
+    on_request = purpose == "tabpanel" or element.get("hidden") == "until-found" or element.tag == "body"
+    if on_request or (element.tag == "footer" and element.getparent().tag in ("blockquote", "figure", "section")):
+        return Display.BLOCK
+    is_anchor = element.tag == "a" and "#" in element.get("href", "") and one_line(element) in ("#", "¶", "§", "🔗")
+    if is_anchor or "hidden" in element.attrib or purpose in ("navigation", "search", "contentinfo"):
+        return Display.SKIPPED
+    if element.tag not in (*_LEVELS, *LEFT_OUT, "pre") and (display := _DISPLAY.search(element.get("style", ""))):
+        return _DISPLAYS.get(display[1].lower(), role)
+    return role
 
 
-def _plain_layout(page: Element) -> None:
-    """Takes away the hints by which trafilatura would leave out text that a reader sees as the page's own."""
-    prose = cache(lambda: _prose(page))
-    mains = page.findall(".//main")
-    for wrapper in page.xpath("//nav[.//main or .//article[p]]") + (mains if len(mains) > 1 else []):
-        wrapper.tag = "div"  # a menu that is never closed, or one of several main parts
-    for block in page.xpath("//*[@aria-hidden][.//p]"):  # a dialog hides the page from screen readers only
-        del block.attrib["aria-hidden"]
-    for wrapper in page.xpath("//*[contains(@class, 'sidebar') or contains(@id, 'sidebar')][.//p]"):
-        if 2 * _prose(wrapper) > prose():  # it has a sidebar, and is none
-            for name in ("class", "id"):
-                wrapper.set(name, wrapper.get(name, "").replace("sidebar", ""))
-    for heading in page.iter(*_LEVELS):  # in manuals, id="menus" names a section about menus
-        section, words = heading.getparent(), _NOT_LETTERS.sub("", heading.text_content().lower())
-        if words != "comments" and words == _NOT_LETTERS.sub("", section.get("id", "").lower()):
-            section.attrib.pop("id", None)
-    for wrapper in page.xpath("//div[details][count(*) = 1]"):  # folded text is the author's, whatever its class
-        wrapper.attrib.pop("class", None)
-    if (body := page.find("body")) is not None and not body.xpath(".//main | .//article"):
-        # It keeps headings and lists only inside what is marked as content.
-        body.tag = "main"
-        etree.SubElement(page, "body").append(body)
+def _number(element: Element, name: str, default: int) -> int:
+    return int(given) if re.fullmatch(r"-?\d{1,9}", given := element.get(name, "").strip()) else default
 
 
-def _prose(element: Element) -> int:
-    return sum(len(paragraph.text_content()) for paragraph in element.iter("p"))
+def _numbered(ordered: Element) -> list[tuple[str, Element]]:
+    items, step, found = ordered.findall("li"), -1 if "reversed" in ordered.attrib else 1, []
+    number, kind = _number(ordered, "start", 1 if step > 0 else len(items)) - step, ordered.get("type")
+    for item in items:
+        number = _number(item, "value", number + step)
+        found.append((chr(ord(kind) + number - 1) if kind in ("a", "A") and 0 < number < 27 else str(number), item))
+    return found
+
+
+def _is_row(row: Element) -> bool:
+    return not "".join(row.xpath("text()")).strip() and all(cell.tag in ("td", "th") for cell in row)
+
+
+def _is_short(cell: list[Paragraph]) -> bool:
+    """False for a cell that lays out a part of the page."""
+    length = sum(len(each.text) for each in cell)
+    return length < _SHORT or (len(cell) == 1 and cell[0].listing is None)
+
+
+def _rows(cells: dict[Element, list[list[Paragraph]]], table: Element) -> dict[Element, list[Paragraph]]:
+    """Each row as one paragraph, with | between its cells. Columns that only make space are left out."""
+    grid: dict[tuple[int, int], str] = {}
+    cells = {row: own for row, own in cells.items() if not any(each.level for cell in own for each in cell)}
+    for y, (row, own) in enumerate(cells.items()):
+        free = (x for x in count() if (y, x) not in grid)
+        for cell, found, x in zip(row, own, free, strict=False):
+            height, width = (min(_number(cell, span, 1), _WIDEST_SPAN) for span in ("rowspan", "colspan"))
+            grid |= dict.fromkeys(product(range(y, y + height), range(x, x + width)), "")
+            grid[y, x] = " ".join(each.text for each in found)
+    columns, rows = sorted({x for (_, x), text in grid.items() if text}), {}
+    for y, row in enumerate(cells):
+        texts = [grid[y, x] for x in columns if (y, x) in grid]
+        line = " ".join(" | ".join(texts).split()) if any(texts) else ""
+        rows[row] = [Paragraph(line, listing=table if len(columns) > 1 else None)]
+    return rows
+
+
+def _mark_items(page: Element) -> None:
+    """A filing's parts and items are headings only by their bold type. In its contents they have links or pages."""
+    blocks = []
+    for opening in (each for each in page.iter() if (each.text or "").lstrip()[:4].lower() in ("item", "part")):
+        around = [opening, *opening.iterancestors()]
+        if any(each.tag in ("b", "strong") or _BOLD.search(each.get("style", "")) for each in around):
+            row = next((each for each in around if each.tag == "tr"), None)
+            short = row is not None and len(row.text_content()) < _SHORT
+            blocks.append(row if short else next((each for each in around if _role(each) is Display.BLOCK), page))
+    for block in dict.fromkeys(blocks):
+        line = " ".join(each.text for each in paragraphs([block], _role))
+        if _ITEM.fullmatch(line) and block.tag not in _LEVELS and not block.xpath(".//a[@href]"):
+            block.tag = "h2" if line[0] in "pP" else "h3"
+            for inner in block.iterdescendants("td", "th", "p", "div"):
+                inner.tag = "label"  # in line, between blanks
+
+
+def _is_news(page: Element) -> bool:
+    """Whether the page is published for sharing, and has neither a manual's code nor one's generator."""
+    maker = " ".join(page.xpath("//meta[@name='generator']/@content"))
+    return bool(page.xpath(_PUBLISHED)) and not _MANUAL_MAKERS.search(maker) and page.find(".//pre") is None
+
+
+def _news_article(page: Element) -> list[Paragraph]:
+    """trafilatura says where the article is. It drops text in the middle of one, so we do the reading."""
+    try:
+        with warnings.catch_warnings(record=True):  # of proxies, though nothing is fetched
+            import trafilatura
+    except ImportError:
+        raise InputError("reading pages of news needs trafilatura; run: pip install 'segspark[web]'") from None
+    shown = shown_paragraphs(page)
+    extracted = _letters(trafilatura.extract(page, fast=True, include_comments=False) or "")
+    gains = [len(own) if own in extracted else -len(own) for own in (_letters(each.text) for each in shown)]
+    best, most, start, score = range(0), 0, 0, 0
+    for at, gain in enumerate(gains):  # Kadane's search for the run with the largest sum
+        score += gain
+        if score <= 0:
+            start, score = at + 1, 0
+        elif score > most:
+            best, most = range(start, at + 1), score
+    return [each for at, each in enumerate(shown) if at in best or gains[at] > _SHORT]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d_]+", "", text)

@@ -23,6 +23,10 @@ _JATS = {
 _SECTIONS = ("sec", "abstract")
 _INLINE = {"a", "b", "i", "u", "em", "strong", "span", "sub", "sup", "hi", "emphasis", "italic", "bold", "ref", "link"}
 _LISTINGS = {"code", "codeblock", "eg", "literal", "literallayout", "pre", "programlisting", "screen"}
+_PARAGRAPHS = {"p", "para", "l", "item", "head", "li"}
+_NOTES = {"note", "footnote", "authorialNote", "fn", "rdg"}
+# Of these, TEI gives several versions of a word in one place. The first set has those that were replaced.
+_REPLACED, _VERSIONS = {"sic", "abbr", "orig"}, {"choice", "subst", "app"}
 _HTML = re.compile(r"</(?:p|div|a|b|i|em|strong|span|li|td|h[1-6])>|<(?:p>|br\b|img\b)", re.IGNORECASE)
 _REFERENCE = re.compile(r"&#?\w+;")
 _FEEDS = ("rss", "feed", "RDF")
@@ -68,23 +72,37 @@ def _raised_citations(root: Element) -> Iterator[Element]:
             yield raised
 
 
+def _role(element: Element, beside_text: bool, in_line: bool) -> Display | None:
+    tag, parent = element.tag, element.getparent().tag
+    if tag in ("style", "script") and "{" in (element.text or ""):  # other schemas have these names for prose
+        return Display.SKIPPED
+    if tag == "meta" and element.getroottree().getroot().tag == "akomaNtoso":
+        return Display.SKIPPED
+    if (tag == "del" and (beside_text or in_line)) or (tag in _REPLACED and parent == "choice"):
+        return Display.SKIPPED
+    if tag in ("br", "lb"):
+        return Display.BREAK
+    if tag in _PARAGRAPHS or not (beside_text or in_line or tag in _INLINE):
+        return Display.BLOCK
+    if tag in _NOTES:
+        return Display.NOTE
+    return None if beside_text or tag in _INLINE or parent in _VERSIONS else Display.SPACED
+
+
 def _generic(root: Element) -> Article:
     """Without a schema, an element is a paragraph unless it stands in running text."""
-    inline = {
-        child
-        for parent in root.iter()
-        if any(text and not text.isspace() for text in (parent.text, *(child.tail for child in parent)))
-        for child in parent
-    }
-
-    def role(element: Element) -> Display | None:
-        if element.tag in ("br", "lb"):
-            return Display.BREAK
-        running = element.tag in _INLINE or (element in inline and element.tag not in ("p", "para"))
-        return None if running else Display.BLOCK
+    roles: dict[Element, Display | None] = {root: Display.BLOCK}
+    for parent in root.iter():
+        mixed = any(text and not text.isspace() for text in (parent.text, *(child.tail for child in parent)))
+        roles |= {child: _role(child, mixed, roles[parent] is not Display.BLOCK) for child in parent}
+    for joint in root.xpath(".//*[@break='no']"):  # a line ends inside a word
+        before = joint.getprevious()
+        owner, place = (joint.getparent(), "text") if before is None else (before, "tail")
+        setattr(owner, place, (getattr(owner, place) or "").rstrip())
+        joint.tail, roles[joint] = (joint.tail or "").lstrip(), None
 
     def holds_html(element: Element) -> bool:
-        if not element.text or len(element) or role(element) is None or element.tag in _LISTINGS:
+        if not element.text or len(element) or roles[element] is None or element.tag in _LISTINGS:
             return False
         if element.get("type") in ("html", "text") and root.tag in _FEEDS:
             return element.get("type") == "html"
@@ -92,5 +110,5 @@ def _generic(root: Element) -> Article:
 
     escaped: dict[Element, list[Paragraph]] = {e: html_paragraphs(e.text) for e in root.iter() if holds_html(e)}
     title = root.find(".//title")
-    named = " ".join(text for text, _ in escaped[title]) if title in escaped else one_line(title)
-    return article_of(paragraphs([root], role, embedded=escaped), named)
+    named = " ".join(each.text for each in escaped[title]) if title in escaped else one_line(title)
+    return article_of(paragraphs([root], roles.get, embedded=escaped), named)
