@@ -1,9 +1,7 @@
-"""Guided topics beside their peers: from names, words and labels, for a rare subject, and sentence by sentence."""
+"""Guided topics beside their peers: from names, words and labels, and for a rare subject."""
 
 import argparse
 import time
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -13,13 +11,12 @@ import numpy as np
 
 import peers
 import segspark
-from common import LABELLED, Records, load, table, topics_of_lines, true_classes, true_sections
+from common import LABELLED, Records, load, table, true_classes
 from segspark.evaluation.overlap import Overlap
 from segspark.settings.files import read_topics
 
 DRAWS = (0, 1, 2)
 THIN_SHARE, THIN_LEAST = 0.02, 8
-SECTIONS = 9
 FROM_WORDS = {
     "The words' tf-idf": peers.by_words,
     "Seeded LDA": peers.seeded_lda,
@@ -115,47 +112,28 @@ def quality(data: Path, part: str, with_peers: bool) -> None:
     table(f"mcc by name: {title}", ["Method", *LABELLED, "mean"], rows)
 
 
-def sections(data: Path) -> None:
-    corpus = load(data / "segments", "cities")
-    true = true_sections(corpus)
-    names = [name for name, _ in Counter(true.tolist()).most_common() if name != "other"][:SECTIONS]
-    topics: dict[str, list[str]] = {name: [] for name in names}
-
-    with cluster(corpus, topics=topics, sentences="lines") as result:
-        ours = [result.model.labels.get(topic, "") for topic in topics_of_lines(corpus, result.passages)]
-    counts, seeds = peers.stemmed([line for document in corpus for line in document["text"].split("\n")], topics)
-    uses = np.column_stack([counts[:, columns].sum(axis=1).A1 for columns in seeds])
-    matched = np.where(uses.any(axis=1), np.array(names)[uses.argmax(axis=1)], "")
-
-    def rows_of(truth: np.ndarray) -> Iterator[list[str]]:
-        for method, found in (("segspark", np.array(ours, str)), ("Matching the words", matched)):
-            right = (found == truth).sum()
-            yield [method, f"{right / np.isin(truth, names).sum():.1%}", f"{right / np.isin(found, names).sum():.1%}"]
-
-    header = ["Method", "Their sentences that get the right name", "Named sentences that are right"]
-    table(f"cities, guided by {', '.join(names)}", header, rows_of(true))
-
-
 def speed(data: Path) -> None:
     def seconds(corpus: Records, **settings: Any) -> float:
-        start = time.perf_counter()
-        cluster(corpus, **settings).close()
-        return time.perf_counter() - start
+        start = time.process_time()
+        cluster(corpus, cores=1, **settings).close()
+        return time.process_time() - start
 
     def ratio(case: Case) -> str:
         pairs = [(seconds(case.corpus, topics=case.topics), seconds(case.corpus)) for _ in DRAWS]
         return f"{np.divide(*np.min(pairs, axis=0)):.2f}"
 
     table(
-        "Time of a guided fit over that of a plain one", LABELLED, [[ratio(case_of(data, name)) for name in LABELLED]]
+        "CPU time of a guided fit over that of a plain one",
+        LABELLED,
+        [[ratio(case_of(data, name)) for name in LABELLED]],
     )
 
 
-OTHERS = {"sections": sections, "speed": speed}
+OTHERS = {"speed": speed}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="folder with topics/ and segments/")
+    parser.add_argument("data", type=Path, help="folder with topics/")
     parser.add_argument("--part", choices=[*GIVEN, *OTHERS], nargs="+", default=[*GIVEN, *OTHERS])
     parser.add_argument("--peers", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()

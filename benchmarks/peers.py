@@ -61,13 +61,14 @@ def tf_idf(counts: Any) -> Any:
     return TfidfTransformer(sublinear_tf=True).fit_transform(counts)
 
 
-def by_words(counts: Any, seeds: list[list[int]]) -> Any:
-    """The words' summed tf-idf, cut by Otsu's rule."""
-    from segspark.topics.guided.ridge import otsu
+def by_words(counts: Any, seeds: list[list[int]], window: Any = None) -> Any:
+    """The words' summed tf-idf, averaged by the `window` if there is one, and cut by Otsu's rule."""
+    from segspark.topics.guided.thresholds import best_split
 
     vectors = tf_idf(counts)
     scores = [np.asarray(vectors[:, columns].sum(axis=1)).ravel() for columns in seeds]
-    return np.column_stack([score > otsu(score, np.ones(len(score))) for score in scores])
+    scores = scores if window is None else [window @ score for score in scores]
+    return np.column_stack([score > best_split(score, score, np.ones(len(score))) for score in scores])
 
 
 def seeded_lda(counts: Any, seeds: list[list[int]]) -> Any:

@@ -45,13 +45,14 @@ class Corpus:
         settings: Segmenting,
         *,
         paired: bool = False,
+        with_sentences: bool = False,
         labels_col: str | None = None,
         seeds: Sequence[Sequence[str]] = (),
     ) -> "Corpus":
         """If `paired`, each block's documents are cached beside it, for `with_documents`."""
 
         def read_block(block: Documents) -> tuple[Parsed, RecordCounts, Documents | None]:
-            parsed = parse(block, settings)
+            parsed = parse(block, settings, with_sentences=with_sentences)
             parsed = replace(parsed, pieces=replace(parsed.pieces, labels=labels_in(block, labels_col)))
             return parsed, RecordCounts.of(block), block if paired else None
 
@@ -70,16 +71,23 @@ class Corpus:
         return cls(documents, cache.map(itemgetter(0)), cache, records or RecordCounts(), tallies)
 
     @classmethod
-    def to_cluster(cls, documents: Blocks[Documents], settings: Clustering, strict: bool) -> "Corpus":
+    def to_cluster(
+        cls, documents: Blocks[Documents], settings: Clustering, strict: bool, with_sentences: bool
+    ) -> "Corpus":
         """With distinct ids. They seldom repeat, so the pass only looks out for one that does, and then runs again."""
         guided: dict[str, Any] = {"labels_col": settings.labels_col, "seeds": seed_phrases(settings.seed_words)}
-        corpus = cls.read(documents.keep(), settings, **guided)
+        corpus = cls.read(documents.keep(), settings, with_sentences=with_sentences, **guided)
         if not corpus.tallies or not (twice := corpus.tallies["ids"].keys.to_pylist()):
             return corpus
         if strict:
             raise repeated_id(twice[0])
         corpus.cache.release()
-        distinct = cls.read(without_duplicate_ids(documents, corpus.records.text_bytes).keep(), settings, **guided)
+        distinct = cls.read(
+            without_duplicate_ids(documents, corpus.records.text_bytes).keep(),
+            settings,
+            with_sentences=with_sentences,
+            **guided,
+        )
         documents.release()
         return distinct
 

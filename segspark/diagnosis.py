@@ -130,13 +130,14 @@ def _of_words(terms: Terms, settings: Segmenting) -> Iterator[str]:
 
 
 def _of_guidance(model: FittedModel, sizes: TopicSizes) -> Iterator[str]:
-    not_found = {topic["topic"]: topic["not_found"] for topic in model.facts.get("guided", ())}
-    for topic, members in zip(model.shown, sizes.documents, strict=True):
-        if topic.guided and not members:
-            missing = f" (not found: {', '.join(not_found[topic.id])})" if not_found.get(topic.id) else ""
+    told = {topic["topic"]: topic for topic in model.facts.get("guided", ())}
+    for topic, passages in zip(model.shown, sizes.passages, strict=True):
+        facts = told.get(topic.id, {})
+        if topic.guided and not (passages and facts.get("present", True)):
+            missing = f" (not found: {', '.join(facts['not_found'])})" if facts.get("not_found") else ""
             yield (
-                f"the guided topic {topic.id} ({topic.label}) seems absent: too few of its words are used "
-                f"together{missing}; if it is there, list only words that its documents use"
+                f"the guided topic {topic.id} ({topic.label}) seems absent, and takes in little or no text: too few of "
+                f"its words are used together{missing}; if it is there, list only words that its documents use"
             )
 
 

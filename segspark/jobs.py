@@ -23,7 +23,7 @@ from segspark.clustering.sets import SegmentSets, group
 from segspark.corpus import Corpus
 from segspark.diagnosis import Diagnosis
 from segspark.errors import InputError
-from segspark.model import FittedModel
+from segspark.model import FittedModel, segments_of
 from segspark.plan import Plan, needs_word_vectors, shared_topics_to_try
 from segspark.segmentation.chapters import chapters
 from segspark.segmentation.segments import Segmenter, Segments
@@ -36,7 +36,7 @@ from segspark.topics.corrections import Corrections
 from segspark.topics.describe import describe, topic_table
 from segspark.topics.discovery import discover, points_of
 from segspark.topics.guided.fit import guidance_of, with_guided_topics
-from segspark.topics.guided.seeds import seed_phrases
+from segspark.topics.guided.seeds import Seeds, seed_phrases
 from segspark.topics.outliers import OutlierDetector
 from segspark.topics.sizes import TopicSizes
 from segspark.topics.twins import drop_empty_parts, join, merge_twins
@@ -70,19 +70,20 @@ def cluster(
     stage, k = documents.engine.stage, settings.given_k or (len(previous.topics) if previous else None)
     earlier_plan, origin = (previous.plan, previous.family) if previous else (None, None)
     with stage("reading the documents"):
-        corpus = Corpus.to_cluster(documents, settings, strict)
+        guided = bool(settings.topics or settings.labels_col or (previous and previous.guide))
+        corpus = Corpus.to_cluster(documents, settings, strict, with_sentences=guided)
         corpus.records.check(max_rejected)
         guidance = guidance_of(corpus, settings, previous)
 
     with stage("cutting segments"), _releasing(corpus.cache):
         terms = _terms_to_cluster(corpus, settings)
         segmenter = fit_cuts(corpus, terms, settings, lsa_corpus, k)
-        segments = corpus.parsed.map_with(terms.apply).map_with(segmenter.apply, settings).keep()
+        seeds = None if guidance is None else Seeds.of(guidance.topics, terms.vocabulary)
+        segments = corpus.parsed.map_with(terms.apply).map_with(segments_of, segmenter, seeds, settings).keep()
         frequencies = CorpusFrequencies(*segments.map_with(Segments.frequencies, settings.part_words).total(add_each))
 
     with stage("grouping segment-sets"):
-        shared, labelled = segmenter.word_scores is not None, guidance is not None and any(guidance.taught)
-        plan = Plan.resolve(settings, terms.language, frequencies, shared, labelled, k, earlier_plan)
+        plan = Plan.resolve(settings, terms.language, frequencies, segmenter.word_scores is not None, k, earlier_plan)
         idf, general = frequencies.segment_idf(), terms.vocabulary.general_terms()
         sets = segments.map_with(group, idf, plan, settings).keep()
         space = Space.fit(sets, frequencies, general, segmenter.word_scores, plan, settings)
@@ -91,10 +92,10 @@ def cluster(
 
     with stage("finding topics"), _releasing(segments):
         fitting = previous.before_edits(settings) if previous else settings
-        if guidance is None:
+        if guidance is None or seeds is None:
             model = _with_discovered_topics(model, sets, fitting, previous)
         else:
-            model = with_guided_topics(model, sets, guidance, frequencies, fitting, previous)
+            model = with_guided_topics(model, sets, guidance, seeds, frequencies, fitting, previous)
 
     with stage("joining topics to documents"), _releasing(sets):
         model, results, contents = join(model, sets, merge_twins)

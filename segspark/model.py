@@ -19,14 +19,16 @@ from segspark.clustering.mapping import TopicMapping
 from segspark.clustering.sets import SegmentSets, group
 from segspark.errors import SettingsError
 from segspark.plan import Plan
-from segspark.segmentation.segments import Segmenter
+from segspark.segmentation.segments import Segmenter, Segments
 from segspark.settings.method import Clustering
 from segspark.space.vectors import Space
-from segspark.text.terms import Terms
+from segspark.text.terms import TermCounts, Terms
 from segspark.topics.assignment import Assignment, Passages, Step
 from segspark.topics.centroids import Topic, Topics
 from segspark.topics.edits import Edits
 from segspark.topics.guided.classifier import Guide
+from segspark.topics.guided.seeds import Seeds
+from segspark.topics.guided.sentences import Sentences
 from segspark.topics.memberships import Members
 from segspark.topics.outliers import OutlierDetector
 
@@ -67,7 +69,9 @@ class FittedModel:
         return self.members_of(self.sets_of(documents)).tables()
 
     def sets_of(self, documents: Documents) -> SegmentSets:
-        segments = self.segmenter.apply(self.terms.read(documents, self.settings), self.settings)
+        seeds = None if self.guide is None else self.guide.seeds
+        block = self.terms.read(documents, self.settings, with_sentences=seeds is not None)
+        segments = segments_of(block, self.segmenter, seeds, self.settings)
         return group(segments, self.segment_idf, self.plan, self.settings)
 
     def members_of(self, sets: SegmentSets) -> Members:
@@ -75,7 +79,7 @@ class FittedModel:
         return Members.of(passages, self.assigned(passages), ids, TopicMapping.of(self.settings))
 
     def assigned(self, passages: Passages) -> Assignment:
-        assignment = Assignment.empty(len(passages), self.topics.next_id)
+        assignment = Assignment.empty(passages, self.topics.next_id)
         for step in self._steps():
             assignment = step(passages, assignment)
         return assignment
@@ -83,10 +87,10 @@ class FittedModel:
     def _steps(self) -> list[Step]:
         mapping = TopicMapping.of(self.settings)
         steps: list[Step] = [partial(self.topics.assign_nearest, mapping)]
-        if self.guide is not None:
-            steps.append(partial(self.guide.assign, self.topics, self.space))
         if not mapping.forced:
             steps.append(partial(self.outliers.remove_outliers, self.topics.thresholds_by_id()))
+        if self.guide is not None:
+            steps.append(partial(self.guide.assign, self.topics.ids[: len(self.guide)], self.space))
         return [*steps, *(edit.apply for edit in self.edits.steps)]
 
     @cached_property
@@ -174,6 +178,12 @@ class FittedModel:
             form.facts["facts"],
             form.facts["origin"],
         )
+
+
+def segments_of(block: TermCounts, segmenter: Segmenter, seeds: Seeds | None, settings: Clustering) -> Segments:
+    """With their sentences, if there are guided topics to locate in those."""
+    segments = segmenter.apply(block, settings)
+    return segments if seeds is None else replace(segments, sentences=Sentences.of(block, segments, seeds))
 
 
 def no_such_topic(wanted: Any, ids: Iterable[int], former: Iterable[Mapping[str, Any]]) -> str:

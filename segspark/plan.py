@@ -21,7 +21,6 @@ class Plan:
     grouping: what makes a document's segment-sets: "k-means" or SHARED_TOPICS.
     weighting: the weight of a term in a segment-set.
     space: what vectors are made of: "terms", "lsa" or SHARED_TOPICS. LSA is asked for so many `dimensions`.
-    guided_unit: what guided topics judge: each "document" or each "segment-set".
     """
 
     language: str
@@ -30,7 +29,6 @@ class Plan:
     weighting: str
     space: str
     dimensions: int
-    guided_unit: str
 
     @classmethod
     def resolve(
@@ -39,11 +37,10 @@ class Plan:
         language: str,
         frequencies: CorpusFrequencies,
         shared_topics: bool = False,
-        labelled: bool = False,
         k: int | None = None,
         previous: "Plan | None" = None,
     ) -> "Plan":
-        """`shared_topics`: the documents were cut by those. `labelled`: some topic learns from labels.
+        """`shared_topics`: the documents were cut by those.
 
         A refit keeps the weighting of the `previous` plan, and has no fewer dimensions.
         """
@@ -68,8 +65,6 @@ class Plan:
             weighting=weighting,
             space=SHARED_TOPICS if shared_space else "lsa" if dimensions else "terms",
             dimensions=0 if shared_space else dimensions,
-            # Labels are of whole documents. Where every document covers every subject, only its sets differ.
-            guided_unit="segment-set" if (shared_space or alike) and not labelled else "document",
         )
 
 

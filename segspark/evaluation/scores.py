@@ -114,7 +114,9 @@ def topic_scores(
 def scored_ids(block: Tables, labelled: str | None) -> Tables:
     """Of a block of "documents": each id, and whether it is scored, as it is unless it has a label in `labelled`."""
     documents = block["documents"]
-    scored = [not items_of(cell) for cell in documents[labelled].to_pylist()] if labelled else [True] * len(documents)
+    scored = (
+        [items_of(cell) is None for cell in documents[labelled].to_pylist()] if labelled else [True] * len(documents)
+    )
     return {"ids": pa.table({"doc_id": documents["doc_id"], "scored": pa.array(scored, pa.bool_())})}
 
 
@@ -171,7 +173,10 @@ def _count_overlap(column: str, rows: list[dict], ours: _Found) -> Iterator[tupl
     found, scored = ours["memberships"], {doc_id: all(marks) for doc_id, marks in ours["ids"].items()}
     truth, ids = [row for row in rows if scored.get(row["doc_id"])], {row["doc_id"] for row in rows}
     labelled = {doc_id for doc_id in ids if scored.get(doc_id) is False}
-    labels, topics = [items_of(row[column]) for row in truth], [sorted(set(found[row["doc_id"]])) for row in truth]
+    labels, topics = (
+        [items_of(row[column]) or [] for row in truth],
+        [sorted(set(found[row["doc_id"]])) for row in truth],
+    )
     if len({label for items in labels for label in items}) > _MOST_CLASSES:
         raise InputError(f"'{column}' has over {_MOST_CLASSES:,} different labels; name another with --labels-col")
     pairs = (product((None, *items), (None, *ours)) for items, ours in zip(labels, topics, strict=True))
@@ -187,7 +192,7 @@ def _count_overlap(column: str, rows: list[dict], ours: _Found) -> Iterator[tupl
 def _count_boundaries(column: str, truth: list[dict], ours: _Found) -> Iterator[Array]:
     found = ours["segments"]
     for row in truth:
-        lines = items_of(row[column])
+        lines = items_of(row[column]) or []
         if row[column] is None or not all(line.isdecimal() for line in lines):
             raise InputError(f"'{column}' of '{row['doc_id']}' is no list of line numbers; check --boundaries-col")
         if row["doc_id"] in found:

@@ -17,7 +17,10 @@ MODEL = "model"
 MANIFEST = "model.json"
 FILES = (
     MANIFEST,
-    *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "splits")),
+    *(
+        f"{name}.parquet"
+        for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "locator", "splits")
+    ),
 )
 # In a model's folder while its files are replaced: a whole copy of the new ones.
 NEXT = ".next"

@@ -28,6 +28,11 @@ class Query:
     min_share: float | None
     limit: int
 
+    @property
+    def needs_members(self) -> bool:
+        """One topic's passages are found wherever they lie, also in documents that only mention it."""
+        return len(self.topics) > 1 or (bool(self.topics) and self.min_share is not None)
+
     def chosen(self, table: pa.Table, value: str) -> pa.Table:
         """The rows of the topics, with their `value` as a score."""
         rows = narrowed(table, *_SPAN).append_column("score", table[value])
@@ -46,14 +51,16 @@ def find(
     labels: Mapping[int, str],
 ) -> pa.Table:
     """`shares` are the memberships, or all shares if the query has a threshold of its own."""
-    tables = {"members": shares.map(query.members)} if query.topics else {}
+    tables = {"members": shares.map(query.members)} if query.needs_members else {}
     tables["passages"] = passages.map(partial(query.chosen, value="score"))
+    if query.topics and not query.needs_members:
+        tables["passages"] = tables["passages"].union(shares.map(query.members).map(_evidence))
     if query.probe is None:
         # With several topics, a document's rows come all together or not at all.
         limit = query.limit - query.limit % len(query.topics)
         if query.limit and not limit:
             logging.getLogger("segspark").warning("each document takes %d rows; raise the limit", len(query.topics))
-        best = _top(by_document(**tables).map(partial(_on_topics, len(query.topics))), limit)
+        best = _top(by_document(**tables).map(partial(_on_topics, query)), limit)
         return _readable(best, documents, labels)
     texts = documents.map(lambda table: narrowed(table, "title", "text")).keep()
     matched = by_document(documents=texts, **tables).map_with(_matched, query).keep_and_add()
@@ -90,15 +97,18 @@ def _candidates(block: Tables, topics: int) -> pa.Table:
     members = members.filter(np.bincount(place)[place] == topics)
     passages = block.get("passages", members.slice(0, 0))
     passages = passages.filter(pc.is_in(passages[PLACE], members[PLACE].combine_chunks()))
-    # A passage that shows a membership may be mostly about another topic, and then has no score for this one.
-    shown = _scored(members, np.zeros(len(members))).filter(pc.is_valid(members["start"]))
-    return pa.concat_tables([shown, passages.sort_by([("score", "descending"), ("start", "ascending")])])
+    return pa.concat_tables([_evidence(members), passages.sort_by([("score", "descending"), ("start", "ascending")])])
 
 
-def _on_topics(topics: int, block: Tables) -> pa.Table:
+def _evidence(members: pa.Table) -> pa.Table:
+    """A passage that shows a membership may be mostly about another topic, and then has no score for this one."""
+    return _scored(members, np.zeros(len(members))).filter(pc.is_valid(members["start"]))
+
+
+def _on_topics(query: Query, block: Tables) -> pa.Table:
     """All passages of one topic, by their scores; or one for each of several, by the document's smallest share."""
-    rows = _candidates(block, topics)
-    if topics == 1:
+    rows = _candidates(block, len(query.topics)) if query.needs_members else block["passages"]
+    if len(query.topics) == 1:
         return _firsts(rows.sort_by([("score", "descending")]), PLACE, "start")
     rows, members = _firsts(rows, PLACE, "topic"), block["members"]
     smallest = np.ones(len(members))
@@ -109,7 +119,7 @@ def _on_topics(topics: int, block: Tables) -> pa.Table:
 def _matched(block: Tables, query: Query) -> tuple[tuple[pa.Table | None, Matches], Array]:
     assert query.probe is not None
     rows = block.get("passages")
-    if query.topics:
+    if query.needs_members:
         rows = _candidates(block, len(query.topics)) if "members" in block else None
     if rows is not None:
         rows = _firsts(rows.sort_by([("score", "descending"), ("topic", "ascending")]), PLACE, "start")

@@ -8,7 +8,7 @@ import pyarrow as pa
 from segspark.errors import printable
 
 _ROWS = 60
-_GUIDANCE = {"learned": "learned", "not_found": "did not find"}
+_GUIDANCE = {"hits": "found", "learned": "learned", "not_found": "did not find"}
 
 
 def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
@@ -20,7 +20,10 @@ def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
     each = counts.get("memberships", 0) / max(counts["documents"], 1)
     lines = [*_table(topics), "", f"{read}; {made}; {len(topics)} topics, {each:.1f} a document"]
     for topic in run.get("guided", ())[:_ROWS]:
-        told = [f"{what} {', '.join(topic[key])}" for key, what in _GUIDANCE.items() if topic[key]]
+        hits = [f"{entry} {count:,}" for entry, count in topic.get("hits", {}).items() if count]
+        told = [
+            f"{what} {', '.join(words)}" for key, what in _GUIDANCE.items() if (words := (topic | {"hits": hits})[key])
+        ]
         lines.append(f"guided topic {topic['topic']} ({topic['name']}): {'; '.join(told) or 'absent'}")
     if previous := run.get("previous"):
         ended = ", ".join(f"{topic['topic']} ({topic['label']})" for topic in previous["ended"])

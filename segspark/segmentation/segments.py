@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,9 @@ from segspark.text.terms import TermCounts, Terms
 from segspark.text.vocabulary import STOPPED, stems_of
 from segspark.text.words import Tokens
 
+if TYPE_CHECKING:
+    from segspark.topics.guided.sentences import Sentences
+
 # Shared topics are learnt from a sample of whole documents with this many counts, of which each costs at least so many.
 _SAMPLE_VALUES = 500_000
 _LEAST_COST = 100
@@ -42,6 +45,7 @@ class Segments(WithCounts):
     unknown_words: (segments,), how many of each one's words the vocabulary lacks.
     shared_topics: (segments,), each one's topic, if the documents were cut by shared topics.
     shortfalls: how often the segments are not as the user asked.
+    sentences: the same text in sentences, if the model has guided topics.
     """
 
     pieces: Pieces
@@ -50,6 +54,7 @@ class Segments(WithCounts):
     unknown_words: Array
     shared_topics: Array | None
     shortfalls: Counter[str]
+    sentences: "Sentences | None" = None
 
     def duplicate_weights(self, groups: Csr) -> Array:
         """For (groups, segments) of ones: what each group counts as, given that n copies of a text count as one."""

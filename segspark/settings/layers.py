@@ -42,7 +42,7 @@ def layered(given: Mapping[str, Any], *groups: type[Settings]) -> dict[str, Any]
 def refit_settings(previous: Clustering, given: Mapping[str, Any]) -> Clustering:
     """A refit keeps the previous fit's settings, except those that are given or that rule out a given one."""
     # Its topics are not leaves of its own bisections, so it must refine.
-    own = {"refine": True, "topics": updated(previous.seed_words, given.get("topics"))}
+    own = {"refine": True, "topics": updated(previous.topics or {}, given.get("topics"))}
     values = {"k": "auto", "labels_col": None, **given, **own}
     settings = Clustering.pick(values)
     for name, value in asdict(previous).items():

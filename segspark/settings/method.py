@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from segspark.errors import SettingsError
 from segspark.settings.fields import Settings, redefault, setting
+from segspark.settings.files import SeedWords
 
 # How boundaries are found between sentences. The last four are baselines that do not read the text.
 METHODS = ("bayesian", "c99", "cwm", "texttiling", "optimal-words", "optimal-lsa", "even", "random", "all", "none")
@@ -199,9 +200,9 @@ class Clustering(Segmenting):
         return WHOLE if self.whole_documents else super().cutting
 
     @property
-    def seed_words(self) -> dict[str, list[str]]:
-        """The names of the guided topics, each with its words, phrases and examples."""
-        return self.topics or {}
+    def seed_words(self) -> dict[str, SeedWords]:
+        """By the names of the guided topics."""
+        return {name: SeedWords.of(given) for name, given in (self.topics or {}).items()}
 
     @property
     def given_k(self) -> int | None:

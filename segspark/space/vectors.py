@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, offsets, snap
-from segspark.blocks.matrices import DENSE_BITS, SPARSE_BITS, Matrix, dense, norms, scale_rows, sparse, unit
+from segspark.blocks.matrices import DENSE_BITS, SPARSE_BITS, Matrix, dense, norms, scale_rows, unit
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.stored import StoredForm
@@ -76,13 +76,9 @@ class Space:
     def embed_sets(self, sets: SegmentSets) -> Matrix:
         return self._vectors(_frequencies(sets, self._weighting))
 
-    def latent_features(self, counts: Csr) -> Csr:
-        """What the space knows of texts beyond their terms, for a classifier. Without a basis there are no columns."""
-        return (
-            Csr((counts.shape[0], 0), dtype=np.float32)
-            if self._basis is None
-            else sparse(self._vectors(log_tf(counts)))
-        )
+    def latent_features(self, counts: Csr) -> Array:
+        """(texts, d): what the space knows of texts beyond their terms, for a classifier. Without a basis, d is 0."""
+        return np.zeros((counts.shape[0], 0), np.float32) if self._basis is None else self._vectors(log_tf(counts))
 
     def _vectors(self, frequencies: Csr) -> Matrix:
         rows = tf_idf(frequencies, self._weights).astype(np.float32, copy=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 
+from segspark.blocks.matrices import inverse, norms
 from segspark.blocks.stored import StoredForm
 from segspark.plan import SHARED_TOPICS, Plan
 from segspark.settings.method import Clustering
@@ -16,6 +17,9 @@ _SETTINGS_OF_FORMAT_1 = (
     | {"rank": True, "stopping": "auto", "lsa_scope": "collection", "lsa_dimensions": 500, "lsa_unit": "paragraphs"}
     | {"stop_list": "long", "part_words": 0, "force_topic": True}
 )
+_TYPICAL_PART = 0.3
+# Some guides judged segment-sets. Parts of so many words take their place.
+_WORDS_OF_A_SET = 400
 
 
 def migrated(form: StoredForm) -> StoredForm:
@@ -52,7 +56,24 @@ def _from_format_2(form: StoredForm) -> StoredForm:
         "centroids.outlier_threshold": pa.array(-form.vector("centroids.familiarity")),
     }
     absent = StoredForm({"other_languages": {}, "origin": None, "edits": [], "facts": {}}, {})
-    return absent | form | StoredForm(facts, arrays)
+    form = absent | form | StoredForm(facts, arrays)
+    return form | _guide_of(form) if guided else form
+
+
+def _guide_of(form: StoredForm) -> StoredForm:
+    """It had a classifier of documents only. Its weights of words now score sentences too.
+
+    They are scaled so that a sentence is located where its cosine to them passes a part of the typical one.
+    """
+    guide, terms, weights = form.facts["guide"], form.vector("guide.term"), form.matrix("guide.weights")
+    assert weights is not None
+    of_words = weights * (terms >= 0)[:, None]
+    of_words = of_words * inverse(norms(of_words.T) * _TYPICAL_PART * np.array(guide["typical"][1]))
+    topics, guide = len(guide["bias"]), guide | ({"part_words": _WORDS_OF_A_SET} if guide["by_set"] else {})
+    facts = {"guide": guide | {"seeds": [], "thresholds": [1] * topics}, "guide_bias": guide["bias"]}
+    arrays = {f"locator.{name}": form.arrays[f"guide.{name}"] for name in ("term", "idf")}
+    arrays["locator.weights"] = pa.FixedSizeListArray.from_arrays(of_words.astype(np.float32).ravel(), topics)
+    return StoredForm(facts | {"locator_bias": [0] * topics}, arrays)
 
 
 def _plan_of(form: StoredForm) -> Plan:
@@ -72,5 +93,4 @@ def _plan_of(form: StoredForm) -> Plan:
         weighting=form.facts["weighting"],
         space=space,
         dimensions=dimensions,
-        guided_unit="segment-set" if form.facts.get("guide", {}).get("by_set") else "document",
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -74,6 +75,15 @@ class Pieces:
         return mix(self.keys[owners(bounds)] + places(bounds).astype(np.uint64))
 
 
+class ParsedSentences(NamedTuple):
+    """A block's sentences, with their words and their texts, and for each whether it `opens_paragraph`."""
+
+    pieces: Pieces
+    tokens: Tokens
+    texts: pa.Array
+    opens_paragraph: Array
+
+
 @dataclass(frozen=True)
 class Parsed:
     """The pieces that segments are made of, with their words as `tokens`.
@@ -83,6 +93,7 @@ class Parsed:
     fingerprints: (pieces, BANDS), the MinHash of each piece's paragraph, by which boilerplate is found.
     paragraph_starts: the `positions` at which the author began a paragraph.
     user_words: (pieces, 2), as `Splitter.words` gives them, if the settings limit the size or number of segments.
+    sentences: if they were asked for.
     """
 
     pieces: Pieces
@@ -92,19 +103,28 @@ class Parsed:
     fingerprints: Array
     paragraph_starts: Array
     user_words: Array | None = None
+    sentences: ParsedSentences | None = None
 
 
 _Spans = list[list[Offsets]]
 
 
-def parse(documents: Documents, settings: Segmenting, min_hash: MinHash = min_hashes) -> Parsed:
+def parse(
+    documents: Documents, settings: Segmenting, min_hash: MinHash = min_hashes, with_sentences: bool = False
+) -> Parsed:
     texts = documents.texts()
     splitters = splitters_of(documents, texts, settings.least_words, settings.max_words)
     headings = [each.headings for each in splitters]
     paragraphs = [each.whole() if settings.cutting == WHOLE else each.paragraphs() for each in splitters]
     by_sentence = settings.cutting not in (*BY_PARAGRAPH, WHOLE)
-    spans, runs = _sentences(splitters, paragraphs, settings) if by_sentence else (paragraphs, None)
-    pieces, tokens = _tokenized(documents, Outline.of(texts, headings), splitters, spans, settings)
+    spans, runs = _sentences(splitters, paragraphs, settings) if by_sentence or with_sentences else (paragraphs, None)
+    own_texts = [each.text[a:b] for each, own in zip(splitters, spans, strict=True) for a, b in own]
+    pieces, tokens = _tokenized(documents, Outline.of(texts, headings), own_texts, spans, settings)
+    sentences = None
+    if with_sentences and runs is not None:
+        sentences = ParsedSentences(pieces, tokens, pa.array(own_texts, pa.large_string()), places(runs) == 0)
+        if not by_sentence:  # the sentences' words are the paragraphs' too
+            pieces, tokens, runs = pieces.joined(runs), tokens.joined(runs), None
     if runs is not None:  # each document is a stretch of sentences
         stretches, starts = pieces.bounds, pieces.positions()[runs[:-1]]
         fingerprinted = runs[_join_fragments(pieces.joined(runs), splitters, settings)]
@@ -122,7 +142,7 @@ def parse(documents: Documents, settings: Segmenting, min_hash: MinHash = min_ha
     if settings.cutting in BY_PARAGRAPH:
         parsed = _with_long_paragraphs_opened(parsed, splitters, settings)
     sized = settings.least_words or settings.max_words or settings.counted
-    return replace(parsed, user_words=_user_words(parsed.pieces, splitters)) if sized else parsed
+    return replace(parsed, user_words=_user_words(parsed.pieces, splitters) if sized else None, sentences=sentences)
 
 
 def _sentences(splitters: list[Splitter], paragraphs: _Spans, settings: Segmenting) -> tuple[_Spans, Array]:
@@ -133,9 +153,9 @@ def _sentences(splitters: list[Splitter], paragraphs: _Spans, settings: Segmenti
 
 
 def _tokenized(
-    documents: Documents, outline: Outline, splitters: list[Splitter], found: _Spans, settings: Segmenting
+    documents: Documents, outline: Outline, texts: list[str], found: _Spans, settings: Segmenting
 ) -> tuple[Pieces, Tokens]:
-    tokens = tokenize(each.text[a:b] for each, spans in zip(splitters, found, strict=True) for a, b in spans)
+    tokens = tokenize(texts)
     starts, ends = np.array(list(chain(*found)), np.int64).reshape(-1, 2).T
     ids, times = (documents.table[name].combine_chunks() for name in ("doc_id", "time"))
     given = {column: counts_in(documents, column) for column in settings.count_columns}

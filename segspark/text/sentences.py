@@ -30,6 +30,7 @@ _LINE = re.compile(rf"[^{_BREAKS}]+")
 _NEXT_WORD = re.compile(rf"\s+[{re.escape(_OPENERS)}]{{0,4}}(\S\w{{0,20}}\.?)")
 # Two characters of an unspaced script count as a word, and so does each stretch of an endless one.
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]{{1,100}}")
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}")
 _LOOK_BACK = 24
 # German writes "3." for "third", before nouns that have capitals. An article before it shows that, or a noun of dates.
@@ -149,8 +150,15 @@ def _is_ordinal(text: str, at: int, following: re.Match[str]) -> bool:
     return bool(dated or _BEFORE_ORDINAL.search(text, start, at))
 
 
+def _most_words(sentence: str) -> int:
+    """No fewer than `_WORD` finds."""
+    unspaced = not sentence.isascii() and _UNSPACED_LETTER.search(sentence)
+    return len(sentence) if unspaced else len(sentence.split()) + len(sentence) // 100
+
+
 def _windows(text: str, start: int, end: int) -> list[Offsets]:
-    if end - start <= 2 * MAX_WORDS:
+    # Most sentences show by their spaces that they are short enough.
+    if end - start <= 2 * MAX_WORDS or _most_words(text[start:end]) <= MAX_WORDS:
         return [(start, end)]
     words = [word.span() for word in _WORD.finditer(text, start, end)]
     if len(words) <= MAX_WORDS:

@@ -84,8 +84,8 @@ class Terms:
         others = languages.other_languages(common.top(languages.MINORITY_WORDS).to_dict(), language)
         return cls(language, others, vocabulary, Repeats.fit(tallies["fingerprints"], documents))
 
-    def read(self, documents: Documents, settings: Segmenting) -> TermCounts:
-        return self.apply(parse(documents, settings, self.repeats.min_hash))
+    def read(self, documents: Documents, settings: Segmenting, with_sentences: bool = False) -> TermCounts:
+        return self.apply(parse(documents, settings, self.repeats.min_hash, with_sentences))
 
     def apply(self, parsed: Parsed) -> TermCounts:
         vocabulary, lexicon, pieces = self.vocabulary, parsed.tokens.lexicon, parsed.pieces
@@ -118,6 +118,12 @@ def stemmer_of(language: str, settings: Segmenting) -> Callable[[str], str]:
 
 def _rare_forms(seeds: set[str], tallies: Tallies, stem: Callable[[str], str]) -> list[str]:
     """The forms of the seed words that the vocabulary's bound has left out, then those seeds that no text has."""
-    alike, stems = [*tallies["like seeds"].keys.to_pylist(), *sorted(seeds)], set(map(stem, seeds))
+    prefixes, whole = (
+        tuple(seed[:-1] for seed in seeds if seed.endswith("*")),
+        {s for s in seeds if not s.endswith("*")},
+    )
+    alike, stems = [*tallies["like seeds"].keys.to_pylist(), *sorted(whole)], set(map(stem, whole))
     missing = places_in(pa.array(alike, pa.string()), tallies["words"].keys) < 0 if alike else ()
-    return list(dict.fromkeys(word for word in compress(alike, missing) if stem(word) in stems))
+    return list(
+        dict.fromkeys(word for word in compress(alike, missing) if stem(word) in stems or word.startswith(prefixes))
+    )

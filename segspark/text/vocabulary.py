@@ -46,6 +46,15 @@ class Vocabulary:
         """Each term's commonest word."""
         return self.words.take(self._commonest[terms]).to_pylist()
 
+    def forms_of(self, term: int) -> tuple[str, ...]:
+        """Every word that counts as this term."""
+        return tuple(self.words.filter(self.term_ids == term).to_pylist())
+
+    def terms_starting(self, prefix: str) -> tuple[int, ...]:
+        """The terms of the words that start with the prefix."""
+        terms = self.term_ids[pc.starts_with(self.words, prefix).to_numpy(zero_copy_only=False)]
+        return tuple(np.unique(terms[terms >= 0]).tolist())
+
     def general_terms(self) -> Array:
         return self.general[self._commonest]
 

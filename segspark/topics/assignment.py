@@ -1,6 +1,6 @@
 """Passages, and the topics that they have so far.
 
-A model assigns topics by a list of steps: the nearest centroid, guided topics, outliers and edits. Each takes an
+A model assigns topics by a list of steps: the nearest centroid, outliers, guided topics and edits. Each takes an
 `Assignment` and gives a new one, and none asks which others have run.
 """
 
@@ -13,6 +13,7 @@ from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import Matrix, norms, unit
 from segspark.clustering.sets import SegmentSets
 from segspark.space.vectors import Space
+from segspark.topics.guided.sentences import Sentences
 
 NO_TOPIC = -1
 
@@ -42,6 +43,12 @@ class Passages:
     def __len__(self) -> int:
         return len(self.segment)
 
+    @property
+    def sentences(self) -> Sentences:
+        """Only a model with guided topics reads them."""
+        assert self.sets.segments.sentences is not None
+        return self.sets.segments.sentences
+
     def documents(self) -> Array:
         """(passages,): the number of each passage's document in the block."""
         return self.sets.segments.pieces.documents()[self.segment]
@@ -53,24 +60,29 @@ class Assignment:
 
     best, score: (passages,), the topic that each passage is about, or NO_TOPIC, and its cosine to that.
     degrees: (passages, ids), the part of each passage that counts towards each topic's share.
-    binding: (passages, ids), not zero where a passage makes its document a member, however small the share.
     outliers: (passages,) booleans. Text on none of the subjects is no part of its document's length.
+    located: (sentences, ids), a score where a guided topic is located. It takes those sentences from their passages.
+    binding: (sentences, ids), not zero where a located sentence makes its document a member, however small the share.
     """
 
     best: Array
     score: Array
     degrees: Csr
-    binding: Csr
     outliers: Array
+    located: Csr
+    binding: Csr
 
     @classmethod
-    def empty(cls, passages: int, ids: int) -> "Assignment":
-        nothing = Csr((passages, ids))
-        return cls(np.full(passages, NO_TOPIC), np.zeros(passages), nothing, nothing, np.zeros(passages, bool))
+    def empty(cls, passages: Passages, ids: int) -> "Assignment":
+        count, nowhere = len(passages), Csr((len(passages.sets.segments.sentences or ()), ids))
+        return cls(
+            np.full(count, NO_TOPIC), np.zeros(count), Csr((count, ids)), np.zeros(count, bool), nowhere, nowhere
+        )
 
     def by_id(self, matrix: Csr, ids: Array) -> Csr:
-        """A (passages, topics) matrix with column j moved to `ids[j]`, so that it has the shape of `degrees`."""
-        return Csr((matrix.data, ids[matrix.indices], matrix.indptr), self.degrees.shape).sorted_indices()
+        """The matrix with column j moved to `ids[j]`, so that it has the columns of `degrees`."""
+        shape = matrix.shape[0], self.degrees.shape[1]
+        return Csr((matrix.data, ids[matrix.indices], matrix.indptr), shape).sorted_indices()
 
 
 Step = Callable[[Passages, Assignment], Assignment]

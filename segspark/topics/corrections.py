@@ -116,7 +116,9 @@ def _with_split(model: FittedModel, topic: int, paths: Sequence[str], centroids:
 
 def _passages_of(sets: SegmentSets, model: FittedModel, topic: int) -> Points:
     passages, pieces = Passages.of(sets, model.space), sets.segments.pieces
-    rows = np.flatnonzero(model.assigned(passages).best == topic)
+    assignment = model.assigned(passages)
+    located = passages.sentences.segment[assignment.located[:, topic].nonzero()[0]] if assignment.located.nnz else []
+    rows = np.flatnonzero((assignment.best == topic) | np.isin(passages.segment, located))
     segment, set_number = passages.segment[rows], (passages.group - sets.bounds[passages.documents()])[rows]
     keys = mix(pieces.part_keys(pieces.bounds)[segment] + set_number.astype(np.uint64))
     return Points.of(passages.vectors[rows], np.sqrt(pieces.words[segment]) / sets.segments.copies[segment], keys)

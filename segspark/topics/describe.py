@@ -53,13 +53,13 @@ class TopicContents:
 
     @classmethod
     def of(cls, members: Members) -> "TopicContents":
-        segments, k = members.sets.segments, len(members.ids)
-        weights = snap(1 / segments.copies[members.segment], WEIGHT_BITS)
-        document = segments.pieces.documents()[members.segment]
+        segments, rows, k = members.sets.segments, members.rows, len(members.ids)
+        weights = snap(1 / segments.copies[rows.segment], WEIGHT_BITS)
+        document = segments.pieces.documents()[rows.segment]
         # A cell holds the passages that one document has in one topic.
-        cells, cell = np.unique(document.astype(np.int64) * k + members.best, return_inverse=True)
-        has_term = with_values(segments.counts, np.ones(segments.counts.nnz))
-        by_cell = Csr((weights, (cell, members.segment)), shape=(len(cells), has_term.shape[0])) @ has_term
+        cells, cell = np.unique(document.astype(np.int64) * k + members.topic, return_inverse=True)
+        has_term = with_values(rows.counts, np.ones(rows.counts.nnz))
+        by_cell = Csr((weights, (cell, np.arange(len(rows)))), shape=(len(cells), len(rows))) @ has_term
         once, to_topics = with_values(by_cell, np.minimum(by_cell.data, 1)), one_hot(cells % k, k).T.tocsr()
         passages, documents = ((to_topics @ each)[:, :LABEL_TERMS] for each in (by_cell, once))
         return cls(TopicSizes.of(members), passages, documents, _best(_ranked(members, cell), k))
@@ -145,16 +145,12 @@ def _examples(passages: list[dict]) -> list[dict]:
 
 def _ranked(members: Members, cell: Array) -> pa.Table:
     """A row for each passage, with its weight as an example and its `rank` by that in its cell. Copies come last."""
-    segments, row = members.sets.segments, members.segment
-    pieces, document = segments.pieces, segments.pieces.documents()[row]
-    weight = example_weights(members.score, pieces.words[row]) - (segments.copies[row] > 1)
-    columns = {
-        "topic": members.best,
-        "weight": weight,
-        "key": pieces.keys[document],
-        "doc_id": pieces.ids.take(document),
-    }
-    table = pa.table(columns | {"start": pieces.starts[row], "end": pieces.ends[row]}).take(np.lexsort((-weight, cell)))
+    segments, rows = members.sets.segments, members.rows
+    pieces, document = segments.pieces, segments.pieces.documents()[rows.segment]
+    weight = example_weights(rows.score, rows.words) - (segments.copies[rows.segment] > 1)
+    columns = {"topic": members.topic, "weight": weight, "key": pieces.keys[document]}
+    columns |= {"doc_id": pieces.ids.take(document), "start": rows.start, "end": rows.end}
+    table = pa.table(columns).take(np.lexsort((-weight, cell)))
     return table.append_column("rank", pa.array(places(offsets(np.bincount(cell)))))
 
 

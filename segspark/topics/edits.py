@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, owners
-from segspark.blocks.matrices import Matrix, canonical, dense, stack, transposed, with_values
+from segspark.blocks.matrices import Matrix, dense, stack, transposed
 from segspark.blocks.stored import StoredForm, sparse_columns
 from segspark.clustering.points import nearest_rows
 from segspark.space.vectors import Space
@@ -34,28 +34,42 @@ class EditStep:
         """This edit as a step of assignment. A dropped topic keeps its passages, and is only not shown."""
         if not self.results:
             return assignment
-        best, score = self._routed(assignment.best, np.arange(len(passages)), passages), assignment.score.copy()
+        everyone, score = np.arange(len(passages)), assignment.score.copy()
+        best = self._routed(assignment.best, everyone, passages.vectors)
         if self.centroids is not None:  # the parts of a split have centroids of their own
             for place, topic in enumerate(self.results):
                 rows = np.flatnonzero(best == topic.id)
                 score[rows] = as_score(passages.vectors[rows] @ dense(self.centroids[[place]])[0])
-        degrees, binding = (self._moved(each, passages) for each in (assignment.degrees, assignment.binding))
-        return replace(assignment, best=best, score=score, degrees=degrees, binding=binding)
+        edited = replace(assignment, best=best, score=score)
+        edited = replace(edited, degrees=self._moved(assignment.degrees, everyone, passages.vectors, np.add))
+        if not assignment.located.nnz:
+            return edited
+        # A sentence goes where the first passage of its segment goes.
+        passage = np.searchsorted(passages.segment, passages.sentences.segment).clip(max=len(passages) - 1)
+        located, binding = (
+            self._moved(each, passage, passages.vectors, np.maximum)
+            for each in (assignment.located, assignment.binding)
+        )
+        return replace(edited, located=located, binding=binding)
 
-    def _routed(self, ids: Array, rows: Array, passages: Passages) -> Array:
+    def _routed(self, ids: Array, rows: Array, vectors: Matrix) -> Array:
         """What the topic `ids[i]` becomes in the passage `rows[i]`: in a split, the part that is nearest."""
         ids, at, parts = ids.copy(), np.flatnonzero(np.isin(ids, self.sources)), [topic.id for topic in self.results]
-        if self.centroids is None or not len(at):
+        if self.centroids is None or not len(at) or not vectors.shape[0]:
             ids[at] = parts[0]
         else:
-            ids[at] = np.take(parts, nearest_rows(passages.vectors[rows[at]], transposed(self.centroids)))
+            ids[at] = np.take(parts, nearest_rows(vectors[rows[at]], transposed(self.centroids)))
         return ids
 
-    def _moved(self, degrees: Csr, passages: Passages) -> Csr:
-        """(passages, ids). Merged topics may overlap, and a word counts once, so no degree passes 1."""
-        ids = self._routed(degrees.indices, owners(degrees.indptr), passages)
-        moved = canonical(Csr((degrees.data, ids, degrees.indptr), degrees.shape))
-        return with_values(moved, np.minimum(moved.data, 1))
+    def _moved(self, values: Csr, passage: Array, vectors: Matrix, combine: np.ufunc) -> Csr:
+        """(texts, ids), where text i lies in `passage[i]`. The values of merged topics are combined."""
+        text = owners(values.indptr)
+        cells, cell = np.unique(
+            text * values.shape[1] + self._routed(values.indices, passage[text], vectors), return_inverse=True
+        )
+        combined = np.zeros(len(cells))
+        combine.at(combined, cell, values.data)
+        return Csr((combined, np.divmod(cells, values.shape[1])), values.shape)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, distinct, owners, reduce_runs, snap
-from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows, with_values
+from segspark.blocks.arrays import Array, Csr, owners, reduce_runs, snap
+from segspark.blocks.matrices import canonical, inverse, one_hot, scale_rows, sum_rows, with_values
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.clustering.mapping import TopicMapping
 from segspark.clustering.sets import SegmentSets
+from segspark.text.sections import positions
 from segspark.topics.assignment import NO_TOPIC, Assignment, Passages
+from segspark.topics.rows import NO_SET, Rows
 
 _BITS = 20
 # A passage of fewer words shows its topic less well.
@@ -19,95 +21,103 @@ _FULL_WORDS = 60
 
 @dataclass(frozen=True)
 class Members:
-    """A block's result. Topics go by their places in `ids`, and only the passages that have one of those are here.
+    """A block's result. Topics go by their places in `ids`.
 
-    segment, group, best, score: (passages,), each one's segment, set, topic and cosine.
-    degrees: (passages, topics).
+    rows: those that have one of the `ids`; `topic` is (rows,), its place. unassigned: the rows of the remaining text.
     shares: (documents, topics). `memberships` keeps those of its entries that make a member.
-    evidence: for each entry of `shares`, the segment that best shows it.
-    outliers: the number of passages on none of the subjects. dropped: the segments of topics that the user dropped.
+    evidence: (entries of `shares`, 2), the start and the end of the text that best shows each.
     """
 
     sets: SegmentSets
     ids: Array
-    segment: Array
-    group: Array
-    best: Array
-    score: Array
-    degrees: Csr
+    rows: Rows
+    topic: Array
+    unassigned: Rows
     shares: Csr
     memberships: Csr
     evidence: Array
-    outliers: int
-    dropped: Array
 
     @classmethod
     def of(cls, passages: Passages, assignment: Assignment, ids: Array, mapping: TopicMapping) -> "Members":
         """`ids` are the topics to show. Dropped ones take their shares first, so that the rest gain nothing."""
-        pieces, document = passages.sets.segments.pieces, passages.documents()
+        rows, pieces = Rows.of(passages, assignment), passages.sets.segments.pieces
+        document = pieces.documents()[rows.segment]
         to_documents = one_hot(document, len(pieces.keys)).T.tocsr()
-        shares = document_shares(passages, assignment, to_documents)
-        memberships = large_enough(shares, to_documents @ assignment.binding, mapping)
-        shares, memberships, degrees = (_columns(each, ids) for each in (shares, memberships, assignment.degrees))
+        length = to_documents @ snap(rows.amount * ~rows.located, _BITS) + _located_words(passages, assignment)
+        shares = _shares(rows, rows.amount, to_documents, length)
+        discovered = _shares(rows, rows.amount * ~rows.located, to_documents, length) if rows.located.any() else shares
+        is_member = large_enough(discovered, shares, mapping) + _binding(passages, assignment)
+        shares, memberships = _columns(shares, ids), _columns(shares.multiply(is_member > 0).tocsr(), ids)
 
         place = np.full(assignment.degrees.shape[1] + 1, NO_TOPIC)
         place[ids] = np.arange(len(ids))
-        best, segment = place[assignment.best], passages.segment
-        weights = scale_rows(degrees, example_weights(assignment.score, pieces.words[segment]))
-        kept, assigned = best != NO_TOPIC, assignment.best != NO_TOPIC
-        return cls(
-            passages.sets,
-            ids,
-            segment[kept],
-            passages.group[kept],
-            best[kept],
-            assignment.score[kept],
-            degrees[kept],
-            shares,
-            memberships,
-            evidence=segment[best_passages(weights, best, document, shares)],
-            outliers=int((~assigned).sum()),
-            dropped=np.setdiff1d(distinct(segment[assigned]), distinct(segment[kept]), assume_unique=True),
-        )
+        topic = place[rows.best]
+        weights = scale_rows(_columns(rows.degrees, ids), example_weights(rows.score, rows.words))
+        best = best_passages(weights, topic, document, shares)
+        evidence, shown = np.column_stack([rows.start[best], rows.end[best]]), topic != NO_TOPIC
+        unassigned = rows.take(_not_shown(rows, shown, document))
+        return cls(passages.sets, ids, rows.take(shown), topic[shown], unassigned, shares, memberships, evidence)
 
     def tables(self) -> Tables:
-        pieces, shares, shown = self.sets.segments.pieces, self.shares, self.evidence
+        pieces, shares = self.sets.segments.pieces, self.shares
         document = owners(shares.indptr)
         columns = [pieces.ids.take(document), self.ids[shares.indices], shares.data, pieces.times.take(document)]
-        table = pa.table([*columns, pieces.starts[shown], pieces.ends[shown]], schema=MEMBERSHIPS)
+        table = pa.table([*columns, *self.evidence.T], schema=MEMBERSHIPS)
         is_member = np.isin(_cells(shares), _cells(self.memberships))
-        return {"memberships": table.filter(is_member), "shares": table, "passages": self._passage_rows()}
+        return {"memberships": table.filter(is_member), "shares": table, "passages": self._passage_table()}
 
-    def _passage_rows(self) -> pa.Table:
-        """In reading order. A segment without a topic has a row too, with nulls."""
-        pieces, document = self.sets.segments.pieces, self.sets.segments.pieces.documents()
-        without_topic = np.flatnonzero(np.bincount(self.segment, minlength=len(pieces.words)) == 0)
-        segment = np.append(self.segment, without_topic)
-        order = np.argsort(segment, kind="stable")
-        segment, passage = segment[order], pa.array(order, mask=order >= len(self.segment))
-        set_number = (self.group - self.sets.bounds[document[self.segment]]).astype(np.int32)
-        assigned = (pa.array(column).take(passage) for column in (set_number, self.ids[self.best], self.score))
-        spans = pieces.ids.take(document[segment]), pieces.starts[segment], pieces.ends[segment]
-        return pa.table([*spans, *assigned, pieces.sections().take(segment)], schema=PASSAGES)
+    def _passage_table(self) -> pa.Table:
+        """In reading order. Text without a topic has a row too, with nulls."""
+        pieces = self.sets.segments.pieces
+        segment, start, end, group, best, score = (
+            np.append(getattr(self.rows, name), getattr(self.unassigned, name))
+            for name in ("segment", "start", "end", "group", "best", "score")
+        )
+        document, nulls = pieces.documents()[segment], np.arange(len(segment)) >= len(self.rows)
+        set_number = pa.array((group - self.sets.bounds[document]).astype(np.int32), mask=nulls | (group == NO_SET))
+        at = positions(document, start)
+        columns = [pieces.ids.take(document), start, end, set_number, pa.array(best, mask=nulls)]
+        table = pa.table([*columns, pa.array(score, mask=nulls), pieces.outline.sections(at)], schema=PASSAGES)
+        return table.take(np.argsort(at, kind="stable"))
 
 
-def document_shares(passages: Passages, assignment: Assignment, to_documents: Csr) -> Csr:
-    """(documents, ids): the part of each document's words that each topic has. to_documents: (documents, passages)."""
-    segment, counted = passages.segment, ~assignment.outliers
-    # A segment that is in several sets divides its words among them.
-    words = counted * passages.sets.segments.pieces.words[segment] * inverse(np.bincount(segment, counted))[segment]
-    parts = scale_rows(assignment.degrees, words)
-    amounts = canonical(to_documents @ with_values(parts, snap(parts.data, _BITS)))
-    shares = scale_rows(amounts, inverse(to_documents @ snap(words, _BITS)))
+def _shares(rows: Rows, amounts: Array, to_documents: Csr, length: Array) -> Csr:
+    """(documents, ids): the part of each document's `length` that each topic has. to_documents: (documents, rows)."""
+    parts = scale_rows(rows.degrees, amounts)
+    shares = scale_rows(canonical(to_documents @ with_values(parts, snap(parts.data, _BITS))), inverse(length))
     return with_values(shares, np.minimum(shares.data, 1))
 
 
-def large_enough(shares: Csr, binding: Csr, mapping: TopicMapping) -> Csr:
-    """The shares that make a member: those that pass the mapping's threshold, and those where `binding` is not 0."""
-    largest = reduce_runs(np.maximum, shares.data, shares.indptr)[owners(shares.indptr)]
-    enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
-    enough |= np.isin(_cells(shares), _cells(binding)[binding.data != 0])
-    return with_values(shares, shares.data * enough)
+def large_enough(shares: Csr, all_shares: Csr, mapping: TopicMapping) -> Csr:
+    """(documents, ids): ones where one of the `shares` passes the mapping's threshold."""
+    largest = reduce_runs(np.maximum, all_shares.data, all_shares.indptr)[owners(shares.indptr)]
+    return with_values(shares, 1.0 * (shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)))
+
+
+def _located_words(passages: Passages, assignment: Assignment) -> Array | int:
+    """(documents,): the words in which any topic is located, each counted once."""
+    if (sentences := passages.sets.segments.sentences) is None:
+        return 0
+    return reduce_runs(
+        np.add, np.maximum(sentences.words, 1) * (np.diff(assignment.located.indptr) > 0), sentences.bounds
+    )
+
+
+def _binding(passages: Passages, assignment: Assignment) -> Csr | int:
+    """(documents, ids): above 0 where some sentence makes its document a member."""
+    sentences = passages.sets.segments.sentences
+    return 0 if sentences is None else sum_rows(assignment.binding, sentences.bounds)
+
+
+def _not_shown(rows: Rows, shown: Array, document: Array) -> Array:
+    """One row for each stretch of text that no `shown` row covers."""
+    starts, ends = positions(document, rows.start), positions(document, rows.end)
+    order = np.argsort(starts[shown], kind="stable")
+    reach = np.append(-1, np.maximum.accumulate(ends[shown][order]))
+    uncovered = np.flatnonzero(~shown & (reach[np.searchsorted(starts[shown][order], starts, "right")] < ends))
+    # Of the rows for one segment, that of a dropped topic speaks for all.
+    uncovered = uncovered[np.lexsort((-ends[uncovered], rows.best[uncovered] == NO_TOPIC))]
+    return uncovered[np.unique(starts[uncovered], return_index=True)[1]]
 
 
 def example_weights(score: Array, words: Array) -> Array:

@@ -49,7 +49,6 @@ class OutlierDetector:
             assignment,
             best=np.where(outliers, NO_TOPIC, assignment.best),
             degrees=scale_rows(assignment.degrees, ~outliers),
-            binding=scale_rows(assignment.binding, ~outliers),
             outliers=outliers,
         )
 

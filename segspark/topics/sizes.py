@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, distinct
+from segspark.blocks.arrays import Array
 from segspark.model import FitQuality
 from segspark.segmentation.segments import Segments
+from segspark.topics.assignment import NO_TOPIC
 from segspark.topics.memberships import Members
+from segspark.topics.rows import NO_SET
 
 # Scores are added up as whole multiples of one part in this, which is exact in any order.
 _SCORE_SCALE = 10_000
@@ -30,26 +32,26 @@ class TopicSizes:
     @classmethod
     def of(cls, members: Members) -> "TopicSizes":
         segments, k = members.sets.segments, len(members.ids)
-        pieces, topical = segments.pieces, distinct(members.segment)
+        pieces, rows, unassigned = segments.pieces, members.rows, members.unassigned
         counts = {
             "documents_without_topic": (np.diff(members.memberships.indptr) == 0).sum(),
             "segments": len(segments.copies),
             "repeated_segments": (segments.copies > 1).sum(),
-            "segments_without_topic": len(segments.copies) - len(topical),
-            "unrelated_passages": members.outliers,
+            "segments_without_topic": len(unassigned),
+            "unrelated_passages": ((unassigned.group != NO_SET) & (unassigned.best == NO_TOPIC)).sum(),
             "segment_sets": members.sets.members.shape[0],
             "memberships": members.memberships.nnz,
             "words": pieces.words.sum(),
             "repeated_words": pieces.words[segments.copies > 1].sum(),
-            "words_without_topic": pieces.words.sum() - pieces.words[topical].sum(),
-            "dropped_words": pieces.words[members.dropped].sum(),
+            "words_without_topic": unassigned.words.sum(),
+            "dropped_words": unassigned.words[unassigned.best != NO_TOPIC].sum(),
             "unknown_words": segments.unknown_words.sum(),
         } | dict(segments.shortfalls)
         return cls(
             np.bincount(members.memberships.indices, minlength=k),
-            np.bincount(members.best, minlength=k),
-            np.bincount(members.best, pieces.words[members.segment], k),
-            int(np.rint(members.score * _SCORE_SCALE).sum()),
+            np.bincount(members.topic, minlength=k),
+            np.bincount(members.topic, rows.words, k),
+            int(np.rint(rows.score * _SCORE_SCALE).sum()),
             {name: int(count) for name, count in counts.items()},
             _most_copied(segments),
         )

@@ -90,5 +90,6 @@ def drop_empty_parts(model: FittedModel, totals: Totals) -> FittedModel:
 
 def _joined(sets: SegmentSets, model: FittedModel) -> tuple[Tables, Totals]:
     members = model.members_of(sets)
-    totals = Totals(TopicContents.of(members), Moments.of(members.memberships), Moments.of(members.degrees))
+    degrees = members.rows.degrees[:, members.ids]
+    totals = Totals(TopicContents.of(members), Moments.of(members.memberships), Moments.of(degrees))
     return members.tables(), totals

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from segspark.topics.guided.ridge import otsu, ridge, upper_cut
+from segspark.topics.guided.ridge import ridge
+from segspark.topics.guided.thresholds import best_split, threshold
 
 
 def test_ridge_solves_the_weighted_normal_equations_for_each_target():
@@ -20,13 +21,13 @@ def test_ridge_solves_the_weighted_normal_equations_for_each_target():
 
 def test_otsu_parts_the_values_by_their_weights():
     values = np.array([0.0, 4, 9])
-    assert otsu(values, np.ones(3)) == 6.5
-    assert otsu(values, np.array([10, 10, 1])) == 2
-    assert otsu(np.ones(3), np.ones(3)) == 1
+    assert best_split(values, values, np.ones(3)) == 6.5
+    assert best_split(values, values, np.array([10, 10, 1])) == 2
+    assert best_split(np.ones(3), np.ones(3), np.ones(3)) == 1
 
 
-def test_the_upper_cut_finds_a_small_class_where_otsu_halves_the_rest():
+def test_the_threshold_finds_a_small_class_where_otsu_halves_the_rest():
     values = np.append(np.random.default_rng(0).standard_normal(2000), np.full(30, 6.0))
     weights = np.ones(len(values))
-    assert (values > otsu(values, weights)).sum() > 500
-    assert 30 <= (values > upper_cut(values, weights)).sum() < 200
+    assert (values > best_split(values, values, weights)).sum() > 500
+    assert 30 <= (values > threshold(values, weights, 1.5)).sum() < 100

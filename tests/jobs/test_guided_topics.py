@@ -7,7 +7,7 @@ import pytest
 
 import segspark
 from corpora import collection, topic_words, word
-from segspark.topics.guided import training as learning
+from segspark.topics.guided import samples
 from tools import cluster, command, rows, run_of, tables, topics_by_document, write_jsonl
 
 ROWS = ("memberships", "passages")
@@ -66,12 +66,11 @@ def test_guided_topics_may_overlap_and_both_keep_their_rows():
     "topics",
     [
         {topic_words(2)[0].title(): []},
-        {"A phrase": [f"{topic_words(2)[0]} of the {topic_words(2)[1]}"]},
         {"An example": [next(r["text"].split("\n\n")[0] for r in collection(9, 6, seed=5) if r["parts"][0] == 2)]},
     ],
-    ids=["name", "phrase", "example"],
+    ids=["name", "example"],
 )
-def test_a_name_a_phrase_or_an_example_is_enough(topics):
+def test_a_name_or_an_example_is_enough(topics):
     assert agreement(cluster(RECORDS, topics=topics), 0, 2) > 0.85
 
 
@@ -128,7 +127,11 @@ def test_labels_may_be_spelled_in_any_form():
 
     plain = tables(cluster(labelled(30), 6, labels_col="known"))
     assert tables(cluster(labelled(30, joined, " "), 6, labels_col="known")) == plain
-    assert tables(cluster(labelled(30, blank=[]), 6, labels_col="known")) == plain
+    for missing in ("NA", "NaN", "#N/A", -1):
+        assert tables(cluster(labelled(30, joined, missing), 6, labels_col="known")) == plain
+    for spell in (repr, lambda labels: repr(labels).replace(",", ""), lambda labels: repr(tuple(labels))):
+        records = labelled(30, lambda labels, spell=spell: spell([f"class {label}" for label in labels]))
+        assert tables(cluster(records, 6, labels_col="known")) == plain
     numbers = cluster(labelled(60, lambda labels: [2.0 * label + 2 for label in labels]), 6, labels_col="known")
     assert numbers.topics["label"].tolist() == ["2", "4", "6", "8", "10", "12"]
 
@@ -145,7 +148,7 @@ def test_one_class_is_told_from_the_unlabelled():
 
 
 def test_a_rare_class_reaches_the_sample_on_any_partitioning(monkeypatch):
-    monkeypatch.setattr(learning, "_SAMPLE_VALUES", 4000)
+    monkeypatch.setattr(samples, "_SAMPLE_VALUES", 4000)
     records = collection(600, 5, each=1, weights=[0.04, 1, 1, 1, 1])
     one, many = (cluster(records, 5, labels_col="labels", partitions=n) for n in (1, 7))
     assert agreement(one, 0, 0, records) == 1
@@ -184,7 +187,8 @@ def test_a_refit_keeps_what_labels_taught_without_them():
     [
         ("Native title = []", "not valid TOML"),
         ('Tax = "vat"', "'Tax' is not given a list of words"),
-        ("[Tax]\nwords = []", "'Tax' is not given a list of words"),
+        ("[Tax]\nword = []", "takes only 'words' and 'not'"),
+        ('Tax = ["*tax"]', "* may only end a word"),
         ("Tax = []\ntax = []", "the topic 'tax' twice"),
         ("", "has 0 topics"),
         ("A = []\nB = []\nC = []", "k is 2, and counts the 3 guided topics too"),

@@ -73,9 +73,8 @@ def test_opening_says_what_is_wrong(fitted, tmp_path):
 
 def test_a_topic_gives_its_best_passages_with_their_text(opened, documents):
     found, by_id = opened.find(" harbours", limit=7), {document["id"]: document for document in documents}
-    of_members = opened.passages.merge(opened.memberships[["doc_id", "topic"]])
     assert list(found.columns) == COLUMNS
-    assert list(found["score"]) == sorted(of_members.query("topic == 1")["score"], reverse=True)[:7]
+    assert list(found["score"]) == sorted(opened.passages.query("topic == 1")["score"], reverse=True)[:7]
     for row in found.itertuples():
         document = by_id[row.doc_id]
         assert (row.title, row.text, row.label) == (
@@ -102,7 +101,7 @@ def test_the_threshold_can_be_lowered_after_the_fit(tmp_path):
     strict.save(tmp_path / "out")
     found = segspark.open(tmp_path / "out", engine="local").find(0, min_share=0.2, limit=1000)
     assert set(found["doc_id"]) == set(loose.memberships.query("topic == 0")["doc_id"])
-    assert set(found["doc_id"]) > set(strict.find(0, limit=1000)["doc_id"])
+    assert set(found["doc_id"]) > set(strict.memberships.query("topic == 0")["doc_id"])
     assert rows(strict.model.assign(records, engine="local", min_share=0.2).memberships) == rows(loose.memberships)
 
 

@@ -48,9 +48,14 @@ def test_a_stored_result_opens_whole(out):
 def test_a_stored_model_gives_nearly_the_stored_rows(out):
     now = assigned_again(out)
     assert cells(now.topics, "topic", "label") == cells(out / "topics", "topic", "label")
-    members = (cells(table, "doc_id", "topic") for table in (now.memberships, out / "memberships"))
-    assert agreement(*members) >= AGREEMENT
-    assert agreement(text_by_topic(now.passages), text_by_topic(out / "passages")) >= AGREEMENT
+    members = [cells(table, "doc_id", "topic") for table in (now.memberships, out / "memberships")]
+    in_text = agreement(text_by_topic(now.passages), text_by_topic(out / "passages"))
+    guided = set(now.topics.query("guided")["topic"])
+    if guided and out.parent.name == "format-2":  # its guided topics keep their members, and are located anew
+        assert all(member in members[0] for member in members[1] if member[1] in guided and out.name != "edited")
+        assert agreement(*members) >= 0.6 and in_text >= 0.4
+    else:
+        assert min(agreement(*members), in_text) >= AGREEMENT
 
 
 @pytest.mark.parametrize("out", [out for out in FITS if out.name == "repeats"], ids=lambda out: out.parent.name)
@@ -79,7 +84,7 @@ def test_a_stored_result_can_be_reported_scored_named_and_refitted(out, tmp_path
 def test_a_result_of_format_1_can_be_asked_and_edited(name, tmp_path):
     opened = segspark.open(STORED / "format-1" / name, engine="local")
     first, second, *others = opened.model.labels
-    assert set(opened.find(first, limit=1000)["doc_id"]) == set(opened.memberships.query(f"topic == {first}")["doc_id"])
+    assert set(opened.find(first, limit=1000)["doc_id"]) == set(opened.passages.query(f"topic == {first}")["doc_id"])
     best = opened.find(second)["text"][0]
     assert opened.find(like=best)["text"][0] == best
     assert len(opened.shares()) == len(opened.documents)

@@ -1,8 +1,10 @@
 """The labels that users give their documents, and the classes that those name."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -13,23 +15,38 @@ from segspark.errors import InputError
 from segspark.settings.files import MOST_GUIDED, name_key
 
 LABELS = pa.list_(pa.string())
+# What R, pandas, Excel, databases and scikit-learn write where there is no label.
+_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL", "\\N", "-1"}
 
 
-def items_of(cell: str | None) -> list[str]:
-    """A JSON list, or items with ; or | between them."""
-    try:
-        items = json.loads(cell or "[]")
-    except (ValueError, RecursionError):
-        items = None
-    items = items if isinstance(items, list) else re.split("[;|]", cell or "")
+def items_of(cell: str | None) -> list[str] | None:
+    """A list as JSON or Python writes it, or items with ; or | between them. None if the document is unlabelled.
+
+    An empty list is a label too: the document was checked, and has none of the classes.
+    """
+    text = (cell or "").strip()
+    items = _list_in(text) if text.startswith(("[", "(", "{")) else None
+    if items == []:
+        return []
     # Spreadsheets and data frames turn the class 3 into 3.0.
-    return sorted({re.sub(r"^(\d+)\.0$", r"\1", str(item).strip()) for item in items if item is not None} - {""})
+    found = {re.sub(r"^(-?\d+)\.0$", r"\1", str(item).strip()) for item in items or re.split("[;|]", text)}
+    return sorted(item for item in found if item not in _MISSING) or None
+
+
+def _list_in(text: str) -> list | None:
+    # NumPy, and so pandas after reading Parquet, prints the items of an array without commas.
+    python = re.sub(r"""(['"\d.])\s+(?=['"\d])""", r"\1, ", text) if "," not in text else text
+    for read, written in ((json.loads, text), (ast.literal_eval, python)):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(items := read(written), list | tuple | set):
+                return list(items)
+    return None
 
 
 def labels_in(documents: Documents, column: str | None) -> pa.Array:
-    """Each document's list of labels. The documents of `assign` need not have the column."""
+    """Each document's list of labels, or null. The documents of `assign` need not have the column."""
     if column not in documents.table.column_names:
-        return pa.ListArray.from_arrays(np.zeros(len(documents) + 1, np.int32), pa.array([], pa.string()))
+        return pa.nulls(len(documents), LABELS)
     return pa.array(map(items_of, documents.table[column].to_pylist()), LABELS)
 
 

@@ -3,30 +3,29 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress, count
-from operator import add, attrgetter
-from typing import Any, NamedTuple
+from operator import add, itemgetter
+from typing import Any
 
 import numpy as np
 
-from segspark.blocks.arrays import Array, Csr, snap
+from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import (
-    SPARSE_BITS,
-    canonical,
     inverse,
     norms,
     rename_columns,
+    scale_rows,
     sparse,
     stack,
-    transposed,
+    sum_rows,
 )
-from segspark.blocks.protocol import Blocks, add_each
+from segspark.blocks.protocol import Blocks
 from segspark.blocks.strings import places_in
 from segspark.clustering.points import Points, Sums, coalesce
 from segspark.clustering.sets import SegmentSets
 from segspark.corpus import Corpus
 from segspark.errors import SettingsError
 from segspark.model import FittedModel
-from segspark.settings.files import MOST_GUIDED, name_key
+from segspark.settings.files import MOST_GUIDED, SeedWords, name_key
 from segspark.settings.method import Clustering
 from segspark.space.vectors import Space
 from segspark.space.weights import CorpusFrequencies
@@ -34,20 +33,10 @@ from segspark.text.terms import Terms
 from segspark.topics.centroids import Topic, Topics
 from segspark.topics.discovery import discover
 from segspark.topics.guided.classes import class_sizes
-from segspark.topics.guided.classifier import CLAIMED, Candidates, Guide
+from segspark.topics.guided.classifier import Guide
+from segspark.topics.guided.seeds import Seeds
 from segspark.topics.guided.training import Guidance, learn
 from segspark.topics.outliers import OutlierDetector, outlier_thresholds
-
-_LEAST_DEGREE = 2.0**-7
-_LEAST_COSINE = 1e-3
-
-
-class _Placed(NamedTuple):
-    """A block's sets, as `points` and as `texts`, and the guided topics' `members` among its units."""
-
-    points: Points
-    texts: Candidates
-    members: Csr
 
 
 def guidance_of(corpus: Corpus, settings: Clustering, previous: FittedModel | None) -> Guidance | None:
@@ -55,10 +44,10 @@ def guidance_of(corpus: Corpus, settings: Clustering, previous: FittedModel | No
     sizes = class_sizes(corpus.tallies["labels"], settings.labels_col)
     learnt = compress(previous.topics, previous.guide.taught) if previous and previous.guide else ()
     taught = [topic.label for topic in learnt]
-    entries: dict[str, list[str]] = {}
+    entries: dict[str, SeedWords] = {}
     for name in (*settings.seed_words, *taught, *sizes):
         if name_key(name) not in map(name_key, entries):
-            entries[name] = settings.seed_words.get(name, [])
+            entries[name] = settings.seed_words.get(name, SeedWords())
     if not entries:
         return None
     if len(entries) > MOST_GUIDED:
@@ -74,28 +63,27 @@ def with_guided_topics(
     model: FittedModel,
     sets: Blocks[SegmentSets],
     guidance: Guidance,
+    seeds: Seeds,
     frequencies: CorpusFrequencies,
     settings: Clustering,
     previous: FittedModel | None,
 ) -> FittedModel:
-    """Learn the guide, give each guided topic a centroid, and discover more topics in the sets that none claims."""
+    """Learn the guide, give each guided topic a centroid, and discover more topics in the text that they leave."""
     if previous is not None and guidance.taught_before.any():
-        guidance = replace(guidance, recalled=_recall(previous, model.terms, list(guidance.entries)))
-    guide, told = learn(sets, guidance, frequencies, model)
-    kept = sets.map_with(_placed, guide, model.space, model.outliers, settings).keep_and_add(add_each)
-    placed, (sums, by_words) = kept.blocks, kept.total
-    typical = np.array([norms(sums.vectors), by_words]) * inverse(sums.weights)
-    guide = replace(guide, typical=np.maximum(typical, _LEAST_COSINE))
-    guided, earlier = _with_ids(list(guidance.entries), previous.topics_in(model) if previous else Topics())
+        guidance = replace(guidance, recalled=_recall(previous, model.terms, list(guidance.topics)))
+    guide, told = learn(sets.map(lambda block: block.segments), guidance, seeds, frequencies, model)
+    kept = sets.map_with(_placed, guide, model.space, model.outliers, settings).keep_and_add()
+    placed, sums = kept.blocks, kept.total
+    guided, earlier = _with_ids(list(guidance.topics), previous.topics_in(model) if previous else Topics())
     facts: dict[str, Any] = {"guided": [{"topic": topic.id} | each for topic, each in zip(guided, told, strict=True)]}
 
-    rest = placed.map_with(_unclaimed, guide, transposed(sums.centroids())).pipe(coalesce).keep()
+    rest = placed.map(lambda block: block[0].take(block[1])).pipe(coalesce).keep()
     topics, next_id, k = tuple(guided), earlier.next_id, settings.given_k and settings.given_k - len(guided)
     if k != 0 and rest.map(len).fold(add):
         found, more_facts = discover(rest, replace(settings, k=k or "auto", topics=None), earlier)
         topics, next_id, facts = topics + found.each, found.next_id, facts | more_facts
         sums = Sums(stack([sums.vectors, found.sums.vectors]), np.append(sums.weights, found.sums.weights))
-    thresholds = outlier_thresholds(Points.sample_of(placed.map(attrgetter("points"))), sums.centroids())
+    thresholds = outlier_thresholds(Points.sample_of(placed.map(itemgetter(0))), sums.centroids())
     for blocks in (rest, kept.cache):
         blocks.release()
     return replace(model, topics=Topics(topics, sums, thresholds, next_id), guide=guide, facts=facts)
@@ -125,26 +113,27 @@ def _recall(previous: FittedModel, terms: Terms, names: list[str]) -> Callable[[
     place = places_in(terms.vocabulary.stems, earlier.stems)
     column = {name_key(topic.label): j for j, topic in enumerate(previous.topics.each[: len(guide)])}
     columns = [column.get(name_key(name), 0) for name in names]
-    return lambda counts: guide.accepts(rename_columns(counts, place, len(earlier)), previous.space)[:, columns]
+
+    def recalled(counts: Csr) -> Array:
+        renamed = rename_columns(counts, place, len(earlier))
+        return guide.accepts(renamed, guide.seeds.with_all_slots(renamed), previous.space)[:, columns]
+
+    return recalled
 
 
 def _placed(
     sets: SegmentSets, guide: Guide, space: Space, detector: OutlierDetector, settings: Clustering
-) -> tuple[_Placed, tuple[Sums, Array]]:
-    """With the guided topics' sums, and those of their sets' cosines by words.
+) -> tuple[tuple[Points, Array], Sums]:
+    """The sets as points, the rows of those that guided topics mostly leave free, and the guided topics' sums.
 
-    A centroid is made of its members' sets, each as far as its own words speak for the topic.
+    A guided topic's centroid is made of the sets, each as far as the topic is located in it.
     """
-    vectors, members = space.embed_sets(sets), guide.members(sets, space)
-    rows = np.flatnonzero(norms(vectors) > 0)
+    sentences, vectors = sets.segments.sentences, space.embed_sets(sets)
+    assert sentences is not None
+    located, rows = guide.evidence(sentences, space) > 1, np.flatnonzero(norms(vectors) > 0)
+    words = scale_rows(sparse(np.column_stack([located, located.any(axis=1)])), sentences.words)
+    by_segment = sum_rows(words, np.searchsorted(sentences.segment, np.arange(len(sets.segments.copies) + 1)))
+    members = sets.members[rows]
+    parts = scale_rows(members @ by_segment, inverse(members @ sets.segments.pieces.words))
     points = Points.of(vectors, sets.weights(settings), sets.keys(), detector.scores_in_fit(sets))
-    unit_of = guide.features.unit_of(sets, sets.members.indices[sets.members.indptr[rows]], rows)
-    texts = Candidates(canonical(sets.members[rows] @ sets.segments.counts), points.vectors, unit_of)
-    cosines = np.maximum(guide.word_cosines(texts.counts), 0)
-    degrees = members[unit_of].toarray() * (cosines + _LEAST_DEGREE)
-    by_words = snap(points.weights[:, None] * degrees * cosines, SPARSE_BITS).sum(axis=0)
-    return _Placed(points, texts, members), (points.sums(sparse(degrees)), by_words)
-
-
-def _unclaimed(block: _Placed, guide: Guide, columns: Array) -> Points:
-    return block.points.take(np.flatnonzero(guide.claims(block.members, block.texts, columns).highest() < CLAIMED))
+    return (points, np.flatnonzero(parts[:, -1].toarray().ravel() < 0.5)), points.sums(parts[:, :-1])

@@ -1,4 +1,4 @@
-"""Ridge regression for many targets at once, and the cut between the low and the high scores."""
+"""Ridge regression for many targets at once."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,6 @@ from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import inverse
 
 _ITERATIONS = 10
-# A cut is at least this part of the way from the low values to the mean of the top ones.
-_LEAST_RISE = 1 / 3
-_TOP = 0.01
 
 
 @dataclass(frozen=True)
@@ -20,13 +17,10 @@ class Linear:
     weights: Array
     bias: Array
 
-    def __call__(self, features: Csr) -> Array:
-        return features @ self.weights + self.bias
-
     def __add__(self, other: "Linear") -> "Linear":
         return Linear(self.weights + other.weights, self.bias + other.bias)
 
-    def scaled(self, factors: Array, shifts: Array) -> "Linear":
+    def scaled(self, factors: Array | float, shifts: Array | float) -> "Linear":
         return Linear(self.weights * factors, self.bias * factors + shifts)
 
 
@@ -52,25 +46,3 @@ def ridge(features: Csr, targets: Array, weights: Array, penalty: float) -> Line
         size, before = np.square(residual).sum(axis=0), size
         direction = residual + size / np.maximum(before, 1e-30) * direction
     return Linear(solution, mean_of(targets - features @ solution, weights))
-
-
-def otsu(values: Array, weights: Array) -> float:
-    """The threshold that leaves the least variance on its two sides."""
-    levels, level = np.unique(values, return_inverse=True)
-    if len(levels) == 1:
-        return float(levels[0])
-    mass = np.bincount(level, weights)
-    below = np.cumsum(mass)[:-1]
-    moment = np.cumsum(mass * (levels - np.average(levels, weights=mass)))[:-1]
-    best = int((moment**2 * inverse(below * (mass.sum() - below))).argmax())
-    return float(levels[best : best + 2].mean())
-
-
-def upper_cut(values: Array, weights: Array) -> float:
-    """Otsu's threshold, kept from sinking into the spread of the low values where the high ones are few."""
-    low = values <= otsu(values, weights)
-    floor = np.average(values[low], weights=weights[low])
-    order = np.argsort(-values, kind="stable")
-    top = order[: 1 + np.searchsorted(np.cumsum(weights[order]), _TOP * weights.sum())]
-    least = floor + _LEAST_RISE * (np.average(values[top], weights=weights[top]) - floor)
-    return max(otsu(np.maximum(values, floor), weights), float(least))

@@ -1,37 +1,42 @@
-"""How guided topics learn their scores, from a bounded sample of the collection.
+"""How guided topics learn their two classifiers, from bounded samples of the collection.
 
-The user's words give each unit a rough score. Regressing that on all of the unit's words spreads it to the words that
-keep them company. Labels then correct what is left.
+The user's seeds give each text a rough score. Regressing that on all of the text's words spreads it to the words that
+keep the seeds company. Labels then correct what is left.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from segspark.blocks.arrays import Array, Csr, mix, owners
-from segspark.blocks.matrices import canonical, dense, inverse, norms, scale_rows, sparse
+from segspark.blocks.arrays import Array, Csr
+from segspark.blocks.matrices import dense, inverse, scale_rows
+from segspark.blocks.neighbours import window
 from segspark.blocks.protocol import Blocks
-from segspark.blocks.sample import Sample
-from segspark.blocks.strings import hash_strings
-from segspark.clustering.sets import SegmentSets
 from segspark.model import FittedModel
-from segspark.space.weights import CorpusFrequencies, Frequency, log_tf, tf_idf
+from segspark.segmentation.segments import Segments
+from segspark.settings.files import SeedWords
+from segspark.space.vectors import Space
+from segspark.space.weights import CorpusFrequencies, Frequency
 from segspark.text.vocabulary import Vocabulary
-from segspark.topics.guided.classes import label_matrix
-from segspark.topics.guided.classifier import Features, Guide
-from segspark.topics.guided.presence import is_present, not_found
-from segspark.topics.guided.ridge import Linear, mean_of, ridge, upper_cut
-from segspark.topics.guided.seeds import SeedCounter
+from segspark.topics.guided.classifier import Classifier, Features, Guide, Vectors, less_rivals
+from segspark.topics.guided.ridge import Linear, mean_of, ridge
+from segspark.topics.guided.samples import SampledDocuments, SampledSentences, Texts, samples_of, total_hits
+from segspark.topics.guided.seeds import Seeds
+from segspark.topics.guided.support import DOCUMENTS_A_HIT, DOUBTFUL, SENTENCES_A_HIT, most_texts, support_of
+from segspark.topics.guided.thresholds import keeping, ordinary_score, threshold
 
-_SAMPLE_VALUES = 3_000_000
-_SAMPLE_ROWS = 50_000
-_KEY_BITS = 52
 _FEATURE_TERMS = 20_000
-_WORDS_PENALTY = 8.0
+_SENTENCES_PENALTY = 5.0
+_DOCUMENTS_PENALTY = 8.0
 _LABELS_PENALTY = 1.5
+# The weights of a sentence's nearness to the seeds in the space, and of a document's own seeds, beside the regression.
+_LATENT_WEIGHT = 0.7
+_SEEDS_WEIGHT = 0.3
+_SUPPORT_POWER = 0.5
+_SENTENCES_POWER = 1.5
+_DOCUMENTS_POWER = 1.0
 # Before any label is seen, the words' score is taken to correlate so with the class, as firmly as so many labels say.
 _PRIOR_CORRELATION = 0.6
 _PRIOR_LABELS = 10
@@ -40,12 +45,12 @@ _LEARNED_WORDS = 10
 
 @dataclass(frozen=True)
 class Guidance:
-    """Each guided topic's `entries` by its name, and the number of documents labelled with it.
+    """Each guided topic's seed words by its name, and the number of documents labelled with it.
 
-    `recalled` gives (units, topics) answers for term counts, for the topics in `taught_before` that have no labels now.
+    `recalled` gives (documents, topics) answers for term counts, for topics `taught_before` that have no labels now.
     """
 
-    entries: Mapping[str, Sequence[str]]
+    topics: Mapping[str, SeedWords]
     labelled: Array
     taught_before: Array
     recalled: Callable[[Csr], Array] | None = None
@@ -56,130 +61,150 @@ class Guidance:
         return (self.labelled > 0) | self.taught_before
 
 
-@dataclass(frozen=True)
-class Units:
-    """Sampled documents or segment-sets.
-
-    counts: (units, terms). seeds: (units, seeds), counts too. labels: (units, topics), booleans.
-    weights: (units,), how many units of the collection each stands for, with a mean of 1.
-    """
-
-    counts: Csr
-    seeds: Csr
-    labels: Array
-    weights: Array
-
-
 def learn(
-    sets: Blocks[SegmentSets], guidance: Guidance, frequencies: CorpusFrequencies, model: FittedModel
+    segments: Blocks[Segments], guidance: Guidance, seeds: Seeds, frequencies: CorpusFrequencies, model: FittedModel
 ) -> tuple[Guide, list[dict[str, Any]]]:
-    """The guide, without its typical cosines, and what run.json says of each topic."""
-    vocabulary, by_set = model.terms.vocabulary, model.plan.guided_unit == "segment-set"
-    idf = (frequencies.segments if by_set else frequencies.documents).idf(1).astype(np.float32)
-    seeds = SeedCounter.of(guidance.entries, vocabulary, idf)
-    terms = np.union1d(np.arange(min(len(vocabulary), _FEATURE_TERMS)), seeds.slots.nonzero()[0]).astype(np.int32)
-    features = Features(terms, idf[terms], model.settings.part_words, by_set)
+    """The guide, and what run.json says of each topic."""
+    vocabulary, space, part_words = model.terms.vocabulary, model.space, model.settings.part_words
+    hits, with_seed, all_sentences = total_hits(segments)
+    seed_rarity = all_sentences * inverse(with_seed) / max(len(seeds), 1)
+    class_rarity = frequencies.documents.texts * inverse(guidance.labelled * np.count_nonzero(guidance.labelled))
+    documents, sentences = samples_of(segments, list(guidance.topics), seed_rarity, class_rarity, part_words)
 
-    units = _sampled(sets, features, seeds, guidance, frequencies.documents)
-    rows, density = features.of(units.counts, model.space), _seed_density(units, features)
-    answers, known = _answers(units, guidance)
-    score = _from_words(rows, dense(density @ seeds.weights(len(guidance.entries))), units.weights)
-    if guidance.taught.any():
-        score = _from_labels(score, rows, answers, known, units.weights)
-    cuts = np.array([_cut(*each, units.weights) for each in zip(score(rows).T, answers.T, known.T, strict=True)])
+    terms = np.union1d(np.arange(min(len(vocabulary), _FEATURE_TERMS)), seeds.terms()).astype(np.int32)
+    features = Features(terms, frequencies.segment_idf()[terms], by_density=False)
+    vectors, around = features.of(sentences.counts, sentences.hits, space), window(sentences.links)
+    contexts = vectors.latent if vectors.latent.shape[1] else vectors.words
+    support, confidence = support_of(seeds, sentences.hits, contexts, around, sentences.weights)
 
-    present = answers.any(axis=0) | _are_present(seeds, density, rows, units.weights, len(cuts))
-    score = score.scaled(present, np.where(present, -cuts, -1))
-    classifier = Linear(score.weights.astype(np.float32), score.bias)
-    guide = Guide(features, classifier, np.ones((2, len(cuts))), guidance.taught)
+    answers, known = _answers(documents, guidance)
+    labelled = answers.any(axis=0)
+    of_documents = Features(terms, frequencies.documents.idf(1).astype(np.float32)[terms], by_density=True)
+    most_documents, most_sentences = (
+        np.where(labelled, np.inf, most_texts(texts.hits, texts.weights, seeds, confidence, a_hit))
+        for texts, a_hit in ((documents, DOCUMENTS_A_HIT), (sentences, SENTENCES_A_HIT))
+    )
+    by_document = _document_classifier(documents, of_documents, space, seeds, support, answers, known, most_documents)
+    linear = _from_seeds(sentences, vectors, around, _seed_weights(sentences, seeds, support))
+    if labelled.any():  # the words by which labels tell a document also tell its sentences
+        taught = Linear(by_document.linear.weights * labelled, np.zeros(len(labelled)))
+        taught.weights[len(taught.weights) - len(seeds) :] = 0
+        linear = _standardised(linear, vectors, sentences.weights) + _standardised(taught, vectors, sentences.weights)
+    linear, thresholds = _calibrated(linear, sentences, vectors, around, most_sentences)
+
+    guide = Guide(seeds, by_document, Classifier(features, linear), thresholds, part_words, guidance.taught)
+    present = labelled | (confidence >= DOUBTFUL)
     return guide, [
         {"name": name, "present": bool(present[j]), "labelled": int(guidance.labelled[j])}
-        # The name of a class is no word that the user is looking for.
-        | {"not_found": not_found(j, seeds, units.seeds.getnnz(axis=0)) if entries or not guide.taught[j] else []}
-        | {"learned": _learned(j, guide, seeds, vocabulary)}
-        for j, (name, entries) in enumerate(guidance.entries.items())
+        | _entries(j, seeds, hits, sought=bool(given.entries) or not guide.taught[j])
+        | {"learned": _learned(j, guide, vocabulary) if present[j] else []}
+        for j, (name, given) in enumerate(guidance.topics.items())
     ]
 
 
-def _seed_density(units: Units, features: Features) -> Csr:
-    """(units, seeds): each seed's tf-idf in each unit, as a part of the length of the unit's own tf-idf vector."""
-    idf = Frequency(units.weights.sum(), Frequency.of(units.seeds, units.weights).df).idf(1)
-    return scale_rows(tf_idf(log_tf(units.seeds), idf), inverse(norms(features.weighted(units.counts))))
+def _seed_weights(texts: Texts, seeds: Seeds, support: Array) -> Array:
+    """(seeds, topics): a seed weighs more the rarer it is, and the better the other seeds bear it out."""
+    idf = Frequency(texts.weights.sum(), texts.hits.sign().T @ texts.weights).idf(1)
+    return dense(scale_rows(seeds.weights, idf * support))
 
 
-def _are_present(seeds: SeedCounter, density: Csr, rows: Csr, weights: Array, topics: int) -> Array:
-    contexts, centre = scale_rows(density, weights).T.tocsr(), (weights @ rows) / weights.sum()
-    return np.array([is_present(topic, seeds, contexts, rows, centre) for topic in range(topics)], bool)
+def _from_seeds(sentences: SampledSentences, vectors: Vectors, around: Csr, seed_weights: Array) -> Linear:
+    """The sum of three standardised scores: by the seeds, by the words near them, and by their place in the space."""
+    rough, weights = vectors.seeds @ seed_weights, sentences.weights / sentences.weights.mean()
+    by_words = ridge(vectors.words, np.sqrt(around @ rough), _each(weights, rough), _SENTENCES_PENALTY).weights
+    pull = weights[:, None] * rough**2
+    centroids = (
+        vectors.latent.T @ (pull * inverse(pull.sum(axis=0)) - (weights / weights.sum())[:, None]) * pull.any(axis=0)
+    )
+    words, latent, seeds = (
+        _standardised(_placed(vectors, **part), vectors, weights)
+        for part in ({"words": by_words}, {"latent": centroids}, {"seeds": seed_weights})
+    )
+    return words + seeds + latent.scaled(_LATENT_WEIGHT, 0)
 
 
-def _sampled(
-    sets: Blocks[SegmentSets], features: Features, seeds: SeedCounter, guidance: Guidance, documents: Frequency
-) -> Units:
-    """A unit's chance rises with the rarity of its seeds and its classes, and its weight falls to match."""
-    of_seeds = documents.texts * seeds.rarity(documents.df) / len(seeds.each)
-    of_classes = documents.texts * inverse(guidance.labelled * np.count_nonzero(guidance.labelled))
-    sample = sets.map_with(_sample, features, seeds, list(guidance.entries), of_seeds, of_classes).total()
-    counts, seen, labels, priority, duplicate_weights = sample.columns
-    chance = np.minimum(priority * (sample.ceiling or 2**_KEY_BITS) / 2**_KEY_BITS, 1)
-    weights = np.maximum(duplicate_weights, 1e-6) / chance
-    return Units(counts, seen, labels.toarray(), weights / weights.mean())
+def _calibrated(
+    linear: Linear, sentences: SampledSentences, vectors: Vectors, around: Csr, most: Array
+) -> tuple[Linear, Array]:
+    """Scaled so that ordinary text scores 0 and the cut is at 1; and the thresholds that hold after `less_rivals`."""
+    lengths = sentences.weights * np.maximum(sentences.words, 1)
+
+    def cuts(scores: Array) -> Array:
+        pairs = zip(scores.T, most, strict=True)
+        return np.array(
+            [max(threshold(each, lengths, _SENTENCES_POWER), keeping(each, sentences.weights, n)) for each, n in pairs]
+        )
+
+    scores = around @ vectors.scores(linear)
+    ordinary = np.array([ordinary_score(each, lengths) for each in scores.T])
+    factors = inverse(cuts(scores) - ordinary) * (most >= 1)
+    linear = _as_stored(linear.scaled(factors, -ordinary * factors))
+    return linear, np.where(factors > 0, cuts(less_rivals(around @ vectors.scores(linear))), 1)
 
 
-def _sample(
-    sets: SegmentSets, features: Features, seeds: SeedCounter, names: list[str], of_seeds: Array, of_classes: Array
-) -> Sample:
-    segments, (units, bounds) = sets.segments, features.units(sets)
-    counts, seen = canonical(units @ segments.counts), canonical(units @ seeds.counts(segments.counts))
-    listed = segments.pieces.labels
-    assert listed is not None
-    labels = sparse(label_matrix(listed, names))[owners(bounds)]
-    priority = 1 + seen.sign() @ of_seeds + labels @ of_classes
-    # Copies may differ in their labels, and must then differ in their keys.
-    spelled = hash_strings(pa.array(map("|".join, listed.to_pylist()), pa.string()))
-    keys = mix(segments.pieces.part_keys(bounds) + spelled[owners(bounds)]) >> np.uint64(64 - _KEY_BITS)
-    costs, used = np.maximum(np.diff(counts.indptr), _SAMPLE_VALUES // _SAMPLE_ROWS), np.diff(counts.indptr) > 0
-    columns = (column[used] for column in (counts, seen, labels, priority, segments.duplicate_weights(units)))
-    return Sample.of((keys / priority).astype(np.uint64)[used], costs[used], _SAMPLE_VALUES, *columns)
+def _document_classifier(
+    documents: SampledDocuments,
+    features: Features,
+    space: Space,
+    seeds: Seeds,
+    support: Array,
+    answers: Array,
+    known: Array,
+    most: Array,
+) -> Classifier:
+    vectors, weights = (
+        features.of(documents.counts, documents.hits, space),
+        documents.weights / documents.weights.mean(),
+    )
+    context, seed_weights = vectors.context(), _seed_weights(documents, seeds, support**_SUPPORT_POWER)
+    rough = vectors.seeds @ seed_weights
+    regressed = ridge(context, rough, _each(weights, rough), _DOCUMENTS_PENALTY).weights
+    by_context, by_seeds = (
+        _standardised(_placed(vectors, **part), vectors, weights)
+        for part in ({"words": regressed}, {"seeds": seed_weights})
+    )
+    linear = _standardised(by_context + by_seeds.scaled(_SEEDS_WEIGHT, 0), vectors, weights)
+    if known.any():
+        linear = _from_labels(linear, vectors, context, answers, known, weights)
+    scores = vectors.scores(linear).T
+    cuts = np.array([_cut(*each, weights) for each in zip(scores, answers.T, known.T, strict=True)])
+    cuts = np.maximum(cuts, [keeping(each, documents.weights, n) for each, n in zip(scores, most, strict=True)])
+    # The margin keeps a score that is at the cut below it, whatever rounding does.
+    return Classifier(features, _as_stored(linear.scaled(most >= 1, np.where(most >= 1, -cuts - 1e-4, -1))))
 
 
-def _answers(units: Units, guidance: Guidance) -> tuple[Array, Array]:
-    """Two of (units, topics): whether a unit has the class, and whether that is known."""
-    answers, labelled = units.labels, units.labels.any(axis=1, keepdims=True)
-    known = np.logical_and(answers.any(axis=0), labelled)
+def _answers(documents: SampledDocuments, guidance: Guidance) -> tuple[Array, Array]:
+    """Two of (documents, topics): whether a document has the class, and whether that is known."""
+    answers = documents.labels
+    known = np.logical_and(answers.any(axis=0), documents.checked[:, None])
     if guidance.recalled is not None:
         recall = guidance.taught_before & (guidance.labelled == 0)
-        answers = np.where(recall, guidance.recalled(units.counts), answers)
+        answers = np.where(recall, guidance.recalled(documents.counts), answers)
         known = known | (recall & answers.any(axis=0))
     return answers, known
 
 
-def _from_words(rows: Csr, targets: Array, weights: Array) -> Linear:
-    """Regress the seeds' (units, topics) `targets` on the (units, features) `rows`, and standardise the result."""
-    weights = np.broadcast_to(weights[:, None], targets.shape)
-    score = ridge(rows, targets, weights, _WORDS_PENALTY)
-    means = mean_of(scores := score(rows), weights)
-    factors = inverse(np.sqrt(mean_of((scores - means) ** 2, weights)))
-    return score.scaled(factors, -means * factors)
-
-
-def _from_labels(of_words: Linear, rows: Csr, answers: Array, known: Array, weights: Array) -> Linear:
+def _from_labels(
+    of_words: Linear, vectors: Vectors, context: Csr, answers: Array, known: Array, weights: Array
+) -> Linear:
     """The words' score, as far as the labels bear it out, and a regression on what it leaves unexplained."""
     # A class that every labelled document has is told from the unlabelled ones.
     known = known | (answers.any(axis=0) & (answers == known).all(axis=0))
     weights = known * weights[:, None] * inverse(mean_of(weights[:, None], known))
-    scores, rate = of_words(rows), mean_of(answers, weights)
+    scores, rate = vectors.scores(of_words), mean_of(answers, weights)
     centred = scores - mean_of(scores, weights)
     prior = _PRIOR_LABELS * _PRIOR_CORRELATION * np.sqrt(rate * (1 - rate))
     slope = ((weights * centred * answers).sum(axis=0) + prior) / ((weights * centred**2).sum(axis=0) + _PRIOR_LABELS)
     slope = np.where(prior > 0, np.maximum(slope, 0), 1)
-    return of_words.scaled(slope, 0 * slope) + ridge(rows, answers - slope * scores, weights, _LABELS_PENALTY)
+    rest = ridge(context, answers - slope * scores, weights, _LABELS_PENALTY)
+    return of_words.scaled(slope, 0) + _placed(vectors, words=rest.weights).scaled(1, rest.bias)
 
 
 def _cut(scores: Array, answers: Array, known: Array, weights: Array) -> float:
-    """Unlabelled units are cut where their scores part, and labelled ones halfway between the means of both answers."""
+    """Unlabelled documents are cut where their scores part, labelled ones halfway between the two answers' means."""
     if answers.all():
         return float(scores.min()) - 1
-    unlabelled = upper_cut(scores[~known], weights[~known]) if not known.all() else 0
+    unlabelled = threshold(scores[~known], weights[~known], _DOCUMENTS_POWER) if not known.all() else 0
     if answers[known].all():
         return unlabelled
     between = np.mean([np.average(scores[side], weights=weights[side]) for side in (answers, known & ~answers)])
@@ -187,10 +212,46 @@ def _cut(scores: Array, answers: Array, known: Array, weights: Array) -> float:
     return float(share * between + (1 - share) * unlabelled)
 
 
-def _learned(topic: int, guide: Guide, seeds: SeedCounter, vocabulary: Vocabulary) -> list[str]:
-    """The words with the most weight, besides the user's own."""
-    terms = guide.features.terms
-    given = [term for seed in seeds.each if seed.topic == topic for slot in seed.slots for term in slot]
-    weights = guide.score.weights[: len(terms), topic] * ~np.isin(terms, given) * ~vocabulary.general_terms()[terms]
+def _placed(vectors: Vectors, **parts: Array) -> Linear:
+    """With these weights from the first row of the named part of the `vectors` on, and zeros elsewhere."""
+    firsts = np.cumsum([0, *(part.shape[1] for part in vectors)])
+    ((name, values),) = parts.items()
+    weights, first = np.zeros((firsts[-1], values.shape[1])), firsts[Vectors._fields.index(name)]
+    weights[first : first + len(values)] = values
+    return Linear(weights, np.zeros(values.shape[1]))
+
+
+def _standardised(linear: Linear, vectors: Vectors, weights: Array) -> Linear:
+    """So that its scores have a mean of 0 and a deviation of 1."""
+    means = mean_of(scores := vectors.scores(linear), weights[:, None])
+    factors = inverse(np.sqrt(mean_of((scores - means) ** 2, weights[:, None])).round(12))
+    return linear.scaled(factors, -means * factors)
+
+
+def _each(weights: Array, targets: Array) -> Array:
+    return np.broadcast_to(weights[:, None], targets.shape)
+
+
+def _as_stored(linear: Linear) -> Linear:
+    return Linear(linear.weights.astype(np.float32), linear.bias)
+
+
+def _entries(topic: int, seeds: Seeds, hits: Array, sought: bool) -> dict[str, Any]:
+    """Each entry's hits, and those entries of which no text has anything. The name of a class is not `sought`."""
+    own = [(seed, int(count)) for seed, count in zip(seeds.each, hits, strict=True) if seed.topic == topic and sought]
+    found = {seed.entry for seed, count in own if count}
+    return {
+        "hits": {seed.entry: count for seed, count in own if seed.kind in ("word", "name")},
+        "excluded": {seed.entry: count for seed, count in own if seed.kind == "exclusion"},
+        "not_found": list({seed.entry: 0 for seed, _ in own if seed.entry not in found and seed.kind != "exclusion"}),
+    }
+
+
+def _learned(topic: int, guide: Guide, vocabulary: Vocabulary) -> list[str]:
+    """The words with the most weight in a sentence, besides the user's own."""
+    terms = guide.of_sentences.features.terms
+    given = [term for seed in guide.seeds.each if seed.topic == topic for slot in seed.slots for term in slot]
+    weights = guide.of_sentences.linear.weights[: len(terms), topic]
+    weights = weights * ~np.isin(terms, given) * ~vocabulary.general_terms()[terms]
     best = np.argsort(-weights, kind="stable")[:_LEARNED_WORDS]
     return vocabulary.readable(terms[best[weights[best] > 0]])
