@@ -7,7 +7,7 @@ from segspark.errors import InputError, ModelError, OutputError, SegsparkError, 
 from segspark.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from segspark.api import Model, Result, Span, cluster, evaluate, load, segment
+    from segspark.api import Model, Result, Span, cluster, delete, evaluate, load, segment
     from segspark.api import open as open
 
 # Without `open`, so that `from segspark import *` leaves Python's own alone.
@@ -23,6 +23,7 @@ __all__ = [
     "TemporaryError",
     "__version__",
     "cluster",
+    "delete",
     "evaluate",
     "load",
     "segment",

@@ -28,6 +28,7 @@ from segspark.read.sources import Source
 from segspark.read.validator import document_schema
 from segspark.result import Model, Result
 from segspark.run_info import run_info
+from segspark.saving import in_place
 from segspark.saving.destination import Destination
 from segspark.saving.reopen import engine_to_open, read_result
 from segspark.settings.layers import layered, refit_settings
@@ -160,6 +161,11 @@ def open(
             if run.get("model", {}).get("family", fitted.family) != fitted.family:
                 log.warning("an unrelated model tagged '%s', so this one's ids mean other topics there", out)
         return Result(tables, run, fitted, engine)
+
+
+def delete(out: PathLike, batch: str, **settings: Any) -> None:
+    """Remove one batch from the folder `out`, all or nothing. Takes the settings for running."""
+    in_place.delete_batch(out, batch, Running.pick(layered(settings, Running)))
 
 
 def evaluate(

@@ -112,6 +112,7 @@ def _changes(before: FittedModel, now: FittedModel) -> dict[str, list]:
         "continued": [topic for topic in ids if topic < first],
         "new": [topic for topic in ids if topic >= first],
         "ended": [{"topic": topic.id, "label": topic.title} for topic in before.shown if topic.id not in ids],
+        "named": [topic.id for topic in before.shown if topic.name],
     }
 
 

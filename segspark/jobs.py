@@ -68,7 +68,7 @@ def cluster(
     max_rejected: float = 1,
 ) -> JobOutput:
     stage, k = documents.engine.stage, settings.given_k or (len(previous.topics) if previous else None)
-    earlier_plan, origin = (previous.plan, previous.family) if previous else (None, None)
+    earlier_plan, origin, births = (previous.plan, previous.family, previous.births) if previous else (None, None, ())
     with stage("reading the documents"):
         guided = bool(settings.topics or settings.labels_col or (previous and previous.guide))
         corpus = Corpus.to_cluster(documents, settings, strict, with_sentences=guided)
@@ -88,7 +88,7 @@ def cluster(
         sets = segments.map_with(group, idf, plan, settings).keep()
         space = Space.fit(sets, frequencies, general, segmenter.word_scores, plan, settings)
         outliers = OutlierDetector(frequencies.documents.df.astype("float32"), ~general)
-        model = FittedModel(settings, plan, terms, segmenter, idf, space, outliers, origin=origin)
+        model = FittedModel(settings, plan, terms, segmenter, idf, space, outliers, origin=origin, inherited=births)
 
     with stage("finding topics"), _releasing(segments):
         fitting = previous.before_edits(settings) if previous else settings

@@ -48,6 +48,7 @@ class FittedModel:
     segment_idf: (terms,), the weights by which a document's segments are grouped into sets.
     facts: what run.json says of the fit. The model keeps them so that an edited result says the same.
     origin: the checksum of the first fit, in a model that was made from another and keeps its topics' ids.
+    inherited: for each id from 0 that an earlier model gave out, the checksum of that model.
     """
 
     settings: Clustering
@@ -63,6 +64,7 @@ class FittedModel:
     quality: FitQuality = FitQuality()
     facts: dict[str, Any] = field(default_factory=dict)
     origin: str | None = None
+    inherited: tuple[str, ...] = ()
 
     def tables_of(self, documents: Documents) -> Tables:
         """The rows of `memberships`, `shares` and `passages` for one block."""
@@ -102,8 +104,21 @@ class FittedModel:
 
     @property
     def family(self) -> str:
-        """In all models of a family, an id means the same topic."""
+        """The same for all models that were refitted or edited from one fit."""
         return self.origin or self.checksum
+
+    @property
+    def births(self) -> tuple[str, ...]:
+        """For each id from 0, the checksum of the model that gave it out."""
+        return self.inherited + (self.checksum,) * (self.topics.next_id - len(self.inherited))
+
+    def meanings(self) -> dict[int, str]:
+        """A mark for each shown id. Two models have the same one if the id stands for the same topic in both."""
+        parts = {topic: {(topic, birth)} for topic, birth in enumerate(self.births)}
+        for step in self.edits.steps:
+            if step.fate == "merged":
+                parts[step.results[0].id] = set().union(*(parts[source] for source in step.sources))
+        return {t.id: hashlib.sha256(repr(sorted(parts[t.id])).encode()).hexdigest()[:8] for t in self.shown}
 
     @cached_property
     def shown(self) -> tuple[Topic, ...]:
@@ -155,7 +170,7 @@ class FittedModel:
     def stored(self) -> StoredForm:
         facts = {"settings": asdict(self.settings), "plan": asdict(self.plan), "origin": self.origin}
         facts |= {"fit": asdict(self.quality), "facts": self.facts}
-        own = StoredForm(facts, {"terms.segment_weight": self.segment_idf})
+        own = StoredForm({**facts, "inherited": self.inherited}, {"terms.segment_weight": self.segment_idf})
         parts = self.terms, self.segmenter, self.space, self.outliers, self.topics, self.guide, self.edits
         return reduce(or_, (part.stored() for part in parts if part is not None), own)
 
@@ -177,6 +192,7 @@ class FittedModel:
             FitQuality(**form.facts["fit"]),
             form.facts["facts"],
             form.facts["origin"],
+            tuple(form.facts.get("inherited", ())),
         )
 
 

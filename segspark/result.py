@@ -199,9 +199,10 @@ class Result:
         batch: str | None = None,
         export: str | None = None,
         tables: str | None = None,
+        force: bool = False,
     ) -> None:
         """Write everything to the folder `out`, all or nothing."""
-        with Destination(out, Writing(overwrite, export, tables), batch) as destination:
+        with Destination(out, Writing(overwrite, export, tables, force), batch) as destination:
             destination.claim(self.run["command"], self._open().schemas["documents"].names, self._model, self.engine)
             self.save_to(destination)
 

@@ -13,11 +13,17 @@ from typing import Any
 from segspark.engine.base import BaseEngine
 from segspark.files.layout import FORMAT
 from segspark.jobs import JobOutput
+from segspark.model import FittedModel
 from segspark.settings.method import Segmenting
 from segspark.settings.reading import Reading
 from segspark.version import VERSION
 
 RunInfo = dict[str, Any]
+
+
+def model_info(model: FittedModel) -> RunInfo:
+    meanings = {str(topic): meaning for topic, meaning in model.meanings().items()}
+    return {"checksum": model.checksum, "family": model.family, "meanings": meanings}
 
 
 def run_info(
@@ -43,7 +49,7 @@ def run_info(
         "engine": {"name": engine.name, "partitions": engine.partitions},
         "versions": {"python": sys.version.split()[0]} | libraries | engine.versions(),
         "settings": asdict(method) | asdict(reading),
-        **({"model": {"checksum": made.model.checksum, "family": made.model.family}} if made.model else {}),
+        **({"model": model_info(made.model)} if made.model else {}),
         **facts,
         "counts": {"records": records.total} | counts | facts["counts"],
         "rejected_reasons": dict(records.commonest()),

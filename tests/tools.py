@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -69,6 +70,15 @@ def recovered(result, records):
 
 def run_of(out):
     return json.loads((out / "run.json").read_text())
+
+
+def stop_at_every_step(job, out, way):
+    """Under either signal, each early stop must leave the old result, and each later one the new."""
+    script = [sys.executable, "-W", "ignore", "-m", "jobs.killed_runs", job, out, way]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(script, cwd=ROOT / "tests", env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.fullmatch(r"(o+n+\n){2}", done.stdout)
 
 
 def spark_home():

@@ -29,6 +29,7 @@ COMMANDS: dict[str, tuple[str, tuple[type[Settings], ...]]] = {
     "by": ("compare a result's topics among groups of documents", (Running,)),
     "report": ("write a result's report.html again, or a full report with every document", (Running,)),
     "name": ("name a model's topics, or list them", (Running,)),
+    "delete": ("remove a batch from a result", (Running,)),
 }
 _INPUT = "a file, folder or glob, local or on any Spark file system, or table:NAME"
 
@@ -37,7 +38,7 @@ _MAIN = {
     Clustering: "k topics labels_col language stop_words",
     Segmenting: "segments min_words max_words language",
     Reading: "text_col id_col time_col keep group_col",
-    Writing: "overwrite export",
+    Writing: "overwrite force export",
 }
 _LAST = {
     "tuning (the defaults suit most collections)": (
@@ -78,7 +79,7 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name in ("cluster", "segment", "assign"):
         add("inputs", nargs="+", metavar="INPUT", help=_INPUT)
         add("-o", "--out", required=True, metavar="OUT", help="folder for the result")
-    if name in ("evaluate", "report", "edit", "find", "by"):
+    if name in ("evaluate", "report", "edit", "find", "by", "delete"):
         add("out", metavar="OUT", help="folder of a finished result")
     if name == "report":
         add("--full", action="store_const", const=True, help=f"every document, up to {MOST_REPORTED:,}, in a folder")
@@ -92,6 +93,8 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name == "assign":
         add("--model", required=True, metavar="MODEL", help="a saved model, such as OUT/model")
         add("--batch", metavar="ID", help="add this batch to OUT, or replace it there")
+    if name == "delete":
+        add("--batch", required=True, metavar="ID", help="the batch to remove")
     if name == "evaluate":
         add("--truth", nargs="+", metavar="INPUT", help="the same documents with their true labels or boundaries")
         add("--labels-col", metavar="COL", help="column with each document's list of labels (default: labels)")

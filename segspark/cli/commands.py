@@ -86,6 +86,11 @@ def _name(model: str, names: list[str] | tuple[()] = (), **settings: Any) -> Non
     _say("\n".join(f"{topic:5}  {printable(label)}" for topic, label in named.labels.items()))
 
 
+def _delete(out: str, batch: str, **settings: Any) -> None:
+    api.delete(out, batch, **settings)
+    _say(f"deleted batch {batch} from {out}")
+
+
 def _answer(
     ask: Callable[[api.Result], pa.Table],
     sheet: str,
@@ -141,4 +146,5 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "by": _by,
     "report": _report,
     "name": _name,
+    "delete": _delete,
 }

@@ -24,7 +24,7 @@ from segspark.read.objects import read_objects
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
 from segspark.store import model_store
-from segspark.store.output import Output, Staging
+from segspark.store.output import Output
 from segspark.store.tables import accept_files, read_partition, table_files, write_partition
 
 T = TypeVar("T")
@@ -135,11 +135,11 @@ class BaseEngine(Engine):
     def prepare(self, output: Output) -> None:
         """Before the long work of a run that has its output from the start."""
 
-    def write(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Staging) -> None:
+    def write(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> None:
         """Stage each table of `schemas` as Parquet files."""
         accept_files(self._write_files(blocks, schemas, output), schemas, output)
 
-    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Staging) -> list[str]:
+    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> list[str]:
         write = partial(write_partition, output.folder.path, output.staging.path, output.batch)
         return blocks.pipe(write).fold(list.__add__) or []
 

@@ -13,6 +13,7 @@ RUN = "run.json"
 REPORT = "report.html"
 WORKBOOK = "result.xlsx"
 MODEL = "model"
+PREVIOUS_MODEL = "previous-model"
 # A model's files.
 MANIFEST = "model.json"
 FILES = (
@@ -22,16 +23,11 @@ FILES = (
         for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "locator", "splits")
     ),
 )
-# In a model's folder while its files are replaced: a whole copy of the new ones.
-NEXT = ".next"
 # A table's file without rows, which has the columns of all its batches. Readers take the columns from the first name.
 COLUMNS = "all-columns.parquet"
 
 _WORK = "_segspark-"
-CLAIM = f"{_WORK}writing"
-STAGING = f"{_WORK}staging-"
-# With a batch's prefix, or none: the files of that result are being replaced.
-UNFINISHED = f"{_WORK}unfinished-"
+CLAIM, TURN, STAGING, COMMIT = (f"{_WORK}{name}" for name in ("claim-", "turn-", "staging-", "commit"))
 
 _TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
 # What each command always writes, exports and publishes. Beside memberships lie the shares, and perhaps the groups.
@@ -39,16 +35,17 @@ TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("docume
 
 _TABLE = f"(?:{'|'.join(sorted({'shares', 'groups'}.union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
+_PART = rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet"
 RESULT_FILES = (
-    rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
-    rf"|{_TABLE}/{re.escape(COLUMNS)}|{MODEL}/(?:{'|'.join(map(re.escape, FILES))})"
+    rf"{_PART}|(?:csv|jsonl)/({_BATCH})?{_TABLE}\.(?:csv|jsonl)|runs/({_BATCH})json"
+    rf"|{_TABLE}/{re.escape(COLUMNS)}|(?:{MODEL}|{PREVIOUS_MODEL})/(?:{'|'.join(map(re.escape, FILES))})"
     rf"|xlsx/({_BATCH})?{re.escape(WORKBOOK)}|{re.escape(RUN)}|{re.escape(REPORT)}"
 )
 _OURS = re.compile(RESULT_FILES)
 # What file browsers, Hadoop and our own unfinished work leave.
 _LITTER = re.compile(
     r"(?:.*/)?(?:\.DS_Store|Thumbs\.db|\..*\.crc|\..*\.segspark-\w+(?:/.*)?)"
-    rf"|(?:.*/)?{re.escape(PARTIAL)}.*|{_WORK}.*|{MODEL}/{re.escape(NEXT)}/.*"
+    rf"|(?:.*/)?{re.escape(PARTIAL)}.*|{_WORK}.*|{MODEL}/\.next/.*"
 )
 
 
@@ -70,39 +67,50 @@ def contents(names: list[str]) -> list[str]:
     return [name for name in names if not _LITTER.fullmatch(name)]
 
 
-def is_table(name: str) -> bool:
-    return re.match(f"{_TABLE}/", name) is not None
+def is_ours(name: str) -> bool:
+    """Whether a result or a model may have a file of this name."""
+    return name in FILES or _OURS.fullmatch(name) is not None
+
+
+def is_staging(name: str) -> bool:
+    return re.fullmatch(rf"{STAGING}({_BATCH})?[0-9a-f]{{8}}", name) is not None
+
+
+def is_part(name: str) -> bool:
+    """Whether this file holds rows of a table."""
+    return re.fullmatch(_PART, name) is not None
 
 
 def other_batches(names: list[str], prefix: str) -> list[str]:
-    """The files that a run of this batch leaves alone: those of other batches, unless one was stopped half-way."""
-    marked = (name.removeprefix(UNFINISHED) for name in names if name.startswith(UNFINISHED))
-    replaced = {None, prefix, *(batch for batch in marked if batch_record(batch) not in names)}
-    return [name for name in contents(names) if prefix and (prefix_of(name) not in replaced or name.endswith(COLUMNS))]
+    """The files that a run of this batch leaves alone."""
+    return [name for name in names if prefix and (prefix_of(name) not in (None, prefix) or name.endswith(COLUMNS))]
 
 
 def check_replaceable(folder: Folder, names: list[str], overwrite: bool, prefix: str) -> None:
-    if names == [""]:
-        raise OutputError(f"'{folder.path}' is a file; give a folder for the output")
-    files, finished = contents(names), RUN in names and _run(folder) is not None
-    # A run that is killed while it writes run.json can leave a part of it.
-    torn = not finished and (any(name.startswith(_WORK) for name in names) or (RUN in names and not folder.read(RUN)))
-    if foreign := [name for name in files if not _OURS.fullmatch(name) or (name == RUN and not (finished or torn))]:
+    files = contents(names)
+    if foreign := [name for name in files if not _OURS.fullmatch(name) or (name == RUN and _run(folder) is None)]:
         raise OutputError(
             f"'{folder.path}' holds '{foreign[0]}', which segspark did not write; move it, or choose another folder"
         )
-    if prefix:
-        free = all(name in (RUN, REPORT) or name.endswith(COLUMNS) or prefix_of(name) for name in files)
-    else:
-        free = not files or (torn and not any(map(prefix_of, files)))
-    if not (overwrite or free):
+    of_batches = all(name in (RUN, REPORT) or name.endswith(COLUMNS) or prefix_of(name) for name in files)
+    if files and not overwrite and not (prefix and of_batches):
         raise OutputError(f"'{folder.path}' already holds a result; add --overwrite, or choose another folder")
+
+
+def check_whole(folder: Folder, names: list[str], runs: list[dict[str, Any]]) -> None:
+    """That the tables have just the files that these runs wrote. Earlier releases did not list them."""
+    listed = {name for run in runs for name in run.get("files", ())}
+    if lost := listed.difference(names):
+        raise InputError(f"'{folder.path}' has lost {min(lost)}; copy it again, or run again")
+    known = set(map(prefix_of, listed))
+    if extra := [name for name in names if is_part(name) and prefix_of(name) in known and name not in listed]:
+        raise InputError(f"'{folder.path}' holds {extra[0]}, which is from another run; delete that file")
 
 
 def result_around(folder: Folder) -> Folder:
     """The output folder whose model this is, or else the folder itself."""
     above, _, name = folder.path.rpartition("/")
-    if name == MODEL and above and any(folder.at(above).read(sign) is not None for sign in (RUN, CLAIM)):
+    if name == MODEL and above and any(folder.at(above).read(sign) is not None for sign in (RUN, COMMIT)):
         return folder.at(above)
     return folder
 

@@ -7,7 +7,7 @@ from itertools import compress, product
 
 from segspark.errors import InputError
 from segspark.files.folders import in_parallel
-from segspark.files.layout import CLAIM, FILES, MANIFEST, RESULT_FILES, RUN
+from segspark.files.layout import COMMIT, FILES, MANIFEST, RESULT_FILES, RUN
 
 # Whether a folder has something that matches a relative glob.
 Holds = Callable[[str, str], bool]
@@ -56,7 +56,7 @@ def _is_ours(path: str, root: str, holds: Holds) -> bool:
     # An input inside a result, such as OUT/documents, is asked for by name.
     if not found or len(result := found[1]) < len(root):
         return False
-    return holds(result, CLAIM) or (holds(result, RUN) and holds(result, "*/*part-00000-????????.parquet"))
+    return holds(result, COMMIT) or (holds(result, RUN) and holds(result, "*/*part-00000-????????.parquet"))
 
 
 def _is_uncommitted(path: str, holds: Holds) -> bool:

@@ -3,21 +3,22 @@
 import json
 import os
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from segspark import report
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
 from segspark.errors import InputError, ModelError, OutputError, SettingsError
+from segspark.files import layout
 from segspark.files.folders import PathLike, writing_to
-from segspark.files.layout import MODEL, REPORT, TABLES
+from segspark.files.layout import MODEL, PREVIOUS_MODEL, REPORT, RUN, TABLES
 from segspark.model import FittedModel
 from segspark.queries.tables import ResultTables
-from segspark.run_info import RunInfo
+from segspark.run_info import RunInfo, model_info
 from segspark.saving.exports import export
 from segspark.settings.running import Writing
-from segspark.store.batches import check_no_worse, join_batches
-from segspark.store.model_format import model_files
-from segspark.store.model_store import load_model
+from segspark.store import batches
+from segspark.store.model_store import load_model, stage_model, stage_previous_model
 from segspark.store.output import open_output
 from segspark.store.tables import write_table
 from segspark.store.workbook import require_openpyxl
@@ -41,23 +42,24 @@ class Destination(ExitStack):
         if self.batch is not None and "batch" in map(str.lower, kept):
             raise SettingsError("a batch has a column 'batch' of its own; leave that name out of --keep")
         self._engine, folder = engine, engine.folder(self.path)
-        self.output = self.enter_context(open_output(folder, self.writing.overwrite, self.batch))
-        with suppress(ModelError):
-            if command == "assign" and model and load_model(folder.child(MODEL), "").checksum == model.checksum:
-                raise OutputError(
-                    f"'{self.path}' holds the model that assign reads, which would be lost; choose another folder"
-                )
+        self.output = self.enter_context(open_output(folder, self.batch))
+        with writing_to(folder.path):
+            self._check_folder(names := folder.names(), model_info(model) if model else {})
+        if command == "assign" and model:
+            self._check_model_stays(names, model)
         if self.writing.tables:
             engine.check_catalog(self.writing.tables, TABLES[command], self.writing.overwrite, self.batch)
 
     def save(self, tables: ResultTables, run: RunInfo, model: FittedModel | None) -> Tables:
         """All or nothing. Gives the tables that the driver holds."""
-        engine, output, records = self._engine, self.output, tables.records
-        if self.batch is not None and records.damage:
-            check_no_worse(output, records.documents, records.warnings()[-1])
+        engine, output = self._engine, self.output
+        if not self.writing.force:
+            _check_names_survive(run)
         engine.start_over()
         small, warnings = _small_tables(tables, run["settings"].get("group_col"))
-        run, files = {key: value for key, value in run.items() if key != "batch"}, {}
+        run = {key: value for key, value in run.items() if key != "batch"}
+        run |= {} if self.batch is None else {"batch": self.batch}
+        model = model if run["command"] == "cluster" else None
         with writing_to(output.folder.path):
             with engine.stage("writing the tables"):
                 for blocks, schemas in tables.groups:
@@ -66,28 +68,73 @@ class Destination(ExitStack):
                     write_table(name, table, output)
                 if self.writing.export:
                     warnings += export(tables, run["command"], small, self.writing.export, output, engine)
-            if self.batch is not None:
-                run["batch"] = self.batch
-                schemas = tables.schemas | {"topics": small["topics"].schema}
-                warnings += join_batches(output, run.get("model", {}).get("family"), schemas)
-            for warning in warnings:
-                log.warning("%s", warning)
-            run["warnings"] = list(dict.fromkeys(run["warnings"] + warnings))
-            if model and run["command"] == "cluster":
-                with engine.stage("writing the model and the report"), output.writing(REPORT) as page:
-                    files = model_files(model)
-                    page.write(report.render_report(*tables.for_report(), self._with_stages(run)).encode())
-            output.commit(json.dumps(self._with_stages(run), indent=1).encode(), files)
+            _warn(run, warnings)
+            if model:
+                with engine.stage("writing the model and the report"):
+                    stage_model(model, output, f"{MODEL}/")
+                    output.write(REPORT, report.render_report(*tables.for_report(), self._with_stages(run)).encode())
+            output.commit(partial(self._last_step, tables, small, run, model))
         if self.writing.tables:
             with engine.stage("writing the catalog tables"):
                 run_id = run.get("id", run["created"])  # earlier releases gave a run no id
                 engine.publish(output.folder, self.writing.tables, TABLES[run["command"]], self.batch, run_id)
         return small
 
+    def _last_step(
+        self, tables: ResultTables, small: Tables, run: RunInfo, model: FittedModel | None, names: list[str]
+    ) -> set[str]:
+        """Other batches may have come since the claim. Stages what depends on the folder, and gives what must go."""
+        output, kept = self.output, layout.other_batches(names, self.output.prefix)
+        self._check_folder(names, run.get("model", {}))
+        if self.batch is not None:
+            if not self.writing.force:
+                batches.check_not_shrunk(output, names, tables.records.documents)
+            _warn(run, list(batches.join_columns(output, names, tables.schemas | {"topics": small["topics"].schema})))
+        if model:
+            kept += stage_previous_model(model, output, names)
+        record = self._with_stages(run) | {"files": sorted(filter(layout.is_part, output.accepted))}
+        for name in [RUN] if self.batch is None else [RUN, layout.batch_record(output.prefix)]:
+            output.write(name, json.dumps(record, indent=1).encode())
+        return set(layout.contents(names)).difference(kept)
+
+    def _check_folder(self, names: list[str], model: RunInfo) -> None:
+        """`model` is as in run.json."""
+        output, force = self.output, self.writing.force
+        if not force and self.batch is None:
+            batches.check_no_batches(output, names)
+        layout.check_replaceable(output.folder, names, self.writing.overwrite or force, output.prefix)
+        if not force and self.batch is not None:
+            batches.check_same_topics(output, names, model)
+
+    def _check_model_stays(self, names: list[str], model: FittedModel) -> None:
+        for held in {MODEL, PREVIOUS_MODEL}.intersection(name.partition("/")[0] for name in names):
+            with suppress(ModelError):
+                if load_model(self.output.folder.child(held), "").checksum == model.checksum:
+                    raise OutputError(
+                        f"'{self.path}' holds the model that assign reads, which would be lost; choose another folder"
+                    )
+
     def _with_stages(self, run: RunInfo) -> RunInfo:
         """Those of this saving take the place of an earlier one's."""
         stages = {stage["name"]: stage for stage in (*run["stages"], *self._engine.stages)}
         return run | {"stages": list(stages.values())}
+
+
+def _check_names_survive(run: RunInfo) -> None:
+    changes = run.get("previous", {})
+    named = changes.get("named", [])
+    ended = [topic["label"] for topic in changes.get("ended", []) if topic["topic"] in named]
+    if 2 * len(ended) > len(named):
+        raise OutputError(
+            f"this refit would end {len(ended)} of the {len(named)} topics that you named, such as '{ended[0]}'; "
+            "check that the input has the earlier documents too, or add --force"
+        )
+
+
+def _warn(run: RunInfo, warnings: list[str]) -> None:
+    for warning in warnings:
+        log.warning("%s", warning)
+    run["warnings"] = list(dict.fromkeys(run["warnings"] + warnings))
 
 
 def _small_tables(tables: ResultTables, group_col: str | None) -> tuple[Tables, list[str]]:

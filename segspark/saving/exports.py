@@ -15,7 +15,7 @@ from segspark.files.layout import TABLES, WORKBOOK
 from segspark.queries.readable import readable_tables, readable_topics, with_texts
 from segspark.queries.tables import ResultTables
 from segspark.store.export import WRITERS
-from segspark.store.output import Staging
+from segspark.store.output import Output
 from segspark.store.tables import staged_table
 from segspark.store.workbook import require_openpyxl, write_workbook
 
@@ -25,7 +25,7 @@ _PASSING = "exported-"
 
 
 def export(
-    tables: ResultTables, command: str, small: Tables, kind: str, output: Staging, engine: BaseEngine
+    tables: ResultTables, command: str, small: Tables, kind: str, output: Output, engine: BaseEngine
 ) -> list[str]:
     """Once the tables are staged. The driver holds the `small` ones. Gives the warnings."""
     if kind == "xlsx":
@@ -42,7 +42,7 @@ def export(
 
 
 def _sheets(
-    tables: ResultTables, command: str, small: Tables, output: Staging, engine: BaseEngine
+    tables: ResultTables, command: str, small: Tables, output: Output, engine: BaseEngine
 ) -> dict[str, _Stream]:
     joined = {
         name: (tables[name], tables.schemas[name]) for name in TABLES[command] if name not in ("rejected", *small)
@@ -78,7 +78,7 @@ def write_file(table: pa.Table, sheet: str, path: str, engine: BaseEngine) -> No
 
 
 def _passed(
-    engine: BaseEngine, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Staging
+    engine: BaseEngine, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output
 ) -> dict[str, _Stream]:
     """Tables that are no part of the result. They are staged, since only files can stream through the driver."""
     empty = {name: schema.empty_table() for name, schema in schemas.items()}

@@ -1,6 +1,5 @@
 """A saved result's tables and model, read from its folder."""
 
-import json
 from collections import Counter
 from functools import partial
 
@@ -14,13 +13,15 @@ from segspark.blocks.schemas import TOPICS, Tables, conformed
 from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import engine_for, suited_to
 from segspark.errors import InputError
-from segspark.files.folders import Folder, PathLike, in_parallel
-from segspark.files.layout import MODEL, TABLES, batch_prefix, read_run
+from segspark.files.folders import Folder, PathLike
+from segspark.files.layout import MODEL, TABLES, batch_prefix, check_whole, read_run
 from segspark.model import FittedModel
 from segspark.queries.tables import ResultTables
 from segspark.run_info import RunInfo
 from segspark.settings.running import Running
+from segspark.store.batches import batch_runs
 from segspark.store.old_results import migrated
+from segspark.store.output import read_settled
 from segspark.store.tables import read_table, stored_schemas
 
 
@@ -29,17 +30,30 @@ def engine_to_open(
 ) -> BaseEngine:
     """One that suits the size of the result, and reaches the other `paths` that the caller will touch."""
     engine = engine_for(running, out, *paths, needs_spark=needs_spark, catalog=catalog)
-    return suited_to(engine, running, read_run(engine.folder(out))["counts"]["text_bytes"])
+    folder = engine.folder(out)
+    return suited_to(engine, running, read_settled(folder, partial(read_run, folder))["counts"]["text_bytes"])
 
 
 def read_result(
-    out: PathLike, engine: BaseEngine, last_batch: bool = False
+    out: PathLike, engine: BaseEngine, last_batch: bool = False, model: FittedModel | None = None
 ) -> tuple[ResultTables, RunInfo, FittedModel | None]:
-    """All batches, if it has any, or only the last. Only a result of `cluster` holds a model."""
-    run = read_run(folder := engine.folder(out))
-    model = engine.load_model(folder.child(MODEL).path) if run["command"] == "cluster" else None
+    """All batches, if it has any, or only the last. Only a result of `cluster` holds a model, unless one is given."""
+    folder = engine.folder(out)
+    return read_settled(folder, partial(_read_result, folder, engine, last_batch, model))
+
+
+def _read_result(
+    folder: Folder, engine: BaseEngine, last_batch: bool, model: FittedModel | None
+) -> tuple[ResultTables, RunInfo, FittedModel | None]:
+    run = read_run(folder)
+    if model is None and run["command"] == "cluster":
+        model = engine.load_model(folder.child(MODEL).path)
     last = batch_prefix(run.get("batch"))
     prefix, all_batches = last if last_batch else "", "batch" in run and not last_batch
+    names = folder.names()
+    runs = batch_runs(folder, names) if all_batches else []
+    check_whole(folder, names, [run, *runs])
+    run = {key: value for key, value in run.items() if key != "files"}
 
     required = [name for name in TABLES[run["command"]] if name != "topics"]
     schemas = stored_schemas(folder, [*required, "shares"], prefix)
@@ -61,7 +75,6 @@ def read_result(
 
     topics = None if run["command"] == "segment" else _topics(folder, last, model)
     all_topics = _topics_of_batches(folder, run["batch"]) if all_batches else topics
-    runs = _batch_runs(folder) if all_batches else []  # the batches of format 1 have none
     records = sum(map(_records, runs or [run]), RecordCounts())
     tables = ResultTables(groups, accepted.union(rejected), records, topics, all_topics)
     return tables, run | {"warnings": list(dict.fromkeys(run["warnings"] + warnings))}, model
@@ -84,11 +97,6 @@ def _topics_of_batches(folder: Folder, last: str) -> pa.Table:
     """The rows of the `last` batch come last."""
     topics = read_table(folder, "topics")
     return topics.take(np.argsort(pc.equal(topics["batch"], last), kind="stable"))
-
-
-def _batch_runs(folder: Folder) -> list[RunInfo]:
-    names = [name for name in folder.names() if name.startswith("runs/batch-")]
-    return list(in_parallel(lambda name: json.loads(folder.read(name) or b""), names))
 
 
 def _records(run: RunInfo) -> RecordCounts:

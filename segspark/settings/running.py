@@ -39,3 +39,4 @@ class Writing(Settings):
         None, "also write each table as one file, or all as one workbook", choices=("csv", "jsonl", "xlsx")
     )
     tables: str | None = setting(None, "also write catalog tables, named by this prefix, such as main.topics.news_")
+    force: bool = setting(False, "replace what is there even if batches, documents or named topics are lost")

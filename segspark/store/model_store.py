@@ -4,11 +4,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from segspark.errors import ModelError, OutputError
-from segspark.files.folders import PARTIAL, Folder
-from segspark.files.layout import CLAIM, MODEL, NEXT
+from segspark.files.folders import Folder, writing_to
+from segspark.files.layout import MODEL, PREVIOUS_MODEL, contents
 from segspark.model import FittedModel
-from segspark.store.locks import amending
 from segspark.store.model_format import FILES, MANIFEST, model_files, read_model
+from segspark.store.output import Output, open_output, settle
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -18,65 +18,54 @@ _PIECE_BYTES = 1 << 20
 
 
 def save_model(model: FittedModel, folder: Folder, path: str, overwrite: bool) -> None:
-    names = [name for name in folder.names() if not name.startswith((".", CLAIM))]
+    """In a folder of its own."""
+    with open_output(folder) as output, writing_to(path):
+        check_only_model(folder, path, overwrite)
+        unused = stage_model(model, output, "")
+        output.commit(lambda names: set(names).intersection(unused))
+
+
+def check_only_model(folder: Folder, path: str, overwrite: bool) -> None:
+    names = [name for name in contents(folder.names()) if not name.startswith(".")]
     if foreign := [name for name in names if name not in FILES]:
-        raise OutputError(f"'{path}' holds '{foreign[0] or path}', which is not part of a model; choose another folder")
-    with amending(folder):
-        if not overwrite and folder.read(MANIFEST):
-            raise OutputError(f"'{path}' already holds a model; pass overwrite=True to replace it")
-        put_model(folder, model_files(model))
+        raise OutputError(f"'{path}' holds '{foreign[0]}', which is not part of a model; choose another folder")
+    if MANIFEST in names and not overwrite:
+        raise OutputError(f"'{path}' already holds a model; pass overwrite=True to replace it")
+
+
+def stage_model(model: FittedModel, output: Output, start: str) -> list[str]:
+    """Its files' names begin with `start`. Gives the names that only another model would have there."""
+    for name, data in (files := model_files(model)).items():
+        output.write(start + name, data)
+    return [start + name for name in FILES if name not in files]
+
+
+def stage_previous_model(model: FittedModel, output: Output, names: list[str]) -> list[str]:
+    """Keep the model that this one replaces. If they are the same, gives the files of the one before, which stay."""
+    with suppress(ModelError):
+        if read_model(output.folder.child(MODEL).read, "").checksum != model.checksum:
+            for name in FILES:
+                if (data := output.folder.read(f"{MODEL}/{name}")) is not None:
+                    output.write(f"{PREVIOUS_MODEL}/{name}", data)
+            return []
+    return [name for name in names if name.startswith(f"{PREVIOUS_MODEL}/")]
 
 
 def load_model(folder: Folder, path: str) -> FittedModel:
     """From a model's folder, or from the output folder that holds it."""
-    return _whole(_model_folder(folder), path)[1]
+    with suppress(ModelError):
+        return _settled_model(folder, path)
+    return _settled_model(folder, path)  # a commit may have begun while the files were read
 
 
-def save_names(model: FittedModel, folder: Folder) -> None:
-    """In place of the model that was loaded from `folder`."""
-    put_model(_model_folder(folder), model_files(model))
-
-
-def put_model(folder: Folder, files: dict[str, bytes]) -> None:
-    """At every moment, the folder or its NEXT holds a whole model if either did. No step needs to be atomic."""
-    if folder.read(f"{NEXT}/{MANIFEST}") is not None:
-        with suppress(ModelError):
-            _settle(folder, _files(_whole(folder, folder.path)[0]))
-    if folder.read(MANIFEST) is not None:
-        for name, data in files.items():
-            folder.write(f"{NEXT}/{name}", data)
-    _settle(folder, files)
-
-
-def _settle(folder: Folder, files: dict[str, bytes]) -> None:
-    for name, data in files.items():
-        if folder.read(name) != data:
-            folder.replace(name, data)
-    for name in folder.names():
-        if name.startswith(PARTIAL) or (name in FILES and name not in files):
-            folder.delete(name)
-    folder.delete(NEXT)
-
-
-def _whole(folder: Folder, path: str) -> tuple[Folder, FittedModel]:
-    """The model, and where it lies. Its checksums tell whether a writer was stopped half-way."""
-    try:
-        return folder, read_model(folder.read, path)
-    except ModelError:
-        with suppress(ModelError):
-            return folder.child(NEXT), read_model(folder.child(NEXT).read, path)
-        raise
-
-
-def _files(folder: Folder) -> dict[str, bytes]:
-    """The manifest comes last."""
-    return {name: data for name in reversed(FILES) if (data := folder.read(name)) is not None}
-
-
-def _model_folder(folder: Folder) -> Folder:
-    inside = (f"{MODEL}/{MANIFEST}", f"{MODEL}/{NEXT}/{MANIFEST}")
-    is_output = folder.read(MANIFEST) is None and any(folder.read(name) is not None for name in inside)
-    return folder.child(MODEL) if is_output else folder
+def _settled_model(folder: Folder, path: str) -> FittedModel:
+    above, _, name = folder.path.rpartition("/")
+    if above and name in (MODEL, PREVIOUS_MODEL):
+        with suppress(OSError):  # what lies above may be closed to us
+            settle(folder.at(above))
+    settle(folder)
+    is_output = folder.read(MANIFEST) is None and folder.read(f"{MODEL}/{MANIFEST}") is not None
+    return read_model((folder.child(MODEL) if is_output else folder).read, path)
 
 
 def is_packed(folder: Folder) -> bool:

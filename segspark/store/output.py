@@ -1,29 +1,64 @@
-"""An output folder for the length of a run: it holds the previous result until the new one is whole."""
+"""The one way in which a result or a model changes.
 
+A run stages its files in the folder, and then writes one record of what it adds and removes. Before that record, the
+old contents stand. After it, whoever next opens or writes the folder finishes the move. Every step can be repeated.
+"""
+
+import json
 import os
-import shutil
 import uuid
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from posixpath import dirname
+from typing import BinaryIO, TypeVar
 
+from segspark.errors import OutputError, OutputUnavailable, SegsparkError
 from segspark.files import layout
-from segspark.files.folders import Folder, in_parallel, writing_to
-from segspark.files.layout import MODEL, RUN, STAGING, UNFINISHED
-from segspark.store.exchange import can_exchange, exchange, staging_beside
-from segspark.store.locks import can_lock, claimed, locked
-from segspark.store.model_store import put_model
+from segspark.files.folders import Folder, in_parallel, is_object_store, writing_to
+from segspark.files.layout import COMMIT, MODEL, PREVIOUS_MODEL, RUN, STAGING
+from segspark.store.exchange import copy_access, exchanged
+from segspark.store.locks import Stands, can_lock, claimed, claimed_scopes, scope_in, turn
+
+T = TypeVar("T")
 
 
-class Staging:
-    """Files for `folder` wait in `staging`. Those that are `accepted` will be put in their places, and no others."""
+@dataclass(frozen=True)
+class Commit:
+    """The record. `added` gives each file's name in the folder `staging`, by its final one."""
 
-    def __init__(self, folder: Folder, staging: Folder, batch: str | None) -> None:
-        self.folder, self.staging, self.batch = folder, staging, batch
-        self.prefix = layout.batch_prefix(batch)
+    staging: str
+    added: dict[str, str]
+    removed: list[str]
+
+    def apply(self, folder: Folder) -> None:
+        """run.json goes first and comes last, so that other programs can tell a result that is whole."""
+        names, sources = set(folder.names()), {name: f"{self.staging}/{staged}" for name, staged in self.added.items()}
+        waiting = {name for name, source in sources.items() if source in names}
+        if lost := sources.keys() - waiting - names:
+            raise OutputError(f"a stopped run in '{folder.path}' has lost {min(lost)}; delete {COMMIT}, and run again")
+        # Hadoop moves nothing onto a file that exists.
+        in_the_way = waiting if is_object_store(folder.path) else waiting & {RUN}
+        old = names.intersection([*self.removed, *in_the_way])
+        for part in (old & {RUN}, old - {RUN}):
+            in_parallel(folder.delete, part)
+        for part in (waiting - {RUN}, waiting & {RUN}):
+            in_parallel(lambda name: folder.move(sources[name], name), part)
+        for emptied in _tops(self.removed) - _tops((names - old) | waiting):
+            folder.delete(emptied)
+        folder.delete(self.staging)
+        folder.delete(COMMIT)
+
+
+class Output:
+    """A folder, or one batch of it, that a run has claimed. Of the files in `staging`, only the `accepted` count."""
+
+    def __init__(self, folder: Folder, batch: str | None, has_claim: Stands) -> None:
+        self.folder, self.batch, self.prefix, self._has_claim = folder, batch, layout.batch_prefix(batch), has_claim
         # In the names of this run's files, so that no other run's can pass for them.
         self.token = uuid.uuid4().hex[:8]
+        self._staging_name, self._committed = f"{STAGING}{self.prefix}{self.token}", False
+        self.staging = folder.child(self._staging_name)
         # Each file's staged name, by its final one.
         self.accepted: dict[str, str] = {}
 
@@ -31,99 +66,115 @@ class Staging:
         self.accepted[name] = name
         return self.staging.writing(name)
 
+    def write(self, name: str, data: bytes) -> None:
+        with self.writing(name) as file:
+            file.write(data)
 
-class Output(Staging, ABC):
-    def commit(self, run: bytes, model: dict[str, bytes]) -> None:
-        """With the bytes of run.json, and the model's files if there is one."""
-        names = self.folder.names()
-        # Someone may have put a file there in the meantime.
-        layout.check_replaceable(self.folder, names, True, self.prefix)
-        records = [layout.batch_record(self.prefix)] if self.prefix else []
-        kept = set(layout.other_batches(names, self.prefix)) - self.accepted.keys()
-        self._replace(names, kept, model, dict.fromkeys([*records, RUN], run))
+    def commit(self, last_step: Callable[[list[str]], Iterable[str]] = lambda names: ()) -> None:
+        """`last_step` gets the folder's files, which no other run can change by then, and gives those to remove.
 
-    @abstractmethod
-    def _replace(self, names: list[str], kept: set[str], model: dict[str, bytes], records: dict[str, bytes]) -> None:
-        """Of the folder's present `names`, only the `kept` stay."""
+        It may still stage files, or refuse.
+        """
+        with writing_to(self.folder.path), turn(self.folder) as has_turn:
+            _finish(self.folder)
+            removed = set(last_step(names := self.folder.names())).difference(self.accepted)
+            if not (set(self.staging.names()).issuperset(self.accepted.values()) and self._has_claim() and has_turn()):
+                raise OutputUnavailable(f"another run took over '{self.folder.path}' while this one stalled; run again")
+            self._inherit_access(layout.contents(names))
+            record = Commit(self._staging_name, self.accepted, sorted(removed))
+            self._committed = True  # from here on the record may exist, and it needs the staged files
+            self.folder.write(COMMIT, json.dumps(asdict(record)).encode())
+            _finish(self.folder)
+
+    def discard(self) -> None:
+        if not self._committed:
+            self.folder.delete(self._staging_name)
+
+    def _inherit_access(self, names: list[str]) -> None:
+        """A new file gets the permissions and the owner of the one that it replaces, or of another in its folder."""
+        if is_object_store(root := self.folder.path) or os.name != "posix":
+            return
+        examples = {dirname(name): name for name in names if dirname(name)} | {name: name for name in names}
+        for name, staged in self.accepted.items():
+            if example := examples.get(name) or examples.get(dirname(name).replace(PREVIOUS_MODEL, MODEL)):
+                with suppress(PermissionError):  # only root may give a file away
+                    copy_access(f"{root}/{example}", f"{self.staging.path}/{staged}")
+        if PREVIOUS_MODEL in _tops(self.accepted) - _tops(names):
+            os.makedirs(f"{root}/{PREVIOUS_MODEL}", exist_ok=True)
+            with suppress(PermissionError):
+                copy_access(f"{root}/{MODEL}", f"{root}/{PREVIOUS_MODEL}")
 
 
 @contextmanager
-def open_output(folder: Folder, overwrite: bool, batch: str | None = None) -> Iterator[Output]:
-    prefix, output = layout.batch_prefix(batch), None
+def open_output(folder: Folder, batch: str | None = None) -> Iterator[Output]:
+    """Claims the folder or the batch, and finishes or clears away what stopped runs have left."""
+    scope = layout.batch_prefix(batch)
     with ExitStack() as stack:
         with writing_to(folder.path):
-            if lockable := can_lock(folder.path):
-                stack.enter_context(locked(folder.path))
-            exchanging, names = lockable and can_exchange(folder.path), folder.names()
-            layout.check_replaceable(folder, names, overwrite, prefix)
-            if exchanging:
-                output = _Exchanged(folder, stack.enter_context(staging_beside(folder.path)), batch)
-            else:
-                check = stack.enter_context(claimed(folder))
-                for stale in {name.partition("/")[0] for name in names if name.startswith(STAGING)}:
-                    folder.delete(stale)
-                stack.callback(folder.delete, inner := STAGING + uuid.uuid4().hex)
-        yield output or _InPlace(folder, inner, batch, check)
+            if folder.names() == [""]:
+                raise OutputError(f"'{folder.path}' is a file; give a folder")
+            is_new = not is_object_store(folder.path) and not os.path.exists(folder.path)
+            output = Output(folder, batch, stack.enter_context(claimed(folder, scope)))
+            with turn(folder):
+                _finish(folder)
+                stagings = list(filter(layout.is_staging, _tops(folder.names())))
+                running = claimed_scopes(folder) - {scope}
+                in_parallel(folder.delete, [name for name in stagings if scope_in(name, STAGING) not in running])
+        if is_new:
+            stack.callback(_remove_if_empty, folder.path)
+        stack.callback(output.discard)
+        yield output
 
 
-class _Exchanged(Output):
-    def _replace(self, names: list[str], kept: set[str], model: dict[str, bytes], records: dict[str, bytes]) -> None:
-        staging = self.staging
-        for stray in set(staging.names()).difference(self.accepted.values()):
-            staging.delete(stray if layout.is_table(stray) else stray.partition("/")[0])
-        for name, staged in self.accepted.items():
-            staging.move(staged, name)
-        for name in kept:
-            _link(os.path.join(self.folder.path, name), os.path.join(staging.path, name))
-        for name, data in ({f"{MODEL}/{name}": data for name, data in model.items()} | records).items():
-            staging.write(name, data)
-        exchange(staging.path, self.folder.path)
+def settle(folder: Folder) -> None:
+    """Before reading: wait for a commit that is under way, or finish one that was stopped."""
+    if folder.read(COMMIT) is not None:
+        with writing_to(folder.path), turn(folder):
+            _finish(folder)
 
 
-class _InPlace(Output):
-    """Where folders cannot be exchanged. The tables are incomplete for a while, but there is always a model."""
+def read_settled(folder: Folder, read: Callable[[], T]) -> T:
+    """What `read` makes of a result. It starts over if a commit came in between."""
 
-    def __init__(self, folder: Folder, inner: str, batch: str | None, check_claim: Callable[[], None]) -> None:
-        super().__init__(folder, folder.child(inner), batch)
-        self._inner, self._check_claim = inner, check_claim
+    def unchanged() -> bool:
+        return folder.read(COMMIT) is None and folder.read(RUN) == before
 
-    def _replace(self, names: list[str], kept: set[str], model: dict[str, bytes], records: dict[str, bytes]) -> None:
-        folder, old = self.folder, set(layout.contents(names)) - kept
-        self._check_claim()
-        folder.write(mark := UNFINISHED + self.prefix, b"")
-        # Records go first, so that no half-deleted result looks finished.
-        for record in reversed(records):
-            folder.delete(record)
-        if model:
-            put_model(folder.child(MODEL), model)
-        if not kept:  # a store deletes whole folders in bulk
-            old = {name.partition("/")[0] for name in old} - ({MODEL} if model else set())
-        in_parallel(folder.delete, old)
-        self._check_claim()
-        in_parallel(lambda name: folder.move(f"{self._inner}/{self.accepted[name]}", name), self.accepted)
-        self._check_claim()
-        for name, data in records.items():
-            folder.write(name, data)
-        in_parallel(folder.delete, {mark, *(name for name in names if name.startswith(UNFINISHED))})
+    while True:
+        before = folder.read(RUN)
+        settle(folder)
+        try:
+            found = read()
+        except (SegsparkError, OSError):
+            if unchanged():
+                raise
+        else:
+            if unchanged():
+                return found
 
 
-@contextmanager
-def amendment(folder: Folder) -> Iterator[Staging]:
-    """For the holder of a result's lock. At the end, the files written replace those of their names, one by one."""
-    inner = STAGING + uuid.uuid4().hex
+def _finish(folder: Folder) -> None:
+    """For the holder of the turn."""
+    if (text := folder.read(COMMIT)) is None:
+        return
     try:
-        yield (staged := Staging(folder, folder.child(inner), None))
-        for name, waiting in staged.accepted.items():
-            with staged.staging.reading(waiting) as file:
-                above, _, base = name.rpartition("/")
-                (folder.child(above) if above else folder).replace(base, file.read())
-    finally:
-        folder.delete(inner)
+        record = Commit(**json.loads(text))
+    except ValueError:  # its run was killed while it wrote this, and so had not committed
+        folder.delete(COMMIT)
+        return
+    changed, sources = [*record.added, *record.removed], [f"{record.staging}/{name}" for name in record.added.values()]
+    if not layout.is_staging(record.staging) or not all(map(layout.is_ours, changed)) or ".." in "".join(sources):
+        raise OutputError(f"'{folder.path}/{COMMIT}' names files that are no part of a result; delete it")
+    # An exchange would take the folder from under other batches that are being written.
+    alone = can_lock(folder.path) and claimed_scopes(folder) <= {scope_in(record.staging, STAGING)}
+    if not (alone and "documents" in _tops(changed) and exchanged(folder.path, record.apply)):
+        record.apply(folder)
 
 
-def _link(source: str, target: str) -> None:
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
+def _tops(names: Iterable[str]) -> set[str]:
+    """The folders at the top that hold these files."""
+    return {name.partition("/")[0] for name in names if "/" in name}
+
+
+def _remove_if_empty(path: str) -> None:
+    with suppress(OSError):
+        os.rmdir(path)

@@ -13,7 +13,7 @@ from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, OutputError
 from segspark.files.folders import PARTIAL, ArrowFolder, Folder, in_parallel, writing_to
 from segspark.files.layout import prefix_of
-from segspark.store.output import Staging
+from segspark.store.output import Output
 from segspark.store.parquet_bytes import table_in
 
 _TEXT_ROWS = 200
@@ -39,7 +39,7 @@ def write_partition(out: str, path: str, batch: str | None, blocks: Iterable[Tab
     yield [f"{name}/{attempt}" for name in writers]
 
 
-def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Staging) -> None:
+def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Output) -> None:
     """The files that the tasks staged and reported. A table without any gets an empty one."""
     if not set(output.staging.names()).issuperset(files):
         raise unshared(output)
@@ -50,23 +50,23 @@ def accept_files(files: list[str], schemas: Mapping[str, pa.Schema], output: Sta
             write_table(name, schema.empty_table(), output)
 
 
-def unshared(output: Staging) -> OutputError:
+def unshared(output: Output) -> OutputError:
     return OutputError(
         f"the executors do not share '{output.folder.path}' with the driver; write to a shared file system"
     )
 
 
-def write_table(name: str, table: pa.Table, output: Staging) -> None:
+def write_table(name: str, table: pa.Table, output: Output) -> None:
     """A table that the driver holds."""
     with output.writing(_part(output, name, 0)) as file:
         pq.write_table(with_batch(table, output.batch), file)
 
 
-def _part(output: Staging, name: str, number: int) -> str:
+def _part(output: Output, name: str, number: int) -> str:
     return f"{name}/{output.prefix}part-{number:05}-{output.token}.parquet"
 
 
-def staged_table(name: str, output: Staging) -> tuple[Iterator[pa.Table], pa.Schema]:
+def staged_table(name: str, output: Output) -> tuple[Iterator[pa.Table], pa.Schema]:
     """A table that is already staged, to stream through the driver."""
     staging = output.staging
     parts = [staged for final, staged in output.accepted.items() if final.startswith(f"{name}/")]

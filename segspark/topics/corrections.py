@@ -59,7 +59,7 @@ class Corrections:
 
     def applied(self, model: FittedModel, sets: Blocks[SegmentSets]) -> FittedModel:
         """The topics that it makes have no terms yet. Each split takes one job."""
-        model = self._regrouped(replace(model, origin=model.family))
+        model = self._regrouped(replace(model, origin=model.family, inherited=model.births))
         for topic, parts in self.split.items():
             model = _split(model, sets, topic, parts)
         return model.named(self.rename)

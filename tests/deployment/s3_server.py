@@ -25,7 +25,7 @@ class S3Server:
         self._moto = create_backend_app("s3")
         self.server = make_server("127.0.0.1", 0, self._serve, threaded=True)
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
-        endpoint = f"http://127.0.0.1:{self.server.port}"
+        self.endpoint = endpoint = f"http://127.0.0.1:{self.server.port}"
         self.client = boto3.Session(KEY, KEY, region_name=REGION).client(
             "s3", endpoint_url=endpoint, config=Config(proxies={}, s3={"addressing_style": "path"})
         )

@@ -8,27 +8,35 @@ import pytest
 import segspark
 from processes import children, kill
 from s3_server import NO_LOOKUPS, S3Server
-from tools import rows, run_of, tables
+from tools import rows, run_of, stop_at_every_step, tables
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def s3(tmp_path_factory, records):
-    """With a fit of a whole bucket, in another bucket's root."""
+def server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in NO_LOOKUPS.items():
             patch.setenv(name, value)
-        store = S3Server(tmp_path_factory.mktemp("s3"))
-        try:
-            store.put(
-                "corpus", {"2026-12-24T02:00/a%20[1].jsonl": records[:50], "2026-12-25T02:00/b.jsonl": records[50:]}
-            )
-            store.put("fit", {})
-            store.run("cluster", "s3a://corpus/", "-k", 4, "-o", "s3a://fit")
-            yield store
-        finally:
-            store.server.shutdown()
+        server = S3Server(tmp_path_factory.mktemp("s3"))
+        yield server
+        server.server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def s3(server, records):
+    """With a fit of a whole bucket, in another bucket's root."""
+    server.put("corpus", {"2026-12-24T02:00/a%20[1].jsonl": records[:50], "2026-12-25T02:00/b.jsonl": records[50:]})
+    server.put("fit", {})
+    server.run("cluster", "s3a://corpus/", "-k", 4, "-o", "s3a://fit")
+    return server
+
+
+@pytest.mark.parametrize("job", ["refit", "batch"])
+def test_a_run_stopped_at_any_step_leaves_the_old_result_or_the_new(server, job):
+    """Through Arrow, since a JVM for each step would take an hour."""
+    server.put(job, {})
+    stop_at_every_step(job, f"s3://{job}/out", server.endpoint)
 
 
 def test_a_fit_is_as_on_a_local_disk_and_the_driver_moves_each_file_once(s3, fitted, tmp_path):
@@ -40,7 +48,7 @@ def test_a_fit_is_as_on_a_local_disk_and_the_driver_moves_each_file_once(s3, fit
     }
     assert (run_of(out)["versions"]["spark"][:3], run_of(out)["versions"]["python"][:4]) == ("3.5", "3.12")
     by_driver = [copy.key for copy in s3.copies if "/_temporary/0/_temporary/attempt" not in copy.source]
-    moved = [path.relative_to(out) for path in [*out.glob("*/part-*"), out / "report.html"]]
+    moved = [path.relative_to(out) for path in [*out.glob("*/part-*"), *out.glob("model/*"), *out.glob("r*.*")]]
     assert sorted(by_driver) == sorted(f"/fit/{path}" for path in moved)
 
 
@@ -76,10 +84,10 @@ def test_a_refit_that_is_killed_among_the_models_files_can_be_run_again(s3, tmp_
     s3.before_write = lambda key: None
     torn = s3.download("fit", tmp_path / "torn")
     assert running.returncode != 0 and not (torn / "run.json").exists()
-    assert len(segspark.load(torn).labels) >= 4
+    assert len(segspark.open(torn, engine="local").documents) == 50
 
     s3.run(*refit)
     out = s3.download("fit", tmp_path / "after")
     assert (run_of(out)["counts"]["documents"], run_of(out)["model"]["family"]) == (50, before["family"])
     assert len(rows(out / "documents")) == 50
-    assert [*out.glob("_*"), *out.glob("model/.*")] == []
+    assert not list(out.glob("_*"))

@@ -125,7 +125,7 @@ def test_an_output_that_the_executors_do_not_see_is_refused_before_the_work(spar
     engine = engine_on(spark, Running(partitions=1))
     monkeypatch.setattr(engine.context, "master", "yarn")
     monkeypatch.setattr(rdd, "ship_package", lambda context: None)
-    with open_output(ArrowFolder(str(tmp_path / "out")), False) as output:
+    with open_output(ArrowFolder(str(tmp_path / "out"))) as output:
         monkeypatch.setattr(ArrowFolder, "write", lambda *_: None)  # as if to a disk of the driver's own
         with pytest.raises(segspark.OutputError, match="do not share"):
             engine.prepare(output)

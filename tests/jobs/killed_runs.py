@@ -1,83 +1,154 @@
-"""Kill a run before each of its changes to the disk in turn, and print what its folder holds afterwards."""
+"""Stop a run before each of its changes in turn, with KILL and with TERM, and check whatever comes next.
+
+usage: killed_runs.py JOB OUT [exchange | "in place" | the address of an S3 server]
+"""
 
 import ctypes
+import gc
 import itertools
+import logging
 import os
 import signal
 import sys
+import tempfile
+import threading
+import traceback
+from collections import Counter
+from functools import cache
+from types import SimpleNamespace
 
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+import segspark
+from corpora import collection
+from segspark.cli.main import _ending_cleanly
+from segspark.files import folders
 from segspark.files.folders import ArrowFolder
-from segspark.files.layout import contents
-from segspark.store import folders, locks
-from segspark.store.model_store import load_model, put_model
-from segspark.store.output import open_output
+from segspark.files.layout import STAGING, contents, is_part
+from segspark.store import locks, output
 
-out, way, job, *models = sys.argv[1:]
-folder = ArrowFolder(out)
-files = [{name: ArrowFolder(model).read(name) for name in ArrowFolder(model).names()} for model in models]
-MODELS = dict(zip((b"old", b"new"), files, strict=True))
-AGES = {load_model(ArrowFolder(model), "").checksum: age for model, age in zip(models, ("old", "new"), strict=True)}
-if way == "no exchange":
+job, out, way = sys.argv[1:]
+logging.disable()
+records = collection(documents=24, topics=3)
+FITS = {size: segspark.cluster(records[:size], 3, engine="local") for size in (20, 24)}
+TAGGED = {size: FITS[24].model.assign(records[:size], engine="local") for size in (3, 20, 24)}
+UNSEEN = 99
+# The changes that Python reports as audit events. Arrow's are made through a folder's methods.
+CHANGES = {"os.rmdir", "folder.change"}
+
+# Each step forks twice, so whatever is slow and beside the point is done once.
+segspark.report.render_report = lambda *_: "page"
+with tempfile.TemporaryDirectory() as scratch:
+    FITS[20].save(f"{scratch}/out")
+    segspark.open(f"{scratch}/out", engine="local").documents.head()
+gc.freeze()
+
+locks._RENEWAL_SECONDS = 0.05
+output.in_parallel = lambda function, items: list(map(function, sorted(items)))  # so that each step has a number
+if way == "in place":
     ctypes.CDLL = lambda *_, **__: None  # a system with no call that swaps folders
-if way == "store":
-    folders.is_object_store = locks.is_object_store = lambda path: True
-
-# Python reports its own changes as audit events. Arrow's are made through a folder's methods.
-CHANGES = {"os.chmod", "os.remove", "os.rename", "folder.change"}
-write = ArrowFolder.write
+if way.startswith("http"):
+    store = cache(lambda: fs.S3FileSystem(endpoint_override=way, access_key="a", secret_key="a", region="us-east-1"))
+    opener = SimpleNamespace(from_uri=lambda uri: (store(), uri.removeprefix("s3://")))
+    folders.fs = SimpleNamespace(**vars(fs) | {"FileSystem": opener})
 
 
-def audited(method):
-    return lambda *arguments: sys.audit("folder.change") or method(*arguments)
+def save(size):
+    """A refit, or a rerun of tonight's batch. With `size` 0, it deletes that batch."""
+    if job == "refit":
+        FITS[size].save(out, overwrite=True)
+    elif size:
+        TAGGED[size].save(out, batch="tonight")
+    else:
+        segspark.delete(out, "tonight", engine="local")
 
 
-def write_in_two_steps(self, name, data):
-    """As on HDFS, where a file shows while it is being written."""
-    for part in (data[: len(data) // 2], data):
-        audited(write)(self, name, part)
+def plain_size():
+    """As another program finds it, which does not finish a commit. All tables must be of one run."""
+    folder = ArrowFolder(out)
+    parts = [name for name in folder.names() if is_part(name) and "batch-other" not in name]
+    assert len({name.rpartition("-")[2] for name in parts}) <= 1 and len(parts) in (0, 6), parts
+    for name in parts:
+        if name.startswith("documents/"):
+            with folder.reading(name) as file:
+                return pq.read_metadata(file).num_rows
+    return 0
 
 
-ArrowFolder.write = write_in_two_steps
-ArrowFolder.move, ArrowFolder.delete = audited(ArrowFolder.move), audited(ArrowFolder.delete)
+def ask():
+    with segspark.open(out, engine="local") as result:
+        assert len(result.find(0, limit=3)) > 0
+        if job == "refit":
+            assert result.model._data.checksum == FITS[len(result.documents)].model._data.checksum
+        else:
+            assert Counter(result.documents["batch"])["other"] == 3
 
 
-def save(age, batch="tonight" if job == "batch" else None):
-    if job == "model" and os.path.exists(out):
-        put_model(folder.child("model"), MODELS[age])
-        return
-    with open_output(folder, job != "batch", batch) as output:
-        for table in ("topics", "passages"):
-            with output.writing(f"{table}/{output.prefix}part-0-{output.token}.parquet") as file:
-                file.write(age)
-        output.commit(b'{"segspark": "%s"}' % age, {} if batch else MODELS[age])
+def write_something_else():
+    if job == "refit":
+        segspark.load(f"{out}/model").name_topics({0: "Mine"}).save(f"{out}/model", overwrite=True)
+    else:
+        TAGGED[3].save(out, batch="other")
 
 
-def die_before(step):
+def stopped_save(size, step, stop):
+    def audited(method):
+        def change(folder, *names):
+            # Of the staged files, one is enough. Renewals of a lease come at no fixed step.
+            staged = STAGING in folder.path and not names[0].startswith("documents/")
+            if not staged and threading.current_thread() is threading.main_thread():
+                sys.audit("folder.change")
+            return method(folder, *names)
+
+        return change
+
+    for name in ("writing", "move", "delete"):
+        setattr(ArrowFolder, name, audited(getattr(ArrowFolder, name)))
     changes = itertools.count()
-    sys.addaudithook(
-        lambda event, _: event in CHANGES and next(changes) == step and signal.raise_signal(signal.SIGKILL)
-    )
+    sys.addaudithook(lambda event, _: event in CHANGES and next(changes) == step and signal.raise_signal(stop))
+    with _ending_cleanly():
+        save(size)
 
 
-def tables():
-    found = {name: folder.read(name) for name in contents(folder.names()) if not name.startswith(("model/", "runs/"))}
-    assert sum(text == b"earlier" for text in found.values()) == 2 * (job == "batch")
-    if not found.get("run.json", b"").endswith(b"}"):
-        return "incomplete"
-    ages = ["new" if b"new" in text else "old" for text in found.values() if text != b"earlier"]
-    return ages[0] if ages == ages[:1] * 3 else "mixed"
+def carry_on(first, old, new):
+    """Gives the size that `first` finds. A rerun comes after it, and must leave no litter."""
+    if way == "exchange":
+        assert plain_size() in (old, new)
+    if first:
+        first()
+    found = plain_size() if first else UNSEEN
+    save(new or old)
+    assert plain_size() == (new or old) and contents(names := ArrowFolder(out).names()) == names
+    assert way.startswith("http") or os.listdir(os.path.dirname(out)) == ["out"]
+    return found
 
 
-if job == "batch":
-    save(b"earlier", "earlier")
-for step in itertools.count():
-    save(b"old")
-    assert os.listdir(os.path.dirname(out)) == ["out"] and contents(folder.names()) == folder.names()
+def in_a_child(function, *arguments):
+    """Its exit status. This process never opens S3, whose client does not survive a fork."""
     if not (child := os.fork()):
-        die_before(step)
-        save(b"new")
-        os._exit(0)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    print(f"{tables()}/{'none' if job == 'batch' else AGES[load_model(folder, out).checksum]}")
-    if status != -signal.SIGKILL:
-        sys.exit(status)
+        try:
+            os._exit(function(*arguments) or 0)
+        except SystemExit as stop:
+            os._exit(stop.code)
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+old, new = (24, 0) if job == "delete" else (24, 20)
+assert in_a_child(save, old) == 0 and in_a_child(write_something_else) == 0
+for stop, offset in (signal.SIGKILL, 0), (signal.SIGTERM, 1):
+    story = ""
+    for step in itertools.count():
+        status = in_a_child(stopped_save, new, step, stop)
+        assert status in (0, -signal.SIGKILL, 128 + signal.SIGTERM), (stop, step)
+        # A question, another writer and the rerun take turns to come first.
+        found = in_a_child(carry_on, (ask, write_something_else, None)[(step + offset) % 3], old, new)
+        assert found in (old, new, UNSEEN), (stop, step)
+        story += {old: "o", new: "n", UNSEEN: ""}[found]
+        old, new = (new, old) if new else (old, new)
+        if status == 0:
+            break
+    print(story)

@@ -1,28 +1,30 @@
 """Output is all or nothing, by exchanging folders or, as on an object store, in place."""
 
 import csv
-import gzip
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import segspark
-from segspark.files import layout
 from segspark.files.folders import ArrowFolder
-from segspark.files.layout import RUN
+from segspark.files.layout import COMMIT
 from segspark.store import locks, output
-from tools import ROOT, TABLES, cluster, command, rows, run_of, tables, write_jsonl
+from tools import ROOT, TABLES, cluster, command, rows, run_of, stop_at_every_step, tables, write_jsonl
 
 
 @pytest.fixture
 def object_store(monkeypatch):
-    """Folders with no lock and no exchange."""
+    """Folders with leases in place of locks, and no exchange."""
     for module in (output, locks):
-        monkeypatch.setattr(module, "can_lock", lambda path: False)
+        monkeypatch.setattr(module, "is_object_store", lambda path: True)
+    monkeypatch.setattr(locks, "_RENEWAL_SECONDS", 0.1)
 
 
 @pytest.fixture(params=["exchange", "no exchange", "store"])
@@ -75,54 +77,100 @@ def test_a_failed_run_leaves_the_earlier_result(fitted, tmp_path, way):
     assert sorted(os.listdir(tmp_path)) == ["a.jsonl", "out"]
 
 
+def batches_in(out):
+    return Counter(row["batch"] for row in rows(out / "documents"))
+
+
+def tag(model, documents, out, batch, **options):
+    model.assign(documents, engine="local").save(out, batch=batch, **options)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("how", "job", "states"),
-    [
-        ("exchange", "fit", "old/old new/new"),
-        ("no exchange", "fit", "old/old incomplete/old incomplete/new new/new"),
-        ("store", "fit", "old/old incomplete/old incomplete/new new/new"),
-        ("store", "batch", "old/none incomplete/none new/none"),
-        ("store", "model", "old/old old/new"),
-    ],
-)
-def test_a_run_killed_at_any_step_leaves_a_model_and_blocks_no_rerun(fitted, unrelated, tmp_path, how, job, states):
-    """Each state is that of the tables and that of the model."""
-    fitted.model.save(tmp_path / "old")
-    unrelated.model.save(tmp_path / "new")
-    arguments = tmp_path / "alone" / "out", how, job, tmp_path / "old", tmp_path / "new"
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.jobs.killed_runs", *arguments], cwd=ROOT, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert set(done.stdout.split()) == set(states.split())
+@pytest.mark.parametrize(("job", "how"), [("refit", "exchange"), ("batch", "exchange"), ("delete", "in place")])
+def test_a_run_stopped_at_any_step_leaves_the_old_result_or_the_new(tmp_path, job, how):
+    stop_at_every_step(job, tmp_path / "out", how)
 
 
-def save_torn(result, out, monkeypatch, **options):
-    """As far as the first record."""
-    write = ArrowFolder.write
+def stopped_after_its_record(monkeypatch, save):
     with monkeypatch.context() as failing, pytest.raises(ZeroDivisionError):
-        ends = (RUN, f"{layout.batch_prefix(options.get('batch'))}json")
-        failing.setattr(ArrowFolder, "write", lambda *a: 1 / 0 if a[1].removeprefix("runs/") in ends else write(*a))
-        result.save(out, **options)
+        failing.setattr(ArrowFolder, "move", lambda *_: 1 / 0)
+        save()
 
 
-def test_a_torn_result_in_place_needs_no_overwrite(fitted, tmp_path, monkeypatch, object_store):
-    save_torn(fitted, tmp_path / "out", monkeypatch)
-    assert not (tmp_path / "out" / "run.json").exists()
-    fitted.save(tmp_path / "out")
-    assert tables(tmp_path / "out") == tables(fitted)
+def test_whoever_opens_a_stopped_commit_finishes_it(fitted, unrelated, tmp_path, monkeypatch, way):
+    fitted.save(out := tmp_path / "out")
+    stopped_after_its_record(monkeypatch, lambda: unrelated.save(out, overwrite=True))
+    shutil.copytree(out, copy := tmp_path / "copy")
+    assert segspark.load(out / "model").labels == unrelated.model.labels
+    assert tables(segspark.open(copy, engine="local")) == tables(out) == tables(unrelated)
+    assert [*tmp_path.glob("*/_*"), *tmp_path.glob(".*")] == []
 
 
-def test_only_a_torn_batch_is_cleared_away(fitted, records, tmp_path, monkeypatch, object_store):
-    out, tagged = tmp_path / "out", fitted.model.assign(records[:1], engine="local")
-    tagged.save(out, batch="finished")
-    shutil.rmtree(out / "runs")
-    save_torn(tagged, out, monkeypatch, batch="torn")
-    with pytest.raises(segspark.OutputError, match="--overwrite"):
-        tagged.save(out)
-    tagged.save(out, batch="next")
-    assert [row["batch"] for row in rows(out / "documents")] == ["finished", "next"]
+@pytest.mark.parametrize("change", [{"removed": ["../mine"]}, {"staging": ".."}, {"added": {"run.json": "../../mine"}}])
+def test_a_record_touches_nothing_outside_its_result(fitted, tmp_path, change):
+    fitted.save(out := tmp_path / "out")
+    (tmp_path / "mine").touch()
+    record = {"staging": "_segspark-staging-01234567", "added": {}, "removed": []} | change
+    (out / COMMIT).write_text(json.dumps(record))
+    with pytest.raises(segspark.OutputError, match="no part of a result"):
+        segspark.open(out, engine="local")
+    assert (tmp_path / "mine").exists()
+
+
+def test_a_result_knows_its_files(fitted, records, tmp_path):
+    cluster(records, 4, partitions=3).save(out := tmp_path / "out")
+    part = min(out.glob("passages/*"))
+    shutil.copy(part, copy := part.with_name("part-00009-01234567.parquet"))
+    with pytest.raises(segspark.InputError, match="from another run"):
+        segspark.open(out, engine="local")
+    copy.unlink()
+    part.unlink()
+    assert [command("find", out, "--topic", 0), command("report", out)] == [2, 2]
+    for batch in "ab":
+        tag(fitted.model, records, tmp_path / "tagged", batch)
+    min(tmp_path.glob("tagged/documents/batch-a*")).unlink()
+    with pytest.raises(segspark.InputError, match="has lost documents/batch-a"):
+        segspark.open(tmp_path / "tagged", engine="local")
+
+
+@pytest.mark.parametrize("way", ["exchange", "no exchange"], indirect=True)
+def test_permissions_and_owners_stay(fitted, unrelated, tmp_path, way):
+    def access(path):
+        return path.stat().st_mode & 0o7777, path.stat().st_uid, path.stat().st_gid
+
+    fitted.save(out := tmp_path / "out")
+    owner = (1234, 1234) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    for path in [out, *out.rglob("*")]:
+        os.chown(path, *owner)
+        path.chmod(0o2750 if path.is_dir() else 0o600)
+    unrelated.save(out, overwrite=True)
+    assert {(path.is_dir(), *access(path)) for path in [out, *out.rglob("*")]} == {
+        (True, 0o2750, *owner),
+        (False, 0o600, *owner),
+    }
+
+
+def test_the_model_before_a_refit_is_kept(fitted, records, tmp_path):
+    fitted.edit(rename={0: "Mine"}).save(out := tmp_path / "out")
+    refit = cluster(records[:50], previous=out / "model")
+    for _ in range(2):
+        refit.save(out, overwrite=True)
+    earlier = segspark.load(out / "previous-model")
+    assert earlier.labels[0] == "Mine"
+    assert tables(earlier.assign(records, engine="local"), TABLES[:2]) == tables(fitted, TABLES[:2])
+    earlier.save(out / "model", overwrite=True)
+    assert segspark.load(out).labels == earlier.labels
+
+
+@pytest.mark.slow
+def test_a_refit_that_ends_most_named_topics_needs_force(fitted, records, tmp_path, capsys):
+    fitted.edit(rename={topic: f"Mine {topic}" for topic in range(4)}).save(out := tmp_path / "out")
+    refit = "cluster", write_jsonl(tmp_path / "a.jsonl", records), "--previous", out, "-o", out, "--overwrite"
+    assert command(*refit, "-k", 1) == 2
+    assert "would end 3 of the 4 topics that you named" in capsys.readouterr().err
+    assert len(segspark.load(out).labels) == 4
+    assert command(*refit, "-k", 2) == 0
+    assert command(*refit[:3], out / "previous-model", *refit[4:], "-k", 1, "--force") == 0
 
 
 def test_assign_never_replaces_the_model_that_it_reads(fitted, corpus, tmp_path):
@@ -136,7 +184,7 @@ def test_assign_never_replaces_the_model_that_it_reads(fitted, corpus, tmp_path)
 def test_name_and_report_give_way_to_a_run(fitted, tmp_path, way, capsys):
     fitted.save(out := tmp_path / "out")
     changes = ["name", out / "model", "0=Mine"], ["name", out, "0=Mine"], ["report", out]
-    with output.open_output(ArrowFolder(str(out)), True):
+    with output.open_output(ArrowFolder(str(out))):
         assert [command(*change) for change in changes] == [75, 75, 75]
         assert capsys.readouterr().err.count("another run is writing") == 3
         with pytest.raises(segspark.OutputError, match="another run"):
@@ -164,22 +212,43 @@ def test_a_closed_pipe_is_one_line(fitted, tmp_path):
     assert (done.returncode, done.stderr.count("\n"), "Broken pipe" in done.stderr) == (2, 1, True)
 
 
-def test_a_second_run_into_a_local_folder_is_refused(fitted, tmp_path):
-    with (
-        output.open_output(ArrowFolder(str(tmp_path / "out")), False),
-        pytest.raises(segspark.OutputError, match="another run"),
-    ):
-        fitted.save(tmp_path / "out")
+@pytest.mark.parametrize(("running", "second"), [(None, None), (None, "a"), ("a", None), ("a", "a")])
+def test_a_second_run_is_refused_before_its_work(fitted, corpus, tmp_path, way, running, second, capsys):
+    fitted.model.save(tmp_path / "model")
+    with output.open_output(ArrowFolder(str(tmp_path / "out")), running) as first:
+        first.write("report.html", b"staged")
+        batch = ["--batch", second] if second else []
+        assert command("assign", corpus, "--model", tmp_path / "model", "-o", tmp_path / "out", *batch) == 75
+        assert first.staging.read("report.html") == b"staged"
+    errors = capsys.readouterr().err
+    assert "another run is writing" in errors and "assigning" not in errors
 
 
-def test_in_place_the_newer_run_wins(fitted, tmp_path, object_store):
-    with output.open_output(ArrowFolder(str(tmp_path / "out")), False) as older:
-        fitted.save(tmp_path / "out")
-        older.staging.write("topics/part-0.parquet", b"older")
-        with pytest.raises(segspark.OutputError, match="took over"):
-            older.commit(b"{}", {})
-    assert tables(tmp_path / "out") == tables(fitted)
-    assert not [name for name in ArrowFolder(str(tmp_path / "out")).names() if name.startswith("_")]
+def test_batches_run_at_the_same_time(fitted, records, tmp_path, way):
+    def run(number):
+        tag(fitted.model, records[:number], out, str(number))
+        return len(segspark.open(out, engine="local").topics) % 4
+
+    out = tmp_path / "out"
+    with output.open_output(ArrowFolder(str(out)), "slow") as slow, ThreadPoolExecutor(4) as pool:
+        slow.write("report.html", b"staged")
+        assert list(pool.map(run, range(1, 5))) == [0] * 4
+        assert slow.staging.read("report.html") == b"staged"
+    assert batches_in(out) == {str(number): number for number in range(1, 5)}
+    assert [*out.glob("_*"), *tmp_path.glob(".*")] == []
+
+
+def test_a_stalled_run_gives_way_and_commits_nothing(fitted, tmp_path, object_store, monkeypatch):
+    with monkeypatch.context() as stalled:
+        stalled.setattr(locks, "_RENEWAL_SECONDS", 1000)
+        with output.open_output(ArrowFolder(str(tmp_path / "out"))) as older:
+            stalled.undo()
+            fitted.save(tmp_path / "out")
+            older.write("run.json", b"older")
+            with pytest.raises(segspark.OutputError, match="took over"):
+                older.commit()
+    assert tables(segspark.open(tmp_path / "out", engine="local")) == tables(fitted)
+    assert not list(tmp_path.glob("out/_*"))
 
 
 def test_a_batch_is_added_or_replaced(fitted, records, tmp_path, way):
@@ -187,45 +256,72 @@ def test_a_batch_is_added_or_replaced(fitted, records, tmp_path, way):
     for batch, part in [
         ("2026-01-01", records[:5]),
         ("7", records[5:9]),
-        ("2026-01-01", records[:2]),
+        ("2026-01-01", records[:3]),
         ("7", records[5:9]),
     ]:
         fitted.model.assign(part, engine="local").save(out, batch=batch)
-    expected = [(record["id"], "2026-01-01") for record in records[:2]] + [
+    expected = [(record["id"], "2026-01-01") for record in records[:3]] + [
         (record["id"], "7") for record in records[5:9]
     ]
     assert [(row["doc_id"], row["batch"]) for row in rows(out / "documents")] == expected
-    assert len(rows(out / "memberships")) == 12
+    assert len(rows(out / "memberships")) == 14
     assert run_of(out)["batch"] == "7"
     assert len(os.listdir(out / "runs")) == 2
     assert command("report", out) == 0
 
 
-def test_damaged_input_does_not_replace_a_good_batch(fitted, corpus, records, tmp_path, capsys):
-    fitted.model.save(tmp_path / "model")
-    night, packed = tmp_path / "night.jsonl.gz", gzip.compress(corpus.read_bytes())
-    job = "assign", night, "--model", tmp_path / "model", "-o", tmp_path / "out", "--batch"
-    night.write_bytes(packed)
-    assert command(*job, "a") == 0
-    night.write_bytes(packed + packed[:99])
-    assert command(*job, "b", "--max-rejected", 0.5) == 2
-    night.write_bytes(packed[:-99])
-    write_jsonl(tmp_path / "more.jsonl", [{"text": "More."}])
-    assert command(*job, "a", tmp_path / "more.jsonl", "--max-rejected", 1) == 2
-    assert "batch a keeps its 60 documents" in capsys.readouterr().err
-    assert len(rows(tmp_path / "out" / "documents")) == len(records)
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_rerun_with_under_half_the_documents_needs_force(fitted, records, tmp_path, recorded):
+    tag(fitted.model, records[:10], out := tmp_path / "out", "a")
+    if not recorded:  # as in format 1
+        shutil.rmtree(out / "runs")
+    for few in ([], records[:4]):
+        with pytest.raises(segspark.OutputError, match=f"has 10 documents, and this run would leave it {len(few)}"):
+            tag(fitted.model, write_jsonl(tmp_path / "few.jsonl", few), out, "a", overwrite=True)
+    tag(fitted.model, records[:5], out, "a")
+    tag(fitted.model, records[:1], out, "a", force=True)
+    assert batches_in(out) == {"a": 1}
 
 
-def test_a_batch_of_an_unrelated_model_draws_a_warning(fitted, unrelated, records, tmp_path):
-    cluster(records[:50], previous=fitted.model).model.name_topics({0: "Mine"}).save(tmp_path / "refit")
-    runs = []
-    for batch, model in enumerate([fitted.model, segspark.load(tmp_path / "refit"), unrelated.model]):
-        model.assign(records, engine="local").save(tmp_path / "out", batch=str(batch))
-        runs.append(run_of(tmp_path / "out"))
-    assert len({run["model"]["checksum"] for run in runs}) == 3
-    assert runs[0]["model"] == fitted.run["model"]
-    assert ["unrelated model tagged 2 of" in str(run["warnings"]) for run in runs] == [False, False, True]
-    assert "unrelated" not in str(runs[1]["warnings"])
+def test_an_overwrite_that_removes_batches_needs_force(fitted, records, tmp_path):
+    tag(fitted.model, records[:3], out := tmp_path / "out", "a")
+    with pytest.raises(segspark.OutputError, match="holds 1 batch, which"):
+        tag(fitted.model, records, out, None, overwrite=True)
+    assert batches_in(out) == {"a": 3}
+    tag(fitted.model, records, out, None, force=True)
+    assert len(rows(out / "documents")) == len(records) and not (out / "runs").exists()
+
+
+@pytest.mark.slow
+def test_a_batch_that_gives_an_id_another_meaning_needs_force(fitted, unrelated, records, tmp_path):
+    def stored(result):
+        result.model.save(tmp_path / "model", overwrite=True)
+        return segspark.load(tmp_path / "model")
+
+    split, out = stored(fitted.edit(split={0: 2})), tmp_path / "out"
+    for batch, model in enumerate([fitted.model, split, stored(cluster(records[:50], previous=split))]):
+        tag(model.name_topics({1: "Mine"}), records[:2], out, str(batch))
+    others = [unrelated, fitted.edit(split={1: 2}), cluster(records, 5, previous=fitted.model)]
+    for other in [*others, merged := fitted.edit(merge=[1, 2])]:
+        with pytest.raises(segspark.OutputError, match="of this model is another topic in batch"):
+            tag(stored(other), records[:2], out, "other")
+    tag(merged.model, records[:2], out, "forced", force=True)
+    tag(merged.model, records[:2], out, "next")
+    assert batches_in(out).keys() == {"0", "1", "2", "forced", "next"}
+
+
+def test_a_batch_is_deleted(fitted, records, tmp_path, way):
+    out = tmp_path / "out"
+    for size, batch in enumerate("abc", 1):
+        tag(fitted.model, records[:size], out, batch, export="csv")
+    assert command("report", out) == 0
+    assert [command("delete", out, "--batch", batch) for batch in "cc"] == [0, 2]
+    assert batches_in(out) == {"a": 1, "b": 2} and not [*out.rglob("batch-c*"), *out.glob("report.html")]
+    shutil.rmtree(out / "runs")  # as in format 1
+    segspark.delete(out, run_of(out)["batch"], engine="local")
+    (last,) = set(segspark.open(out, engine="local").documents["batch"])
+    segspark.delete(out, last, engine="local")
+    assert not [path for path in out.rglob("*") if path.is_file()]
 
 
 def test_batches_with_other_columns_read_as_one_table(fitted, records, tmp_path, way):

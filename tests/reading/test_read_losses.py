@@ -155,7 +155,7 @@ def test_a_rejected_table_weighs_its_bytes():
 
 
 def test_results_and_models_inside_the_input_are_not_read(fitted, records, tmp_path):
-    write(tmp_path, {"a.txt": "one", "mine/run.json": '{"text": "two"}', "torn/_segspark-writing": ""})
+    write(tmp_path, {"a.txt": "one", "mine/run.json": '{"text": "two"}', "torn/_segspark-commit": ""})
     write(tmp_path, {"torn/documents/part-0.parquet": parquet(RECORDS), "torn/_segspark-staging-1/a.txt": "x"})
     fitted.save(tmp_path / "out", export="csv")
     fitted.model.save(tmp_path / "copy")

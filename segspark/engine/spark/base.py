@@ -29,7 +29,7 @@ from segspark.read.sources import Source, plan
 from segspark.read.splits import Plan
 from segspark.settings.reading import Reading
 from segspark.store import catalog, model_store
-from segspark.store.output import Staging
+from segspark.store.output import Output
 from segspark.store.tables import table_files, whole_documents, with_batch
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class SparkEngine(BaseEngine):
 
     # Writing
 
-    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Staging) -> list[str]:
+    def _write_files(self, blocks: Blocks[Tables], schemas: Mapping[str, pa.Schema], output: Output) -> list[str]:
         staging, stamp = output.staging, partial(with_batch, batch=output.batch)
         if self._tasks_can_write(staging):
             return super()._write_files(blocks, schemas, output)

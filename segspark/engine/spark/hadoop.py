@@ -17,6 +17,9 @@ from segspark.files.listing import GLOB_SIGNS, FileTree
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+# A listing fails if a folder vanishes under it, as those of another batch's tasks do.
+_LISTINGS = 10
+
 
 class _Entry(NamedTuple):
     path: str
@@ -115,12 +118,13 @@ class HadoopFolder(Folder):
         return self.fs.exists(self._path_of(f"{path}/"))
 
     def _files(self, path: str) -> list[_Entry]:
-        with suppress(FileNotFoundError), _os_errors():
-            files = self.fs.listFiles(self._path_of(f"{path}/"), True)
-            return self._entries(self._hadoop.util.functional.RemoteIterators.toList(files))
-        if self.exists(path):
-            raise OSError(f"{path} changed while it was listed")
-        return []
+        for _ in range(_LISTINGS):
+            with suppress(FileNotFoundError), _os_errors():
+                files = self.fs.listFiles(self._path_of(f"{path}/"), True)
+                return self._entries(self._hadoop.util.functional.RemoteIterators.toList(files))
+            if not self.exists(path):
+                return []
+        raise OSError(f"{path} changed while it was listed")
 
     def _matches(self, folder: str, pattern: str) -> list[_Entry]:
         """A level at a time, since Hadoop's own search fails at a name with a colon."""

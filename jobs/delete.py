@@ -1,0 +1,5 @@
+"""`segspark delete`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("delete")
