@@ -57,6 +57,7 @@ def of_fit(
     facts = cut.facts | _sizes(model, sizes) | {"plan": asdict(model.plan), "space": space} | model.facts
     if previous is not None:
         facts["previous"] = _changes(previous, model)
+        facts["previously_named"] = [topic.id for topic in previous.shown if topic.name]
     return Diagnosis(
         facts,
         [
@@ -112,7 +113,6 @@ def _changes(before: FittedModel, now: FittedModel) -> dict[str, list]:
         "continued": [topic for topic in ids if topic < first],
         "new": [topic for topic in ids if topic >= first],
         "ended": [{"topic": topic.id, "label": topic.title} for topic in before.shown if topic.id not in ids],
-        "named": [topic.id for topic in before.shown if topic.name],
     }
 
 

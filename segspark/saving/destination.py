@@ -121,9 +121,8 @@ class Destination(ExitStack):
 
 
 def _check_names_survive(run: RunInfo) -> None:
-    changes = run.get("previous", {})
-    named = changes.get("named", [])
-    ended = [topic["label"] for topic in changes.get("ended", []) if topic["topic"] in named]
+    named = run.get("previously_named", [])
+    ended = [topic["label"] for topic in run.get("previous", {}).get("ended", []) if topic["topic"] in named]
     if 2 * len(ended) > len(named):
         raise OutputError(
             f"this refit would end {len(ended)} of the {len(named)} topics that you named, such as '{ended[0]}'; "

@@ -67,7 +67,7 @@ def test_opening_says_what_is_wrong(fitted, tmp_path):
     with pytest.raises(InputError, match="open it again"):
         earlier.find(0)
     next((tmp_path / "out" / "passages").iterdir()).unlink()
-    with pytest.raises(InputError, match="lost its passages table"):
+    with pytest.raises(InputError, match="has lost passages/part-"):
         segspark.open(tmp_path / "out", engine="local")
 
 
@@ -300,6 +300,7 @@ def test_a_result_without_shares_gets_them_from_its_memberships(live, tmp_path):
     shutil.rmtree(out / "memberships")
     file.parent.mkdir()
     pq.write_table(old, file)
+    (out / "run.json").write_text(json.dumps({key: value for key, value in run_of(out).items() if key != "files"}))
     opened = segspark.open(out, engine="local")
     assert "shares under its threshold count as 0" in opened.warnings[-1]
     assert list(opened.memberships) == list(live.memberships)
