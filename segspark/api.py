@@ -20,9 +20,9 @@ from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import active_engine, engine_to_read
 from segspark.errors import InputError, SettingsError
 from segspark.evaluation import scores
-from segspark.files.folders import PathLike, Unreachable
+from segspark.files.folders import ArrowFolder, PathLike, Unreachable, absolute, is_remote
 from segspark.files.layout import result_around
-from segspark.inputs import keeping, read_documents, read_lsa_corpus, read_truth, source_of, suited
+from segspark.inputs import keeping, read_documents, read_lsa_corpus, read_truth, source_of, suited, with_metadata_read
 from segspark.model import FittedModel
 from segspark.read.sources import Source
 from segspark.read.validator import document_schema
@@ -226,8 +226,12 @@ def _started(
     """The input and an engine for it. `paths` are other places that the run reads; a remote one calls for Spark."""
     language_code(values.get("language", "auto"))  # an unknown one is refused before a JVM starts
     source, (place, catalog) = source_of(documents, values), _needs_of(destination)
-    with _closing_on_error(engine_to_read(source, Running.pick(values), place, *paths, catalog=catalog)) as engine:
-        yield source, engine
+    # Choosing an engine checks local files for the columns that the metadata lacks. Remote metadata calls for Spark.
+    if not is_remote(metadata := source.reading.metadata or ""):
+        source = with_metadata_read(source, lambda path: ArrowFolder(absolute(path)))
+    engine = engine_to_read(source, Running.pick(values), place, metadata, *paths, catalog=catalog)
+    with _closing_on_error(engine):
+        yield with_metadata_read(source, engine.folder), engine
 
 
 @contextmanager
@@ -260,7 +264,8 @@ def _result(
     source: Source,
     engine: BaseEngine,
 ) -> Result:
-    info = run_info(command, made, method, source.reading, source.names, engine)
+    unmatched = list(source.metadata.warnings(made.documents, source.reading)) if source.metadata else []
+    info = run_info(command, made, method, source.reading, source.names, engine, unmatched)
     columns = pa.schema([field for field in document_schema(source.reading) if field.name not in UNSTORED])
     return Result.of_job(made, info, model, engine, columns, source.in_memory)
 

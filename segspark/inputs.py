@@ -1,6 +1,6 @@
 """What a job reads: the user's documents, an LSA corpus, or the true answers for `evaluate`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,9 +13,11 @@ from segspark.blocks.intake import reject_uncounted
 from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.engine.base import BaseEngine, log
-from segspark.errors import MissingColumn
-from segspark.files.folders import is_remote
+from segspark.errors import InputError, InputUnavailable, MissingColumn, is_temporary
+from segspark.files.folders import Folder, is_remote
+from segspark.read.metadata import Metadata, with_metadata
 from segspark.read.sources import Source
+from segspark.read.validator import document_schema
 from segspark.settings.method import Clustering, Segmenting
 from segspark.settings.reading import Reading
 
@@ -32,6 +34,18 @@ def source_of(documents: Any, values: Mapping[str, Any]) -> Source:
     return Source(list(documents) if isinstance(documents, Iterator) else documents, reading)  # it may be read twice
 
 
+def with_metadata_read(source: Source, folder: Callable[[str], Folder]) -> Source:
+    """`folder` opens a path."""
+    if (path := source.reading.metadata) is None or source.metadata is not None:
+        return source
+    try:
+        data = folder(path).read("")
+    except OSError as error:
+        kind = InputUnavailable if is_temporary(error) else InputError
+        raise kind(f"cannot read '{path}' ({error.strerror or error}); give --metadata one file") from None
+    return replace(source, metadata=Metadata.read(path, data, source.reading))
+
+
 def keeping(source: Source, *columns: str | None) -> Source:
     keep = tuple(dict.fromkeys((*source.reading.keep, *filter(None, columns))))
     return source if keep == source.reading.keep else replace(source, reading=replace(source.reading, keep=keep))
@@ -39,7 +53,7 @@ def keeping(source: Source, *columns: str | None) -> Source:
 
 def read_documents(source: Source, settings: Segmenting, engine: BaseEngine, spread: bool = True) -> Blocks[Documents]:
     """Without the documents that lack a count which the settings take from a column."""
-    documents = engine.read(source, spread)
+    documents = _read(source, engine, spread)
     for column in settings.count_columns:
         documents = documents.map(partial(reject_uncounted, column=column, strict=source.reading.strict))
     return documents
@@ -76,12 +90,20 @@ def suited(settings: Clustering, source: Source, engine: BaseEngine) -> Clusteri
     """A model's settings for this input. Counts from a column that it lacks are chosen automatically."""
     for column in settings.count_columns:
         with suppress(MissingColumn):
-            probe = Source(source.given, replace(source.reading, keep=(column,), strict=False))
-            if _first_values(engine.read(probe, spread=False), column):
+            probe = replace(source, reading=replace(source.reading, keep=(column,), strict=False))
+            if _first_values(_read(probe, engine, spread=False), column):
                 continue
         log.info("the input has no column '%s', so the counts that it gave in the fit are chosen", column)
         settings = settings.without_columns([column])
     return settings
+
+
+def _read(source: Source, engine: BaseEngine, spread: bool) -> Blocks[Documents]:
+    documents = engine.read(source.own, spread)
+    if (metadata := source.metadata) is None:
+        return documents
+    columns, _ = metadata.columns(source.reading)
+    return documents.map_with(with_metadata, metadata.index, columns, document_schema(source.reading))
 
 
 def _first_values(documents: Blocks[Documents], column: str) -> int:

@@ -1,6 +1,6 @@
 """What the functions return: a run's tables, and the fitted model."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from segspark import report
 from segspark.blocks.documents import REJECTED, Documents
+from segspark.blocks.join import of_documents
 from segspark.blocks.schemas import BATCH, FOUND, Tables, conformed
 from segspark.editing import Namer, corrections_of, edited, names_by
 from segspark.engine.base import BaseEngine, log
@@ -23,6 +24,7 @@ from segspark.queries.lookup import best_passages, rows_of
 from segspark.queries.questions import check_question, topic_ids
 from segspark.queries.similarity import Probe
 from segspark.queries.tables import ResultTables
+from segspark.queries.where import Where
 from segspark.run_info import RunInfo
 from segspark.saving.destination import Destination
 from segspark.saving.in_place import save_named, warned
@@ -122,11 +124,13 @@ class Result:
         *,
         min_share: float | None = None,
         limit: int = 20,
+        where: Where = None,
         arrow: bool = False,
     ) -> Any:
         """The best passages, with their text: of the documents that have all `topics`, or `like` a text, or both.
 
         Topics are given by id or by name. `min_share` takes the place of the rule by which documents are members.
+        `where` narrows the documents, as in {"party": ["spd", "cdu"], "time": "2017..2021"}.
         With `arrow`, the rows come as an Arrow table in place of a frame.
         """
         tables = self._open()
@@ -135,7 +139,9 @@ class Result:
         probe = None if like is None else Probe.of(like, self._model_for("find --like"))
         query, shares = Query(ids, probe, min_share, int(limit)), "memberships" if min_share is None else "shares"
         with self.engine.stage("finding passages"):
-            rows = find(tables["documents"], tables["passages"], tables[shares], query, labels)
+            documents = tables.documents_where(where)
+            members = of_documents(tables[shares], documents) if where else tables[shares]
+            rows = find(documents, tables["passages"], members, query, labels)
         rows = conformed(rows, FOUND.append(BATCH) if tables.batched else FOUND)
         return rows if arrow else self._frame(rows)
 
@@ -146,9 +152,14 @@ class Result:
         wide = compare.widened(tables["documents"], tables["shares"], topics, tables.batched)
         return self.engine.frame_of_blocks(wide, compare.wide_schema(topics, tables.batched), tables.in_memory)
 
-    def by(self, column: str, *, arrow: bool = False) -> Any:
-        """Each topic's mean share in each group: the documents that have one value in a kept column."""
-        rows = self._open().by(column)
+    def by(self, column: str | Sequence[str], *, topics: Any = None, where: Where = None, arrow: bool = False) -> Any:
+        """Each topic's mean share in each group, with its 95% interval.
+
+        A group is the documents that have one value in a kept column, or in each of two, as in "party,year".
+        `topics` and `where` narrow the answer, and are given as for `find`.
+        """
+        tables = self._open()
+        rows = tables.by(column, where, topic_ids(topics, tables.labels(), self.run.get("edits", {}).get("former", [])))
         return rows if arrow else self._frame(rows)
 
     def edit(

@@ -35,7 +35,7 @@ def run_info(
     engine: BaseEngine,
     input_warnings: Sequence[str] = (),
 ) -> RunInfo:
-    """An edit does not read the input again, so it is given the `input_warnings` of the run that did."""
+    """`input_warnings` are those that the records do not tell: of the metadata, or of the run that an edit follows."""
     records, facts = made.records, made.diagnosis.facts
     counts = {name: getattr(records, name) for name in ("documents", "rejected", "text_bytes")}
     libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pyarrow", "nltk", "PyStemmer")}

@@ -44,6 +44,12 @@ def by_document(**tables: Blocks[pa.Table]) -> Blocks[Tables]:
     return cogrouped(reduce(lambda a, b: a.union(b), named)).pipe(partial(_placed, next(iter(tables))))
 
 
+def of_documents(rows: Blocks[pa.Table], documents: Blocks[pa.Table]) -> Blocks[pa.Table]:
+    """Only the rows that belong to these documents."""
+    joined = by_document(documents=documents.map(narrowed), rows=rows)
+    return joined.pipe(lambda blocks: (block["rows"].drop_columns(PLACE) for block in blocks if "rows" in block))
+
+
 def narrowed(table: pa.Table, *columns: str) -> pa.Table:
     """With these columns, and those that tell its documents."""
     batch = ["batch"] if "batch" in table.column_names else []

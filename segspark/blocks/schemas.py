@@ -51,7 +51,6 @@ TOPICS = pa.schema(
         ("parent", pa.int32()),
     ]
 )
-GROUPS = pa.schema([("group", pa.string()), ("topic", pa.int32()), ("share", pa.float64()), ("documents", pa.int64())])
 FOUND = pa.schema(
     [
         ("doc_id", pa.string()),

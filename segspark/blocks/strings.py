@@ -1,5 +1,6 @@
 """Arrow string arrays as numpy sees them."""
 
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,11 @@ from segspark.blocks.arrays import Array, mix, reduce_runs
 
 # Short strings look each (position, byte) up.
 _MIXED = mix(np.arange(256 * 256))
+
+
+def tidy(value: str) -> str:
+    """Without padding, visible or not, and in one Unicode form, so that values that look alike are equal."""
+    return unicodedata.normalize("NFC", value).strip().strip("\ufeff\u200b").strip()
 
 
 def buffers(strings: pa.Array) -> tuple[Array, Array]:

@@ -37,7 +37,7 @@ _INPUT = "a file, folder or glob, local or on any Spark file system, or table:NA
 _MAIN = {
     Clustering: "k topics labels_col language stop_words",
     Segmenting: "segments min_words max_words language",
-    Reading: "text_col id_col time_col keep group_col",
+    Reading: "text_col id_col time_col keep group_col metadata",
     Writing: "overwrite force export",
 }
 _LAST = {
@@ -113,8 +113,10 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("--min-share", type=float, metavar="X", help="take documents with this share of a topic, not its members")
         add("--limit", type=int, metavar="N", help="the most rows [default: 20]")
     if name == "by":
-        add("column", metavar="COL", help="a kept column, such as court or party")
+        add("column", metavar="COL[,COL]", help="one or two of the kept columns, decade, year, quarter, month and day")
+        add("--topic", action="append", metavar="ID|NAME", help="compare only this topic; repeatable")
     if name in ("find", "by"):
+        add("--where", action="append", metavar="COL=VALUE", help="only such documents, or time=2017..2021; repeatable")
         add("-o", "--out", dest="file", metavar="FILE", help="write the rows to this .xlsx, .csv or .jsonl file")
         add("--overwrite", action="store_const", const=True, help="replace that file if it exists")
     if name in ("edit", "find", "by"):

@@ -56,18 +56,23 @@ def _edit(out: str, new: str, model: str | None = None, group_col: str | None = 
 
 
 def _find(
-    topic: Any = None, like: str | None = None, min_share: float | None = None, limit: int = 20, **others: Any
+    topic: Any = None,
+    like: str | None = None,
+    min_share: float | None = None,
+    limit: int = 20,
+    where: Any = None,
+    **others: Any,
 ) -> None:
     _answer(
-        lambda result: result.find(topic, like, min_share=min_share, limit=limit, arrow=True),
+        lambda result: result.find(topic, like, min_share=min_share, limit=limit, where=where, arrow=True),
         "passages",
         lambda rows: answers.passages(rows, len(rows) + len(topic or [0]) > limit),
         **others,
     )
 
 
-def _by(column: str, **others: Any) -> None:
-    _answer(lambda result: result.by(column, arrow=True), "groups", answers.groups, **others)
+def _by(column: str, topic: Any = None, where: Any = None, **others: Any) -> None:
+    _answer(lambda result: result.by(column, topics=topic, where=where, arrow=True), "groups", answers.groups, **others)
 
 
 def _evaluate(out: str, truth: list[str] | None = None, **settings: Any) -> None:

@@ -1,37 +1,95 @@
 """Shares of topics, side by side: those of each document, and their means in each group of documents."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.join import PLACE, by_document, narrowed
 from segspark.blocks.protocol import Blocks
-from segspark.blocks.schemas import BATCH, GROUPS, Tables
+from segspark.blocks.schemas import BATCH, Tables
 from segspark.errors import InputError
+from segspark.queries.columns import Column
+from segspark.queries.intervals import ceiling_of, interval
 
 MOST_GROUPS = 10_000
-# Shares are added up as whole multiples of one part in this, which is exact in any order.
+# The columns of an answer that hold the values of the one or two columns that it compares by.
+KEYS = ("group", "group_2")
+# Shares and their squares are added up as whole multiples of one part in this, which is exact in any order.
 _SCALE = 2**30
-# In place of a topic, this marks the row that counts a group's documents.
+# In place of a topic, this marks the row whose `members` are all of a group's documents.
 _ALL = -1
+_MERGES = {"sum": "sum", "squares": "sum", "largest": "max", "members": "sum"}
 
 
-def by(documents: Blocks[pa.Table], shares: Blocks[pa.Table], column: str) -> pa.Table:
-    """The mean share of each topic in the documents that have each value of `column`, where it is not 0."""
-    blocks = by_document(
-        documents=documents.map(lambda table: narrowed(table, column)),
-        shares=shares.map(lambda table: narrowed(table, "topic", "share")),
-    )
-    sums = blocks.map(partial(_sums, column)).fold(partial(_added, column))
-    if sums is None:
-        return GROUPS.empty_table()
-    counts, sums = (sums.filter(test(sums["topic"], _ALL)) for test in (pc.equal, pc.not_equal))
-    sizes = counts["sum"].take(pc.index_in(sums["group"], counts["group"].combine_chunks())).to_numpy()
-    table = pa.table([sums["group"], sums["topic"], sums["sum"].to_numpy() / _SCALE / sizes, sizes], schema=GROUPS)
-    return table.sort_by([("group", "ascending"), ("share", "descending"), ("topic", "ascending")])
+def by(
+    columns: Sequence[Column], documents: Blocks[pa.Table], topics: Sequence[int] = (), **rows: Blocks[pa.Table]
+) -> pa.Table:
+    """Each topic's mean share in each group of documents, with its interval. `rows` are `shares` and `memberships`.
+
+    A topic that a group lacks has no row, unless the answer is narrowed to some `topics`.
+    """
+    keys, names = list(KEYS[: len(columns)]), ",".join(column.name for column in columns)
+
+    def groups(table: pa.Table) -> pa.Table:
+        values = {key: column.values(table) for key, column in zip(keys, columns, strict=True)}
+        return pa.table({name: table[name] for name in narrowed(table).column_names} | values)
+
+    rows = {name: blocks.map(lambda table: narrowed(table, "topic", "share")) for name, blocks in rows.items()}
+    added = partial(_added, names, keys)
+    blocks = by_document(documents=documents.map(groups), **rows)
+    if (sums := blocks.map(lambda block: added(*_terms(keys, topics, block))).fold(added)) is None:
+        sums = _rows(pa.table(dict.fromkeys(keys, pa.array([], pa.string()))), _ALL)
+    return _means(sums, keys)
+
+
+def _terms(keys: list[str], topics: Sequence[int], block: Tables) -> Iterator[pa.Table]:
+    """What each document, share and membership adds to the sums of its group."""
+    groups = block["documents"].select(keys)
+    yield _rows(groups, _ALL, members=1)
+    yield from (_rows(groups, topic) for topic in topics)
+    for name in block.keys() - {"documents"}:
+        rows = block[name].filter(np.isin(block[name]["topic"], topics)) if topics else block[name]
+        own, topic = groups.take(rows[PLACE]), rows["topic"].to_numpy()
+        yield _rows(own, topic, share=rows["share"].to_numpy()) if name == "shares" else _rows(own, topic, members=1)
+
+
+def _rows(groups: pa.Table, topic: Array | int, share: Array | float = 0.0, members: int = 0) -> pa.Table:
+    amount, square = (np.rint(each * _SCALE) for each in (share, share**2))
+    cells = {"topic": topic, "sum": amount, "squares": square, "largest": amount, "members": members}
+    for name, values in cells.items():
+        groups = groups.append_column(name, pa.array(np.full(len(groups), values).astype(np.int64)))
+    return groups
+
+
+def _added(names: str, keys: list[str], *parts: pa.Table) -> pa.Table:
+    # One of Arrow's threads that still held numpy's memory would abort the process at its exit.
+    sums = pa.concat_tables(parts).group_by([*keys, "topic"], use_threads=False).aggregate(list(_MERGES.items()))
+    if np.count_nonzero(sums["topic"].to_numpy() == _ALL) > MOST_GROUPS:
+        raise InputError(f"'{names}' has over {MOST_GROUPS:,} different values; compare by a column with fewer")
+    merged = {name: sums[f"{name}_{merge}"] for name, merge in _MERGES.items()}
+    return pa.table({name: sums[name] for name in (*keys, "topic")} | merged)
+
+
+def _means(sums: pa.Table, keys: list[str]) -> pa.Table:
+    groups = [(key, "ascending") for key in keys]
+    sums = sums.sort_by([*groups, ("topic", "ascending")])  # so each group starts with its row for _ALL
+    starts = sums["topic"].to_numpy() == _ALL
+    sizes = sums["members"].to_numpy()[starts]
+    documents, sums = sizes[np.cumsum(starts) - 1][~starts], sums.filter(~starts)
+
+    total, squares, largest = (sums[name].to_numpy() / _SCALE for name in ("sum", "squares", "largest"))
+    topic = sums["topic"].to_numpy()
+    largest_of_topic = np.zeros(topic.max(initial=0) + 1)
+    np.maximum.at(largest_of_topic, topic, largest)
+    low, high = interval(documents, total, squares, ceiling_of(largest_of_topic[topic], sizes.sum()))
+
+    answer = {key: sums[key] for key in keys} | {"topic": topic.astype(np.int32), "share": total / documents}
+    answer |= {"documents": documents, "members": sums["members"]}
+    answer |= {"low": pa.array(low, mask=documents < 2), "high": pa.array(high, mask=documents < 2)}
+    return pa.table(answer).sort_by([*groups, ("share", "descending"), ("topic", "ascending")])
 
 
 def wide_schema(topics: Array, batched: bool) -> pa.Schema:
@@ -50,21 +108,3 @@ def widened(documents: Blocks[pa.Table], shares: Blocks[pa.Table], topics: Array
         return pa.table([*keys.columns, *matrix.T], schema=wide_schema(topics, batched))
 
     return by_document(documents=documents.map(narrowed), shares=shares).map(wide)
-
-
-def _sums(column: str, block: Tables) -> pa.Table:
-    groups = block["documents"][column].cast(pa.string())
-    ones = np.ones(len(groups), np.int64)
-    parts = [pa.table({"group": groups, "topic": (ones * _ALL).astype(np.int32), "sum": ones})]
-    if (rows := block.get("shares")) is not None:
-        amounts = np.rint(rows["share"].to_numpy() * _SCALE).astype(np.int64)
-        parts.append(pa.table({"group": groups.take(rows[PLACE]), "topic": rows["topic"], "sum": amounts}))
-    return _added(column, *parts)
-
-
-def _added(column: str, *parts: pa.Table) -> pa.Table:
-    # One of Arrow's threads that still held numpy's memory would abort the process at its exit.
-    sums = pa.concat_tables(parts).group_by(["group", "topic"], use_threads=False).aggregate([("sum", "sum")])
-    if pc.count_distinct(sums["group"], "all").as_py() > MOST_GROUPS:
-        raise InputError(f"'{column}' has over {MOST_GROUPS:,} different values; compare by a column with fewer")
-    return pa.table({"group": sums["group"], "topic": sums["topic"], "sum": sums["sum_sum"]})

@@ -1,5 +1,6 @@
 """The tables of a result, whether a job has just made them or they lie in a folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import itemgetter
@@ -13,6 +14,8 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError, SettingsError
 from segspark.queries import compare
+from segspark.queries.columns import Column, crossed
+from segspark.queries.where import Where, documents_where
 
 # Blocks, each with a part of every table in the schemas beside them.
 TableGroup = tuple[Blocks[Tables], dict[str, pa.Schema]]
@@ -91,21 +94,24 @@ class ResultTables:
         topics = self.all_topics or self.required_topics()
         return dict(zip(topics["topic"].to_pylist(), topics["label"].to_pylist(), strict=True))
 
-    def column(self, wanted: str) -> str:
-        """The column of the documents that has this name, in any letter case."""
-        fields = self.schemas["documents"]
-        usable = [field.name for field in fields if field.name != "text" and not pa.types.is_nested(field.type)]
-        if name := next((name for name in usable if name.lower() == str(wanted).lower()), None):
-            return name
-        raise SettingsError(
-            f"the documents have no column '{wanted}' to compare by, only {', '.join(usable)}; "
-            f"run again with --keep {wanted}"
-        )
+    def documents_where(self, where: Where) -> Blocks[pa.Table]:
+        """The rows of the table `documents` that a question is narrowed to. `of_documents` narrows another to them."""
+        return documents_where(self["documents"], self.schemas["documents"], where)
 
-    def by(self, column: str) -> pa.Table:
-        """The table `groups`, with the groups in a column of the same name, unless that is taken."""
-        labels, name = self.labels(), self.column(column)
+    def column(self, wanted: str) -> str:
+        """The stored column of the documents that has this name, in any letter case."""
+        column = Column.named(wanted, self.schemas["documents"])
+        if column.name != column.stored:
+            raise SettingsError(f"only by compares by '{wanted}'; give --group-col time for years, or a kept column")
+        return column.stored
+
+    def by(self, wanted: str | Sequence[str], where: Where = None, topics: Sequence[int] = ()) -> pa.Table:
+        """The table `groups`, with the groups in columns of the same names, unless those are taken."""
+        labels, columns = self.labels(), crossed(wanted, self.schemas["documents"])
         with self.documents.engine.stage("comparing groups"):
-            table = compare.by(self["documents"], self["shares"], name)
-        table = table.add_column(2, "label", pa.array(map(labels.get, table["topic"].to_pylist()), pa.string()))
-        return table if name.lower() in table.column_names else table.rename_columns([name, *table.column_names[1:]])
+            rows = {name: self[name] for name in ("shares", "memberships")}
+            table = compare.by(columns, self.documents_where(where), topics, **rows)
+        titles = pa.array(map(labels.get, table["topic"].to_pylist()), pa.string())
+        names = (table := table.add_column(len(columns) + 1, "label", titles)).column_names
+        own = [key if each.name.lower() in names else each.name for key, each in zip(names, columns, strict=False)]
+        return table.rename_columns([*own, *names[len(own) :]])

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from segspark.read.formats import archive, format_of, holds_many, jsonl, parse, 
 from segspark.read.records import Damaged, Refused, Row, Run, SourcedRow, brief
 from segspark.read.splits import Part, Split
 from segspark.read.streams import File, is_system_fault
-from segspark.read.validator import Validator
+from segspark.read.validator import EveryColumn, Validator, partition_values, without_columns
 from segspark.settings.reading import Reading
 
 
@@ -56,8 +57,11 @@ def read(split: Split, reading: Reading, share: tuple[int, int] = (0, 1)) -> Ite
 
 def read_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Documents]:
     """A whole file of any format, which `source` names."""
-    file = File(source, io.BytesIO(data), limits.Budget(len(data)))
-    return _blocks(_file_rows(file, len(data), reading, _WHOLE), reading)
+    return _blocks(rows_of_bytes(source, data, reading), reading)
+
+
+def rows_of_bytes(source: str, data: bytes, reading: Reading) -> Iterator[SourcedRow]:
+    return _file_rows(File(source, io.BytesIO(data), limits.Budget(len(data))), len(data), reading, _WHOLE)
 
 
 def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
@@ -102,11 +106,17 @@ def _file_rows(file: File, size: int, reading: Reading, shard: Shard, depth: int
         if name == "zip":
             yield from _members(file, reading, shard, depth)
         else:
-            for source, runs in parse(name, file, reading):
+            for source, runs in parse(name, file, reading if name == "parquet" else _beside_folders(file, reading)):
                 # A workbook's other sheets often hold no documents, and have no size of their own.
                 yield from _sourced(source, shard.rows(runs), many, size if source == file.source else 0)
     except Exception as error:
         yield from _sourced(file.source, shard.failure(error), many, size)
+
+
+def _beside_folders(file: File, reading: Reading) -> Reading:
+    """A table need not have the columns that its folder names give, though it wins if it has. Parquet sees to that."""
+    rest = without_columns(reading, folders) if (folders := partition_values(file.source)) else reading
+    return reading if rest == reading else EveryColumn(**asdict(rest))
 
 
 def _members(file: File, reading: Reading, shard: Shard, depth: int) -> Iterator[SourcedRow]:

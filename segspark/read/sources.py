@@ -8,14 +8,15 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from segspark.errors import InputError, MissingColumn
-from segspark.files.folders import is_remote
+from segspark.files.folders import absolute, is_remote
 from segspark.read.encodings import check_encoding
 from segspark.read.formats import FORMATS, format_of, holds_many, require_libraries, unsupported
+from segspark.read.metadata import Metadata
 from segspark.read.objects import size_of_objects
 from segspark.read.reader import part_rows
 from segspark.read.records import Article, Refused
 from segspark.read.splits import SPLIT_BYTES, Part, Plan, list_inputs, make_splits
-from segspark.read.validator import NoColumn, document_schema, require_columns
+from segspark.read.validator import NoColumn, document_schema, partition_values, require_columns, without_columns
 from segspark.settings.reading import Reading
 
 if TYPE_CHECKING:
@@ -34,6 +35,12 @@ class Paths(tuple[str, ...]):
 class Source:
     given: Any
     reading: Reading
+    metadata: Metadata | None = None
+
+    @cached_property
+    def own(self) -> "Source":
+        """What an engine reads: the input without the columns that the metadata gives."""
+        return self if self.metadata is None else Source(self.given, without_columns(self.reading, self.metadata.names))
 
     @cached_property
     def paths(self) -> Paths:
@@ -84,7 +91,7 @@ class Source:
     @property
     def size(self) -> int:
         """About how many bytes there are, in local files or in memory."""
-        return self.plan.size if self.paths else size_of_objects(self.given, self.reading)
+        return self.own.plan.size if self.paths else size_of_objects(self.given, self.own.reading)
 
 
 def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES) -> Plan:
@@ -93,7 +100,8 @@ def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES
         raise InputError("no input; give at least one file, folder or glob")
     check_encoding(reading.encoding)
     document_schema(reading)
-    groups = list_inputs(inputs)
+    metadata = reading.metadata and absolute(reading.metadata).replace(os.sep, "/")  # which may lie among the documents
+    groups = [[entry for entry in group if entry.path != metadata] for group in list_inputs(inputs)]
     entries = list(chain.from_iterable(groups))
     formats = {format_of(entry.source, reading) for entry in entries}
     if formats == {None}:
@@ -101,10 +109,11 @@ def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES
     for name in sorted(formats & FORMATS.keys(), key=str):
         require_libraries(str(name))
     tables = [_check_tables(group, reading) for group in groups]
-    if not any(tables) and (named := reading.id_col or reading.time_col or next(iter(reading.keep), None)):
+    rest = without_columns(reading, {name: None for entry in entries for name in partition_values(entry.source)})
+    if not any(tables) and (named := rest.id_col or rest.time_col or next(iter(rest.keep), None)):
         raise MissingColumn(
             f"there is no column '{named}', because each of these files or messages is one document; "
-            "leave out --id-col, --time-col and --keep, or give a table",
+            "give it in a table of --metadata, or leave out --id-col, --time-col and --keep",
             named,
         )
     return Plan(make_splits(entries, reading, split_bytes))
@@ -134,13 +143,13 @@ def _check_table(entry: Part, reading: Reading) -> bool:
     """False for an archive that starts with documents. Refused if the first rows do not show the columns."""
     names: dict[str, None] = {}
     missing: Refused | None = None
-    for _, _, record in islice(part_rows(entry, reading), _SPARSE_ROWS):
+    for source, _, record in islice(part_rows(entry, reading), _SPARSE_ROWS):
         if isinstance(record, Article):
             return False
         if isinstance(record, NoColumn):
             missing = missing or record
         elif isinstance(record, Mapping) and not names.keys() >= record.keys():
-            names |= dict.fromkeys(record)
+            names |= dict.fromkeys([*record, *partition_values(source)])
             try:
                 return bool(require_columns(names, reading))
             except Refused as reason:

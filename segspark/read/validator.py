@@ -4,7 +4,9 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -22,6 +24,10 @@ _BLOCK_RECORDS = 20_000
 _GAPS = re.compile(r"[\s_\-\ufeff\u200b]+")
 
 
+class EveryColumn(Reading):
+    """Has a parser hand on all of a table's columns, and not only those that are named."""
+
+
 class Columns(NamedTuple):
     """The table's own spelling of each column, or None where it has none."""
 
@@ -31,10 +37,11 @@ class Columns(NamedTuple):
     time: str | None
     keep: tuple[str | None, ...]
     marks: tuple[str, ...]
+    others: tuple[str, ...]
 
     def needed(self, foreign: Container[str] = ()) -> list[str]:
         marks = (name for name in self.marks if name not in foreign)
-        return list(dict.fromkeys(name for name in (*self[:4], *self.keep, *marks) if name is not None))
+        return list(dict.fromkeys(name for name in (*self[:4], *self.keep, *marks, *self.others) if name is not None))
 
 
 class NoColumn(Refused):
@@ -67,7 +74,25 @@ def find_columns(names: Iterable[str], reading: Reading) -> Columns:
         find(reading.time_col),
         tuple(map(find, reading.keep)),
         tuple(name for name in MARKS if names.count(name) == 1),
+        tuple(filter(None, names)) if isinstance(reading, EveryColumn) else (),
     )
+
+
+def without_columns(reading: Reading, names: Iterable[str]) -> Reading:
+    """What is left to ask of a table, if these columns come from elsewhere."""
+    found = find_columns(names, reading)
+    return replace(
+        reading,
+        title_col=None if found.title else reading.title_col,
+        time_col=None if found.time else reading.time_col,
+        keep=tuple(name for name, column in zip(reading.keep, found.keep, strict=True) if column is None),
+    )
+
+
+def partition_values(source: str) -> dict[str, str | None]:
+    """The columns in a file's folder names, such as year=2024, as Spark and Hive write them."""
+    pairs = (folder.split("=", 1) for folder in source.split("/")[:-1] if "=" in folder)
+    return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
 
 
 def require_columns(names: Iterable[str], reading: Reading) -> Columns:
@@ -158,6 +183,7 @@ class Validator:
             if isinstance(record, Article):
                 doc_id = source if line is None else f"{source}:{line}"
                 return self._article(record, doc_id, source, line)
+            record = {**partition_values(source), **record} if "=" in source else record
             columns = self._columns_of(record)
             doc_id = _cell(record, columns.id)
             return self._row(record, columns, doc_id, source, line)
@@ -167,8 +193,11 @@ class Validator:
             return Finding(source, line or 0, reason.rejection, doc_id or "")
 
     def _article(self, article: Article, doc_id: str, source: str, line: int | None) -> Valid:
-        text, title, kept = _text(article.text), _title(article.title), (None,) * len(self._reading.keep)
-        time, losses = self._time(article.time, source, line)
+        """Its only columns are those in the names of its folders."""
+        columns = self._columns_of(folders := partition_values(source))
+        text, title = _text(article.text), _title(_cell(folders, columns.title) or article.title)
+        time, losses = self._time(_cell(folders, columns.time) or article.time, source, line)
+        kept = tuple(_cell(folders, name) for name in columns.keep)
         losses = (*losses, *article.losses)
         marks = article.headings, article.cues, article.listings
         return Valid(doc_id, text, title, time, source, line, *marks, True, kept, losses)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from segspark.blocks.arrays import Array, offsets, places
 from segspark.blocks.documents import DOCUMENTS, marks_of
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
+from segspark.queries.columns import Column
 from segspark.report.display import short
 from segspark.report.rows import best_of_each_span, changes, joined_rows, number_documents, scores, topic_ids
 
@@ -54,7 +55,7 @@ def entries_of(documents: pa.Table, group_col: str | None) -> Iterator[PageEntry
     """With their whole text, and as yet without topics."""
     kept = [name for name in documents.column_names if name not in DOCUMENTS.names]
     rows = documents.select(["doc_id", "text", "title", "time", "source", *kept]).to_pylist()
-    groups = documents[group_col].cast(pa.string()) if group_col in documents.column_names else pa.nulls(len(rows))
+    groups = Column.plain(group_col).values(documents) if group_col else pa.nulls(len(rows))
     for row, headings, value in zip(rows, marks_of(documents, "headings").to_pylist(), groups.to_pylist(), strict=True):
         listing = {
             "id": row["doc_id"],

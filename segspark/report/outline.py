@@ -11,6 +11,7 @@ from segspark.blocks.protocol import Blocks
 from segspark.blocks.schemas import Tables
 from segspark.errors import InputError
 from segspark.queries import compare
+from segspark.queries.columns import Column
 from segspark.report.display import bounded_json, short, ten_thousandths
 from segspark.report.overview import Overview, overview_of
 
@@ -42,14 +43,14 @@ def _without_folders(run: dict) -> dict:
         return PureWindowsPath(path).name  # which ends a folder at either kind of slash
 
     settings = run.get("settings", {})
-    corpus = {"lsa_corpus": name(settings["lsa_corpus"])} if settings.get("lsa_corpus") else {}
-    return run | {"inputs": list(map(name, run.get("inputs", ()))), "settings": settings | corpus}
+    files = {key: name(settings[key]) for key in ("lsa_corpus", "metadata") if settings.get(key)}
+    return run | {"inputs": list(map(name, run.get("inputs", ()))), "settings": settings | files}
 
 
 def _groups(inputs: Blocks[Tables], results: Blocks[Tables], ids: Array, column: str) -> dict:
     """The largest groups, with `shares` as (topics, groups). Too many groups must not cost a fit its result."""
     try:
-        table = compare.by(_only(inputs, "documents"), _only(results, "shares"), column)
+        table = compare.by([Column.plain(column)], _only(inputs, "documents"), shares=_only(results, "shares"))
     except InputError as error:
         return {"column": column, "refused": str(error), "count": 0, "names": [], "documents": [], "shares": []}
     sizes = dict(zip(table["group"].to_pylist(), table["documents"].to_pylist(), strict=True))

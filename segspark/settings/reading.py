@@ -31,7 +31,6 @@ class Reading(Parsing):
     )
     keep: tuple[str, ...] = setting((), "more columns to pass through to the documents table, with commas between")
     group_col: str | None = setting(None, "column by which to compare topics, such as court or party; it is kept")
+    metadata: str | None = setting(None, "table with a row for each file or id, whose columns act as the input's own")
     strict: bool = setting(False, "fail at the first record that would be rejected or lose its time, or at drift")
-    max_rejected: float = setting(
-        0.05, "the share of records that may be unreadable; 1 allows damage", low=0, high=1
-    )
+    max_rejected: float = setting(0.05, "the share of records that may be unreadable; 1 allows damage", low=0, high=1)

@@ -160,7 +160,7 @@ def test_shares_have_no_threshold_and_groups_are_their_means(opened):
         assert shares[f"topic_{row.topic}"][row.doc_id] == row.share
     desks = opened.documents.set_index("doc_id")["desk"].fillna("none")
     groups = opened.by("Desk").fillna({"desk": "none"})
-    assert list(groups.columns) == ["desk", "topic", "label", "share", "documents"]
+    assert list(groups.columns) == ["desk", "topic", "label", "share", "documents", "members", "low", "high"]
     assert set(groups["desk"]) == set(desks)
     for row in groups.itertuples():
         own = shares[f"topic_{row.topic}"][desks.index[desks == row.desk]]

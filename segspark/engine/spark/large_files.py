@@ -16,11 +16,10 @@ from segspark.blocks.protocol import Blocks
 from segspark.engine.base import log
 from segspark.read.encodings import SAMPLE_BYTES
 from segspark.read.formats.jsonl import encoding_of_lines
-from segspark.read.formats.parquet import partition_values
 from segspark.read.objects import read_batches
 from segspark.read.reader import read_lines
 from segspark.read.records import Refused
-from segspark.read.validator import Validator, check_columns
+from segspark.read.validator import Validator, check_columns, partition_values
 from segspark.settings.reading import Reading
 from segspark.store.catalog import column
 

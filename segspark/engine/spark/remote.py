@@ -46,6 +46,8 @@ def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> t
     """With the size of all the files."""
     listings = [list_input(name, engine.lister(name)) for name in inputs]
     sizes = {path: listing.found.sizes[path] for listing in listings for path in listing.documents}
+    if reading.metadata:  # which may lie among the documents
+        sizes.pop(engine.qualified(reading.metadata), None)
     source_of = _SourceNames(frozenset(listing.found.root for listing in listings))
     if len(set(map(source_of, sizes))) < len(sizes):
         source_of = _SourceNames(frozenset())

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 
 from segspark.read.limits import DOCUMENT_BYTES, MB, Budget
 from segspark.read.records import Damaged, Run, Sheets, brief
 from segspark.read.streams import Extent, File, is_system_fault
-from segspark.read.validator import require_columns
+from segspark.read.validator import partition_values, require_columns
 from segspark.settings.reading import Reading
 
 _BATCH_ROWS = 1024
@@ -96,9 +95,3 @@ def _open(stream: IO[bytes]) -> Any:
         if is_system_fault(error):
             raise
         raise Damaged("damaged Parquet file", brief(error, 120)) from None
-
-
-def partition_values(source: str) -> dict[str, str | None]:
-    """The columns that Spark and Hive keep in folder names, such as year=2024."""
-    pairs = (folder.split("=", 1) for folder in source.split("/")[:-1] if "=" in folder)
-    return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
