@@ -26,10 +26,10 @@ def test_the_tutorial(tmp_path):
     printed = ""
     for kind, block in blocks:
         if kind == "sh":
-            script = f'segspark() {{ "{sys.executable}" -m segspark "$@"; }}\n{block}'
+            script = f'python() {{ "{sys.executable}" "$@"; }}; segspark() {{ python -m segspark "$@"; }}\n{block}'
             done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=plain, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             printed = words(done.stdout)
         else:
             assert [line for line in block.splitlines() if words(line) not in printed] == [], printed
-    assert next(load_workbook(tmp_path / "parties.xlsx")["groups"].values)[:3] == ("party", "topic", "label")
+    assert next(load_workbook(tmp_path / "parties.xlsx")["groups"].values)[:3] == ("party", "decade", "topic")

@@ -147,7 +147,7 @@ def _rows(path: str, data: bytes, encoding: str, keys: tuple[str, ...]) -> list[
                 raise record.error(source, line)
         if any(fold(column) == fold(key) for _, _, record in rows for column in record):
             return rows
-    raise InputError(f"'{path}' has no rows under a column id or file; name so the column that tells the documents")
+    raise InputError(f"'{path}' has no column id or file for the documents; name the one that tells them with --id-col")
 
 
 def _cells(rows: list[Any], names: list[str], candidates: tuple[str, ...]) -> list[str]:

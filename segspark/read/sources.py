@@ -110,7 +110,8 @@ def plan(inputs: Sequence[str], reading: Reading, split_bytes: int = SPLIT_BYTES
         require_libraries(str(name))
     tables = [_check_tables(group, reading) for group in groups]
     rest = without_columns(reading, {name: None for entry in entries for name in partition_values(entry.source)})
-    if not any(tables) and (named := rest.id_col or rest.time_col or next(iter(rest.keep), None)):
+    id_col = None if reading.metadata else reading.id_col  # it may name the metadata's column
+    if not any(tables) and (named := id_col or rest.time_col or next(iter(rest.keep), None)):
         raise MissingColumn(
             f"there is no column '{named}', because each of these files or messages is one document; "
             "give it in a table of --metadata, or leave out --id-col, --time-col and --keep",

@@ -188,7 +188,7 @@ def test_metadata_by_id_acts_as_the_inputs_own_columns(records, tmp_path):
     ("text", "message"),
     [
         (None, "there is no file"),
-        ("name,party\nother.txt,a\n", "no rows under a column id or file"),
+        ("name,party\nother.txt,a\n", "no column id or file"),
         ("file,party\nother.txt,a\nother.txt,b\n", "several rows for 'other.txt'"),
         ("file,party\nother.txt,a,b\n", "line 2: too many cells"),
         ("file,court\nother.txt,a\n", "no column 'party'"),
