@@ -140,8 +140,10 @@ class Result:
         query, shares = Query(ids, probe, min_share, int(limit)), "memberships" if min_share is None else "shares"
         with self.engine.stage("finding passages"):
             documents = tables.documents_where(where)
-            members = of_documents(tables[shares], documents) if where else tables[shares]
-            rows = find(documents, tables["passages"], members, query, labels)
+            passages, members = tables["passages"], tables[shares]
+            if where:
+                passages, members = of_documents(passages, documents), of_documents(members, documents)
+            rows = find(documents, passages, members, query, labels)
         rows = conformed(rows, FOUND.append(BATCH) if tables.batched else FOUND)
         return rows if arrow else self._frame(rows)
 

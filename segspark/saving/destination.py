@@ -76,7 +76,7 @@ class Destination(ExitStack):
             output.commit(partial(self._last_step, tables, small, run, model))
         if self.writing.tables:
             with engine.stage("writing the catalog tables"):
-                run_id = run.get("id", run["created"])  # earlier releases gave a run no id
+                run_id = run.get("id") or run["created"]  # earlier releases gave a run no id
                 engine.publish(output.folder, self.writing.tables, TABLES[run["command"]], self.batch, run_id)
         return small
 
