@@ -10,14 +10,14 @@ FORWARD_LINE = re.compile(
 )
 _SENDER = r"(?:From|Von|De|Van|Da|Od|Fra|Från|От|差出人|发件人)"
 _SUBJECT = r"(?:Subject|Betreff|Objet|Asunto|Assunto|Onderwerp|Oggetto|Temat|Emne|Ämne|Тема|件名|主题)"
-_SENT = r"(?:Sent|Gesendet|Envoyé|Enviad[oa](?: e[lm])?|Verzonden|Inviato|Wysłano|Sendt|Skickat|Отправлено)"
+_SENT = r"(?:Sent|Gesendet|Envoyé|Enviad[oa].{0,3}|Verzonden|Inviato|Wysłano|Sendt|Skickat|Отправлено|送信日時|时间)"
 # Outlook and its like put a copy of the earlier message's header above it, as a paragraph.
 _HEADER = re.compile(
     rf"^[ \t]*(?:[-_]{{2,}}.{{0,60}}\n\s*)?(?:(?:Date|Subject|To|CC): .*\n){{0,4}}(?:Date: .{{0,300}}?)??"
-    rf"\*?{_SENDER} ?[:：].*(?:\n(?!>).*\S.*|\n\n\*?\w+ ?[:：].*){{0,20}}",
+    rf"\*?{_SENDER} ?[:：].*(?:\n(?!>).*\S.*|\n\n\*?\w+ ?[:：].*){{0,20}}|^-+ ?Original Message ?-+$",
     re.MULTILINE,
 )
-_HEADER_SIGNS = re.compile(rf"{_SUBJECT} ?[:：]"), re.compile(rf"@|Original Message|{_SENT} ?[:：]")
+_HEADER_SIGNS = re.compile(rf"Original Message|{_SUBJECT} ?[:：]"), re.compile(rf"@|Original Message|{_SENT} ?[:：]")
 _WROTE = r"\b(?:wrote|writes|schrieb|écrit|escribió|escreveu|scritto|schreef|skrev|napisał|написал|пишет)"
 # Such as "On 3 May 2024, Ann <ann@example.org> wrote:", which may be wrapped.
 _ON = r"[ \t]*(?:On|Am|Le|El|Em|Op|Il|Den) (?=.{0,40}\d)"

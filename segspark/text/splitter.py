@@ -5,7 +5,6 @@ None ends with a heading, cuts a listing that would fit in a segment, or has mor
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -80,16 +79,15 @@ class Splitter:
     def _word_starts(self) -> Array:
         return word_starts(self.document)
 
-    def _stretches(self, start: int, end: int) -> Iterator[tuple[int, int, bool]]:
+    def _stretches(self, start: int, end: int) -> list[tuple[int, int, bool]]:
         """The listings from `start` to `end`, and the prose around them."""
-        at = bisect_right(self._listings, start, key=lambda listing: listing[1])
+        if not self._listings:
+            return [(start, end, False)]
+        found, at = list[tuple[int, int, bool]](), bisect_right(self._listings, start, key=lambda listing: listing[1])
         for first, last in self._listings[at : bisect_left(self._listings, (end,))]:
-            if start < first:
-                yield start, first, False
-            yield max(start, first), min(last, end), True
+            found += (start, first, False), (max(start, first), min(last, end), True)
             start = last
-        if start < end:
-            yield start, end, False
+        return [stretch for stretch in (*found, (start, end, False)) if stretch[0] < stretch[1]]
 
     def _fits(self, start: int, end: int) -> bool:
         return len(word_starts(self.document[start:end])) <= (self.most or _LISTING_WORDS)
@@ -99,6 +97,9 @@ class Splitter:
         if not spans:
             return list(trimmed(self.document, start, end))
         if self.text is self.document:
+            return spans
+        bounds = [start, *chain.from_iterable(spans), end]
+        if not "".join([self.document[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True)]).strip():
             return spans
         gaps = (_CLOSING_TAGS.match(self.document, before[1], after[0]) for before, after in pairwise(spans))
         edges = [start, *(gap.end() for gap in gaps if gap), end]
@@ -132,7 +133,7 @@ class Splitter:
         first, stop = self.words([(start, end)])[0].tolist()
         if stop - first <= most:
             return [(start, end)]
-        if len(stretches := list(self._stretches(start, end))) > 1:  # a listing may fit without its heading
+        if len(stretches := self._stretches(start, end)) > 1:  # a listing may fit without its heading
             parts = (span for a, b, _ in stretches for span in trimmed(self.document, a, b))
             return [part for span in parts for part in self._bounded(*span, most, is_line)]
         if is_line:

@@ -27,6 +27,7 @@ NEWS = '<meta property="og:type" content="article">'
         ("<ol start=4><li><p>a<p>b<li value=9>c<ol type=a><li>d</ol></ol>", ["4. a", "b", "9. c", "a. d"]),
         ("<blockquote>Said<footer>Ada</footer></blockquote>", ["Said", "Ada"]),
         ("<nav>Home</nav><article><p>Teaser</article>", ["Teaser"]),
+        ("<table><tr><td>1<td><pre>a\n b</pre></table>", ["1", "a\n b"]),
         ("<ol reversed><li>a<li>b</ol>", ["2. a", "1. b"]),
         ("<pre>  a<br>b</pre>", ["  a\nb"]),
     ],
@@ -78,6 +79,8 @@ def test_the_items_of_a_filing_are_headings(markup, heading):
         ("a.md", "[A](b){target=_blank} ![c](d){width=3}\n{: .note}", ["A"]),
         ("a.md", "import duties rose.\n\nexport figures fell.", ["import duties rose.", "export figures fell."]),
         ("a.md", "<div hidden>\n\nA <select name=b> c\n\n<table><tr><td>\n\nD", ["A c", "D"]),
+        ("a.md", "!!! Do not touch\n\n??? Why", ["!!! Do not touch", "??? Why"]),
+        ("a.xml", "<p>One<pb n='2'/>two</p>", ["One two"]),
         ("a.mdx", "import {\n  A,\n} from 'a';\nexport const b = {\n  c: 1};\n\n{/* d */}E", ["E"]),
         ("a.mdx", '<Tabs\n v={[{a: () => 1}]}>\n  <Tab a="b">\n    C **d**\n  </Tab>\n</Tabs>', ["C d"]),
         ("a.xml", "<p>A cap\n<lb break='no'/>\ntain<note><p>Of Hull</p></note>'s</p>", ["A captain's", "Of Hull"]),
@@ -139,6 +142,8 @@ def test_only_a_reply_has_quotations_to_drop(subject, headers, text):
         ("Roof", PARENT, "> Old\nYes."),
         ("Roof", "", f"Yes.\n\n{WROTE}\n> Old"),
         ("[R] lm: weights", PARENT, f"{WROTE}\n> Old\n\nYes."),
+        ("Re: Roof", "", "Yes.\n\n-----Original Message-----\nOld"),
+        ("回复: Roof", "", "Yes.\n\n发件人: Bo\n发送时间: 9:00\n主题: Roof\n\nOld"),
         ("AW: Roof", "", "Bo writes:\n| Old\n|\n| > Older\n\nYes."),
         ("RE: Roof", "", "Yes.\n\nDate: Mon, 4 Mar 2024\nSubject: Roof\nFrom: bo@example.org\nTo: Ada\n\nOld"),
         ("RE: Roof", "", "-----Original Message-----\nFrom: Bo\nSent: Monday\nSubject: Roof\n\n> Old\n\nYes."),
@@ -199,6 +204,7 @@ def test_a_mailbox_is_parted_only_at_separators(name, escaped):
     box = f"From bo at example.org  Mon Mar  4 09:00:00 2024\n{escaped}Subject: Roof\n\n{text}\n\n" * 3
     found = from_bytes(name, box)
     assert (found["title"], found["text"]) == (["Roof"] * 3, [text] * 3)
+    assert from_bytes(name, box.replace("\n", "\r"))["text"] == [text] * 3
     assert from_bytes(name, box, format="text")["text"] == [box]
 
 

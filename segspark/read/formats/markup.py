@@ -32,6 +32,7 @@ _GENERATED = (
     r"""^import [\w{}*,\s]{1,500} from ["']\S+["'];? *$""",
     r"^(?P<indent>[ \t]*):{3,}+ *(?:\{.*\}|[\w-]*)(?:\[(?P<title>.*)\]|(?P<title>.*))",
     r"""(?<=^[ \t]*)(?P<tab>===[!+]{0,2})(?= +")""",
+    r"""(?<=^[ \t]*)(?P<exclaimed>)(?=[!?]{3}[^"\n]*$(?!\s*\n[ \t]))""",  # with no body, it is no admonition
     # Markdown would take all that follows for HTML, if a line only speaks of a tag and never closes it.
     rf"(?<=^ {{0,3}})(?P<unclosed><)(?=(?i:(?P<tag>{'|'.join(LEFT_OUT)}|pre|textarea|title)\b"
     r"(?!(?s:(?!<(?P=tag)).)*?</(?P=tag)))|!--(?!(?s:(?!<!--).)*?-->)|\?(?!(?s:(?!<\?).)*?\?>)"
@@ -78,6 +79,8 @@ def _title(front_matter: str) -> str | None:
 def _rewritten(found: regex.Match[str]) -> str:
     if found["title"] is not None:
         return f"\n{found['indent']}{found['title'].strip()}\n"
+    if found["exclaimed"] is not None:
+        return "\\"
     return found["code"] or ("!!! tab" if found["tab"] else "&lt;" if found["unclosed"] else "")
 
 

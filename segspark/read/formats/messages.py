@@ -27,7 +27,7 @@ from segspark.settings.reading import Reading
 # RFC 4155 has a sender and a time after "From". Some programs leave out the time.
 _SEPARATOR = re.compile(
     rb"From (?:.{0,200}\b\w{3},? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d[\w :+()-]*"
-    rb"|\S+@\S+|-|MAILER-DAEMON)\s*\n(?:>From |[\w-]+:)"
+    rb"|\S+@\S+|-|MAILER-DAEMON)\s*[\r\n](?:>From |[\w-]+:)"
 )
 _ESCAPED_FROM = re.compile(r"^>(>*From )", re.MULTILINE)
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?: ?=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.IGNORECASE)

@@ -105,14 +105,13 @@ def _is_row(row: Element) -> bool:
 
 def _is_short(cell: list[Paragraph]) -> bool:
     """False for a cell that lays out a part of the page."""
-    length = sum(len(each.text) for each in cell)
-    return length < _SHORT or (len(cell) == 1 and cell[0].listing is None)
+    plain = not any(each.level or each.listing is not None for each in cell)
+    return plain and (len(cell) == 1 or sum(len(each.text) for each in cell) < _SHORT)
 
 
 def _rows(cells: dict[Element, list[list[Paragraph]]], table: Element) -> dict[Element, list[Paragraph]]:
     """Each row as one paragraph, with | between its cells. Columns that only make space are left out."""
     grid: dict[tuple[int, int], str] = {}
-    cells = {row: own for row, own in cells.items() if not any(each.level for cell in own for each in cell)}
     for y, (row, own) in enumerate(cells.items()):
         free = (x for x in count() if (y, x) not in grid)
         for cell, found, x in zip(row, own, free, strict=False):
@@ -129,7 +128,7 @@ def _rows(cells: dict[Element, list[list[Paragraph]]], table: Element) -> dict[E
 
 def _mark_items(page: Element) -> None:
     """A filing's parts and items are headings only by their bold type. In its contents they have links or pages."""
-    blocks = []
+    blocks: list[Element] = []
     for opening in (each for each in page.iter() if (each.text or "").lstrip()[:4].lower() in ("item", "part")):
         around = [opening, *opening.iterancestors()]
         if any(each.tag in ("b", "strong") or _BOLD.search(each.get("style", "")) for each in around):

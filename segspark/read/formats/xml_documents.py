@@ -86,7 +86,8 @@ def _role(element: Element, beside_text: bool, in_line: bool) -> Display | None:
         return Display.BLOCK
     if tag in _NOTES:
         return Display.NOTE
-    return None if beside_text or tag in _INLINE or parent in _VERSIONS else Display.SPACED
+    joined = (beside_text and tag not in ("pb", "cb")) or tag in _INLINE or parent in _VERSIONS
+    return None if joined else Display.SPACED
 
 
 def _generic(root: Element) -> Article:
