@@ -47,10 +47,11 @@ def transcript(said: Iterable[tuple[str, float]]) -> Article:
 def with_cues(record: Any) -> Any:
     """Whisper's record as a transcript. Its starts are floats, unlike offsets, and its segments hold all its text."""
     match record:
-        case {"segments": [{"start": float(), "text": str()}, *_] as segments} if "cues" not in record:
+        case {"segments": [{"text": str()}, *_] as segments} if "cues" not in record:
             with suppress(KeyError, TypeError, ValueError, AttributeError):
                 spoken = "".join(each["text"] for each in segments)
-                if "".join(record.get("text", spoken).split()) == "".join(spoken.split()):
+                timed = any(isinstance(each["start"], float) for each in segments)
+                if timed and "".join(record.get("text", spoken).split()) == "".join(spoken.split()):
                     lines = (filter(None, (each.get("speaker"), each["text"].strip())) for each in segments)
                     made = transcript(zip(map(": ".join, lines), (float(s["start"]) for s in segments), strict=True))
                     cues = [{"start": start, "seconds": seconds} for start, seconds in made.cues or ()]

@@ -229,7 +229,7 @@ def test_the_json_of_whisper_is_a_transcript(indent):
         (found,) = from_bytes("a.json", json.dumps(record, indent=indent)).documents
         return found["text"], found["cues"] and [tuple(cue.values()) for cue in found["cues"]]
 
-    said = [{"start": 0.0, "text": " One."}, {"start": 7, "text": " Two."}]
+    said = [{"start": 0, "text": " One."}, {"start": 7.0, "text": " Two."}]
     assert read(text=" One. Two.", segments=said) == ("One.\nTwo.", [(0, 0), (5, 7)])
     assert read(segments=[each | {"speaker": "A"} for each in said]) == ("A: One.\nA: Two.", [(0, 0), (8, 7)])
     assert read(text="One. Two. More.", segments=said) == ("One. Two. More.", None)
