@@ -13,7 +13,7 @@ from segspark.blocks.documents import DOCUMENTS, marks_of
 from segspark.blocks.schemas import MEMBERSHIPS, PASSAGES, Tables
 from segspark.queries.columns import Column
 from segspark.report.display import short
-from segspark.report.rows import best_of_each_span, changes, joined_rows, number_documents, scores, topic_ids
+from segspark.report.rows import changes, joined_rows, number_documents, scores, stretches, topic_ids
 
 ENTRY_TABLES = {"documents", "passages", "memberships"}
 _MOST_COLUMNS = 12
@@ -80,12 +80,14 @@ def with_topics(entries: Iterable[PageEntry], blocks: list[Tables]) -> dict[str,
     for doc_id, topic, share, start, end in zip(*columns, strict=True):
         members[doc_id].append((topic, round(share, 4), start, end))
 
-    passages = best_of_each_span(joined_rows(blocks, "passages", PASSAGES))
+    passages = stretches(joined_rows(blocks, "passages", PASSAGES))
     ids, document = number_documents(passages)
     start, topic = passages["start"].to_numpy(), topic_ids(passages)
     percent = np.rint(scores(passages) * 100).astype(int)
     spans = _by_document(ids, document, starts=start, ends=passages["end"].to_numpy(), topics=topic, scores=percent)
-    runs = changes(document, topic)
+    # Neighbours of one topic are joined, unless either shares its stretch with another topic.
+    sizes = np.diff(changes(document, start), append=len(start))
+    runs = changes(document, topic, np.where(np.repeat(sizes > 1, sizes), start, -1))
     runs = runs[for_a_strip(document[runs], topic[runs])]
     strips = _by_document(ids, document[runs], starts=start[runs], topics=topic[runs])
 

@@ -1,12 +1,14 @@
 """Views for notebooks. They use inline styles and no script, and take their text colour from the page."""
 
 from html import escape
+from itertools import groupby
+from operator import itemgetter
 
 import pyarrow as pa
 
 from segspark.blocks.schemas import PASSAGES
 from segspark.report.display import topic_rows
-from segspark.report.rows import best_of_each_span
+from segspark.report.rows import stretches
 from segspark.report.shortlist import LONGEST
 
 _TERMS = 8
@@ -40,20 +42,20 @@ def topic_table_html(topics: pa.Table) -> str:
 
 
 def document_html(document: dict, passages: list[dict], topics: pa.Table) -> str:
-    """A document's strip, then its text with each passage marked and labelled."""
+    """A document's strip, then its text with each passage marked and labelled. Overlapping ones share their text."""
     text, known = document["text"], {row["topic"]: row for row in topic_rows(topics)}
     table = pa.Table.from_pylist([passage | {"doc_id": ""} for passage in passages], PASSAGES)
     shown, strip, parts, reached = text[:LONGEST], [], [], 0
-    for passage in best_of_each_span(table).to_pylist():
-        start, end = max(passage["start"], reached), passage["end"]
-        topic = known.get(passage["topic"])
-        colour, label = (topic["colour"], topic["label"]) if topic else (_NO_TOPIC, "No topic")
-        heading = f"{_name(topic)} · score {passage['score']:.2f}" if topic else label
-        strip.append(f'<span title="{escape(label)}" style="flex:{max(end - start, 0)};background:{colour}"></span>')
+    for (start, end), rows in groupby(stretches(table).to_pylist(), itemgetter("start", "end")):
+        found = [(known[row["topic"]], row["score"]) for row in rows if row["topic"] in known]
+        colours = [topic["colour"] for topic, _ in found] or [_NO_TOPIC]
+        label = escape("; ".join(topic["label"] for topic, _ in found)) or "No topic"
+        heading = " &ensp; ".join(f"{_name(topic)} · score {score:.2f}" for topic, score in found) or label
+        strip.append(f'<span title="{label}" style="flex:{end - start};background:{_bands(colours, "bottom")}"></span>')
         parts.append(_text(shown[reached:start]))
-        if start < len(shown):
-            parts.append(_passage(heading, shown[start:end], colour))
-        reached = max(reached, end)
+        if shown[start:end].strip():
+            parts.append(_passage(heading, shown[start:end], colours))
+        reached = end
     parts.append(_text(shown[reached:]))
     if len(shown) < len(text):
         parts.append(f'<p style="{_QUIET}">Cut short: the first {len(shown):,} of {len(text):,} characters.</p>')
@@ -83,8 +85,14 @@ def _name(topic: dict) -> str:
     return f'<b style="{style}">{topic["topic"]}</b> <bdi class="{_NO_MATHS}">{escape(topic["label"])}</bdi>{mark}'
 
 
-def _passage(heading: str, text: str, colour: str) -> str:
-    style = f"margin:6px 0;padding:6px 12px;border-left:4px solid {colour};background:{colour}1f"
+def _bands(colours: list[str], towards: str) -> str:
+    stops = (f"{colour} 0 {(i + 1) / len(colours):.0%}" for i, colour in enumerate(colours))
+    return f"linear-gradient(to {towards},{','.join(stops)})"
+
+
+def _passage(heading: str, text: str, colours: list[str]) -> str:
+    edge = f"{_bands(colours, 'right')} 0/{min(4 * len(colours), 12)}px no-repeat"
+    style = f"margin:6px 0;padding:6px 12px 6px 16px;background:{edge} {colours[0]}1f"
     return f'<div style="{style}"><div style="font-size:12px">{heading}</div>{_text(text)}</div>'
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from segspark.blocks.arrays import Array
+from segspark.blocks.arrays import Array, ranges
 from segspark.blocks.schemas import Tables, conformed
 
 
@@ -21,14 +21,26 @@ def number_documents(table: pa.Table) -> tuple[pa.Array, Array]:
     return coded.dictionary, coded.indices.to_numpy().astype(np.int64)
 
 
-def best_of_each_span(passages: pa.Table) -> pa.Table:
-    """Overlapping segment-sets give a span several rows. Keep the best, by document and then by position."""
-    document, start = number_documents(passages)[1], passages["start"].to_numpy()
-    span = document * (start.max(initial=0) + 1) + start
-    order = np.argsort(span, kind="stable")
-    if not np.diff(span[order]).all():
-        order = np.lexsort((passages["end"].to_numpy(), topic_ids(passages), -scores(passages), span))
-    return passages.take(order[changes(span[order])])
+def stretches(passages: pa.Table) -> pa.Table:
+    """The passages cut wherever one starts or ends, by document and position. Two rows then coincide or lie apart.
+
+    A stretch has a row for each guided topic that is located in it, the best first. Of the rows that overlapping
+    segment-sets give it, it keeps only the best.
+    """
+    document, start, end = number_documents(passages)[1], passages["start"].to_numpy(), passages["end"].to_numpy()
+    # The documents are laid end to end, so that one number gives a position.
+    width = end.max(initial=0) + 1
+    cuts, at = np.unique(document * width + np.stack([start, end]), return_inverse=True)
+    first, stop = at.reshape(2, -1)
+    row, stretch = np.repeat(np.arange(len(passages)), stop - first), ranges(first, stop - first)
+    topic = topic_ids(passages)
+    order = np.lexsort((topic[row], -scores(passages)[row], stretch))
+    row, stretch = row[order], stretch[order]
+    kept = (passages["segment_set"].is_null().to_numpy() & (topic >= 0))[row]
+    kept[changes(stretch)] = True
+    rows, stretch = passages.take(row[kept]), stretch[kept]
+    bounds = {"start": cuts[stretch] % width, "end": cuts[stretch + 1] % width}
+    return pa.table({name: bounds.get(name, rows[name]) for name in rows.column_names}, rows.schema)
 
 
 def topic_ids(table: pa.Table) -> Array:

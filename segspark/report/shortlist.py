@@ -13,7 +13,7 @@ from segspark.blocks.schemas import Tables
 from segspark.blocks.strings import places_in
 from segspark.report.entries import ENTRY_TABLES, Excerpt, PageEntry, entries_of, for_a_strip, with_topics
 from segspark.report.overview import Overview
-from segspark.report.rows import best_of_each_span, number_documents, topic_ids
+from segspark.report.rows import number_documents, stretches, topic_ids
 
 _MOST_LEADERS = 800
 _MOST_A_TOPIC = 8
@@ -128,14 +128,17 @@ def _merged(excerpts: list[Excerpt]) -> list[Excerpt]:
 def _fetch(tables: Blocks[Tables], wishes: dict[str, Wish], group_col: str | None) -> dict[str, PageEntry]:
     ids = pa.array(list(wishes), pa.string())
     rooms = np.array([wish.room for wish in wishes.values()], np.int64)
-    anchored = np.array([start for wish in wishes.values() for start, _ in wish.anchors], np.int64)
+    # The documents are laid end to end, so that one search tells whether an offset is within an anchor.
+    anchors = (np.add(_merged(list(wish.anchors)), place << 32) for place, wish in enumerate(wishes.values()))
+    edges = np.array([edge for spans in anchors for edge in spans.flat], np.int64)
 
     def needed(passages: pa.Table) -> pa.Table:
         """Those in the text that may be shown, and as many of the rest as the strip needs."""
-        passages = best_of_each_span(passages)
-        start, room = passages["start"].to_numpy(), rooms[places_in(passages["doc_id"], ids)]
+        passages = stretches(passages)
+        start, place = passages["start"].to_numpy(), places_in(passages["doc_id"], ids).astype(np.int64)
+        anchored = np.searchsorted(edges, (place << 32) + start, "right") % 2 == 1
         in_strip = for_a_strip(number_documents(passages)[1], topic_ids(passages))
-        return passages.filter(in_strip | (start < room) | np.isin(start, anchored))
+        return passages.filter(in_strip | (start < rooms[place]) | anchored)
 
     def wanted(block: Tables) -> tuple[list[PageEntry], list[Tables]]:
         names = block.keys() & ENTRY_TABLES

@@ -122,3 +122,16 @@ def held_text(document: dict, start: int, end: int) -> str | None:
     """A span of a document of the report's data, if the report holds it."""
     pieces = (text[start - at : end - at] for at, text in document["pieces"] if at <= start and end <= at + len(text))
     return next(pieces, None)
+
+
+def overlapping() -> Collection:
+    """Guided topic 1 is nested in 0, and 2 starts within 0 and goes on after it."""
+    labels = {0: "grain", 1: "wheat", 2: "prices", 3: "weather"}
+    collection = Collection(labels=labels, described={topic: {"guided": True} for topic in range(3)})
+    collection.add("a", (3, "Rain. Corn 🌽. Wheat. Oats cost. So dear."))
+    text, collection.passages[0]["end"] = collection.documents[0]["text"], 5
+    for topic, words in enumerate(["Corn 🌽. Wheat. Oats cost.", "Wheat.", "Oats cost. So dear."]):
+        span = {"doc_id": "a", "topic": topic, "start": text.index(words), "end": text.index(words) + len(words)}
+        collection.passages.append(span | {"score": 0.5 + topic / 10})
+        collection.memberships.append(span | {"share": 0.3})
+    return collection

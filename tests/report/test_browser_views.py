@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from report_browser import EMOJI, RUN, press, shows, tab, texts
-from report_tools import HOSTILE, Collection
+from report_tools import HOSTILE, Collection, overlapping
 from segspark.report import framed
 from tools import command, run_of, write_jsonl
 
@@ -39,6 +39,27 @@ def test_choosing_a_topic_lights_its_passages_at_the_right_offsets(show, notes):
     assert texts(page, ".passage.lit") == [EMOJI[1]]
     press(page, "Topic 2")
     assert texts(page, "h2:focus .label") == ["ships"]
+
+
+def test_overlapping_passages_are_each_lit_whole(show):
+    report = overlapping().page()
+    expected = {
+        "topic=0": (["Corn 🌽.", "Wheat.", "Oats cost."], ["0: grain"]),
+        "topic=1": (["Wheat."], ["1: wheat"]),
+        "topic=0&and=2": (
+            ["Corn 🌽.", "Wheat.", "Oats cost.", "So dear."],
+            ["0: grain", "0: grain\n2: prices", "2: prices"],
+        ),
+    }
+    for address, (passages, runs) in expected.items():
+        page = show(report, address)
+        assert [run.get_attribute("title") for run in page.locator(".run.lit").all()] == runs
+        page.click(".document .name")
+        shows(page, ".passage.lit", *passages)
+        assert texts(page, ".steps [role=status]") == [f"place 1 of {len(runs)}"]
+    assert [texts(margin, ".badge") for margin in page.locator(".margin").all()] == [
+        *(["3"], ["0"], ["0", "1"], ["0", "2"], ["2"])
+    ]
 
 
 def test_a_member_without_a_passage_of_the_topic_shows_that_of_its_membership(show):

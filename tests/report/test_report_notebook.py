@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 
-from report_tools import HOSTILE, Collection
+from report_tools import HOSTILE, Collection, overlapping
 from segspark.report import document_html, framed, topic_table_html
 
 
@@ -40,6 +40,14 @@ def test_a_document_has_each_passage_once_under_its_best_topic():
         *("4", "bees", "· score 0.50", "🐝🐝 hum."),
         *("No topic", "* * *"),
         *("9", "ships", "· score 0.50", "⛵ sails."),
+    ]
+
+
+def test_overlapping_passages_show_their_text_once_under_all_their_topics():
+    texts = [text for text in shown(overlapping()).texts[1:] if text[0].isalpha()]
+    assert texts == [
+        *("weather", "Rain.", "grain", "Corn 🌽.", "wheat", "grain", "Wheat."),
+        *("prices", "grain", "Oats cost.", "prices", "So dear."),
     ]
 
 

@@ -26,7 +26,7 @@ interface Topic {
   byGroup: number[];
 }
 
-/** A document's line in the list. `starts` and `topics` are the runs of its strip. */
+/** A document's line in the list. `starts` and `topics` are the runs of its strip. Topics that overlap share a start. */
 interface Doc {
   id: string;
   title: string | null;
@@ -42,7 +42,10 @@ interface Doc {
   slot: number;
 }
 
-/** What is loaded to read or search a document. `starts`, `ends`, `topics` and `scores` are its passages. */
+/**
+ * What is loaded to read or search a document. `starts`, `ends`, `topics` and `scores` are its passages, which are cut
+ * so that any two coincide or lie apart.
+ */
 interface Content {
   source: string | null;
   columns: [name: string, value: string][];
@@ -141,10 +144,9 @@ interface Search {
   failed: number;
 }
 
-/** A span that shows a topic. `standIn` marks a membership's passage, which itself has another topic. */
+/** A span with the topics that it shows. */
 interface Place extends Span {
-  topic: Topic;
-  standIn?: boolean;
+  topics: Topic[];
 }
 
 /** A part of the reader's text. Without a `write`, it stands for text that the report does not hold. */

@@ -9,8 +9,8 @@ import { fullReportHint } from "../widgets/coverage.js";
 import { all, dotted, fill, h, note } from "../widgets/dom.js";
 import { moment, percent, plural, shareText } from "../widgets/format.js";
 import { showTopic, topicName, topicText } from "../widgets/names.js";
-import { strip } from "../widgets/strip.js";
-import { placesOf, stepper, whyNoPassage } from "./steps.js";
+import { bands, placesOf, strip } from "../widgets/strip.js";
+import { stepper, whyNoPassage } from "./steps.js";
 import { firstAfter, firstWhere, layOut } from "./text.js";
 
 // Pixels above a passage that is scrolled to, for its label.
@@ -90,13 +90,14 @@ export class Reading {
     const topics = litTopics();
     this.places = placesOf(doc, this.content, topics);
     for (const element of all(".lit", this.body)) element.classList.remove("lit");
-    for (const { topic, start, end } of this.places) {
+    for (const { topics: own, start, end } of this.places) {
       for (const { element } of blocks.slice(
         firstAfter(blocks, start),
         firstWhere(blocks, (block) => block.start >= end),
       )) {
         element.classList.add("lit");
-        element.style.setProperty("--lit", topic.colour);
+        element.style.setProperty("--lit", own[0].colour);
+        element.style.setProperty("--lit-edge", bands(own, "right"));
       }
     }
     this.body.classList.toggle("choosing", this.places.length > 0);

@@ -5,16 +5,8 @@ import { membership } from "../data/data.js";
 import { state } from "../data/store.js";
 import { fill, h } from "../widgets/dom.js";
 import { count } from "../widgets/format.js";
-import { runsOf, standIn } from "../widgets/strip.js";
+import { standIn } from "../widgets/strip.js";
 import { firstAfter } from "./text.js";
-
-/** @param {Doc} doc @param {Content} content @param {Topic[]} topics @returns {Place[]} */
-export function placesOf(doc, content, topics) {
-  const own = runsOf(content, doc.length).flatMap(({ topic, ...span }) =>
-    topic && topics.includes(topic) ? [{ topic, ...span }] : [],
-  );
-  return [...own, ...topics.flatMap((topic) => standIn(doc, topic))].sort((a, b) => a.start - b.start);
-}
 
 /** Why a topic has no passages of its own here. @param {Doc} doc @param {Topic} topic */
 export function whyNoPassage(doc, topic) {
@@ -29,7 +21,7 @@ export function stepper(subject, noun, spans) {
   const status = h("span", { role: "status" });
   function position() {
     const at = state.at ?? 0;
-    const exact = spans.findIndex(({ start }) => start === at);
+    const exact = spans.findLastIndex(({ start }) => start === at);
     const next = exact < 0 ? firstAfter(spans, at) : exact;
     return { next, within: spans[next]?.start <= at };
   }

@@ -2,9 +2,10 @@
 
 import { topicsById } from "../data/data.js";
 import { codePoints } from "../data/matching.js";
-import { fill, h } from "../widgets/dom.js";
+import { each, fill, h } from "../widgets/dom.js";
 import { plural } from "../widgets/format.js";
 import { topicName } from "../widgets/names.js";
+import { bands, rowsByStart } from "../widgets/strip.js";
 
 // So few characters between two pieces are the break between paragraphs.
 const BREAK = 4;
@@ -74,9 +75,12 @@ function gap({ start, end }) {
   return end - start > BREAK ? [{ start, end, element }] : [];
 }
 
-/** The text as blocks in order, and as the sections that hold them, one for each run of a topic. @param {Doc} doc @param {Content} content */
+/** The text as blocks in order, and as the sections that hold them, one for each run of the same topics. @param {Doc} doc @param {Content} content */
 export function layOut(doc, content) {
-  const passages = content.starts.map((start, i) => ({ start, end: content.ends[i], i }));
+  const passages = rowsByStart(content.starts).map((rows) => {
+    const scores = new Map(rows.map((i) => [content.topics[i], content.scores[i] / 100]));
+    return { start: content.starts[rows[0]], end: content.ends[rows[0]], scores };
+  });
   const headings = content.headings.map(([start, end, level]) => ({ start, end, level }));
   /** @type {Block[]} */
   const blocks = [];
@@ -94,14 +98,16 @@ export function layOut(doc, content) {
     skipTo(from);
     for (const { start, end, span } of cutAt({ start: from, end: to }, passages)) {
       if (!slice(start, end).trim()) continue;
-      const topic = span && topicsById.get(content.topics[span.i]);
-      const id = `${topic?.topic ?? "none"}`;
-      if (sections.at(-1)?.dataset.topic !== id) {
-        const label = h("div.margin", topic ? topicName(topic) : "No topic");
-        const style = { "--c": topic?.colour ?? "var(--line)" };
-        sections.push(h("section.place", { "data-topic": id, style }, label, h("div")));
+      const topics = [...(span?.scores.keys() ?? [])].sort((a, b) => a - b).flatMap((id) => topicsById.get(id) ?? []);
+      const ids = topics.map(({ topic }) => topic).join(" ") || "none";
+      if (sections.at(-1)?.dataset.topic !== ids) {
+        const label = h("div.margin", topics.length ? each("div", topics.map(topicName)) : "No topic");
+        const style = { "--c": topics[0]?.colour ?? "var(--line)", "--edge": bands(topics, "right") };
+        sections.push(h("section.place", { "data-topic": ids, style }, label, h("div")));
       }
-      const score = topic && `score ${(content.scores[span.i] / 100).toFixed(2)}`;
+      const score = topics
+        .map(({ topic, label }) => `${label}: score ${span?.scores.get(topic)?.toFixed(2)}`)
+        .join("\n");
       const element = h("div.passage", { "data-start": start, title: score, style: { "--length": end - start } });
       sections.at(-1)?.lastElementChild?.append(element);
       blocks.push({

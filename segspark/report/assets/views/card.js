@@ -9,6 +9,7 @@ import { action, button } from "../widgets/controls.js";
 import { all, dotted, each, fill, h, note } from "../widgets/dom.js";
 import { percent, plural } from "../widgets/format.js";
 import { showDocuments, topicLink, topicName, topicText } from "../widgets/names.js";
+import { placesOf } from "../widgets/strip.js";
 import { stackCaption, stackedChart, trendChart } from "./time.js";
 import { correctionForm, EDITABLE } from "./tray.js";
 
@@ -95,11 +96,17 @@ function leadingGroups(topic) {
   return rows.length > 0 && [h("h3", `Highest by ${outline.groups?.column}`), h("ul.neighbours", each("li", rows))];
 }
 
-/** An example may be the opening of its passage; the document has the rest. @param {Topic["examples"][0]} example */
-async function wholePassage({ doc_id, start, end, text }) {
+/** An example may be the opening of its passage; the document has the rest. @param {Topic} topic @param {Topic["examples"][0]} example */
+async function wholePassage(topic, { doc_id, start, end, text }) {
   const doc = library.byId.get(doc_id);
+  /** @type {Content | undefined} */
   const content = doc && (await contentOf(doc).catch(() => undefined));
-  const last = content?.ends[content.starts.indexOf(start)] ?? end;
+  // Other topics may have cut a guided topic's passage into several.
+  const run = doc && content && topic.guided && placesOf(doc, content, [topic]).find((place) => place.start === start);
+  const last = Math.max(
+    end,
+    content?.ends[content.starts.findLastIndex((at) => at < (run ? run.end : start + 1))] ?? 0,
+  );
   const held = content ? heldText(content, start, last) : "";
   const best = held.length >= text.length ? held : text;
   return [best, codePoints(best) < last - start && note("The rest of this passage was left out of this file.")];
@@ -118,7 +125,9 @@ function bestPassages(topic) {
     const opening = cut
       ? `${example.text.slice(0, QUOTED).replace(/\s+\S{0,20}$|[\ud800-\udbff]$/, "")}… `
       : example.text;
-    const more = action("Show all", async () => fill(text, await wholePassage(example)).focus({ preventScroll: true }));
+    const more = action("Show all", async () =>
+      fill(text, await wholePassage(topic, example)).focus({ preventScroll: true }),
+    );
     const text = h("blockquote", { dir: "auto", tabindex: -1, style: { "--c": topic.colour } }, opening, cut && more);
     for (const [i, tab] of pages.entries()) tab.setAttribute("aria-pressed", `${i === page}`);
     fill(quote, text, sourceOf(example));

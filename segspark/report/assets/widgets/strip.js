@@ -4,26 +4,58 @@ import { membership, topicsById } from "../data/data.js";
 import { h } from "./dom.js";
 import { topicText } from "./names.js";
 
-/** Neighbouring passages of one topic, joined. @param {{starts: number[], topics: number[]}} passages @param {number} length */
-export function runsOf({ starts, topics }, length) {
-  const changes = starts.map((_, i) => i).filter((i) => topics[i] !== topics[i - 1]);
-  return changes.map((i, n) => ({
-    topic: topicsById.get(topics[i]),
-    start: starts[i],
-    end: starts[changes[n + 1]] ?? length,
-  }));
+/** The numbers of the rows, in a list for each start. @param {number[]} starts */
+export function rowsByStart(starts) {
+  /** @type {number[][]} */
+  const lists = [];
+  for (const [i, start] of starts.entries()) {
+    if (start !== starts[i - 1]) lists.push([]);
+    lists.at(-1)?.push(i);
+  }
+  return lists;
+}
+
+/**
+ * Neighbouring passages with the same topics, joined. With `only`, other topics do not count.
+ * @param {{starts: number[], topics: number[]}} passages @param {number} length @param {Topic[]} [only]
+ */
+export function runsOf({ starts, topics }, length, only) {
+  /** @type {Place[]} */
+  const runs = [];
+  for (const rows of rowsByStart(starts)) {
+    const all = [...new Set(rows.map((i) => topics[i]))]
+      .sort((a, b) => a - b)
+      .flatMap((id) => topicsById.get(id) ?? []);
+    const [own, start, last] = [all.filter((topic) => only?.includes(topic) ?? true), starts[rows[0]], runs.at(-1)];
+    if (last?.topics.length === own.length && last.topics.every((topic) => own.includes(topic))) continue;
+    if (last) last.end = start;
+    runs.push({ topics: own, start, end: length });
+  }
+  return runs;
+}
+
+/** Where some topics are. @param {Doc} doc @param {{starts: number[], topics: number[]}} passages @param {Topic[]} topics */
+export function placesOf(doc, passages, topics) {
+  const own = runsOf(passages, doc.length, topics).filter((run) => run.topics.length);
+  return [...own, ...topics.flatMap((topic) => standIn(doc, topic))].sort((a, b) => a.start - b.start);
+}
+
+/** The topics' colours side by side, as a CSS image. @param {Topic[]} topics @param {string} towards */
+export function bands(topics, towards) {
+  const stops = topics.map(({ colour }, i) => `${colour} 0 ${(100 * (i + 1)) / topics.length}%`);
+  return `linear-gradient(to ${towards}, ${stops.join(", ") || "var(--line) 0 100%"})`;
 }
 
 /** If no passage has the topic of a membership, the one that shows it best. @param {Doc} doc @param {Topic} topic @returns {Place[]} */
 export function standIn(doc, topic) {
   const [, , start, end] = membership(doc, topic) ?? [];
-  return start == null || end == null || doc.topics.includes(topic.topic) ? [] : [{ topic, start, end, standIn: true }];
+  return start == null || end == null || doc.topics.includes(topic.topic) ? [] : [{ topics: [topic], start, end }];
 }
 
 /** `onpick` gets the offset that was clicked. @param {Doc} doc @param {Topic[]} lit @param {number[]} spots @param {(at: number) => void} onpick */
 export function strip(doc, lit, spots, onpick) {
-  /** @param {Span & {topic?: Topic}} span @param {string} kind */
-  function part({ topic, start, end }, kind) {
+  /** @param {Place} place @param {string} kind */
+  function part({ topics, start, end }, kind) {
     /** @param {MouseEvent} event */
     function onclick(event) {
       event.stopPropagation();
@@ -31,22 +63,19 @@ export function strip(doc, lit, spots, onpick) {
       const along = Math.min(Math.max((event.clientX - left) / width, 0), 1) || 0;
       onpick(Math.min(start + Math.floor(along * (end - start)), end - 1));
     }
-    const style = { "--from": start / doc.length, "--to": end / doc.length, "--c": topic?.colour ?? "var(--line)" };
-    const named = topic && kind !== ".dim" && end - start > doc.length / 60;
-    const name = named && h("span.within", h("b", topic.topic), h("bdi", topic.label));
-    const element = h(`span.run${kind}`, { style, title: topicText(topic), onclick }, name);
+    const style = { "--from": start / doc.length, "--to": end / doc.length, "--c": bands(topics, "bottom") };
+    const named = topics.length === 1 && kind !== ".dim" && end - start > doc.length / 60;
+    const name = named && h("span.within", h("b", topics[0].topic), h("bdi", topics[0].label));
+    const title = topics.map(topicText).join("\n") || "No topic";
+    const element = h(`span.run${kind}`, { style, title, onclick }, name);
     return element;
   }
-  /** @param {Topic | undefined} topic */
-  function kindOf(topic) {
-    if (lit.length) return topic && lit.includes(topic) ? ".lit" : ".dim";
-    return topic ? "" : ".none";
-  }
+  const unlit = runsOf(doc, doc.length).filter(({ topics }) => !topics.some((topic) => lit.includes(topic)));
   return h(
     "span.strip",
     { "aria-hidden": true },
-    runsOf(doc, doc.length).map((run) => part(run, kindOf(run.topic))),
-    lit.flatMap((topic) => standIn(doc, topic)).map((place) => part(place, ".lit")),
+    unlit.map((run) => part(run, lit.length ? ".dim" : run.topics.length ? "" : ".none")),
+    placesOf(doc, doc, lit).map((place) => part(place, ".lit")),
     spots.map((spot) => h("span.spot", { style: { "--from": spot } })),
   );
 }
