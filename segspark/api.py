@@ -22,7 +22,16 @@ from segspark.errors import InputError, SettingsError
 from segspark.evaluation import scores
 from segspark.files.folders import ArrowFolder, PathLike, Unreachable, absolute, is_remote
 from segspark.files.layout import result_around
-from segspark.inputs import keeping, read_documents, read_lsa_corpus, read_truth, source_of, suited, with_metadata_read
+from segspark.inputs import (
+    keeping,
+    read_documents,
+    read_lsa_corpus,
+    read_truth,
+    source_of,
+    suited,
+    truth_has,
+    with_metadata_read,
+)
 from segspark.model import FittedModel
 from segspark.read.sources import Source
 from segspark.read.validator import document_schema
@@ -173,14 +182,17 @@ def evaluate(
     truth: Any = None,
     *,
     labels_col: str = "labels",
+    spans_col: str = "spans",
     boundaries_col: str = "boundaries",
     exclude_labelled: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """Score a saved result. `truth` is anything that `cluster` reads, with the same ids and the true answers.
 
+    Labels score the memberships, and marked spans the passages. The truth needs only one of them.
     With `exclude_labelled`, the documents whose labels the fit learnt from are left out.
     """
+    truth = list(truth) if isinstance(truth, Iterator) else truth  # it is read more than once
     values = layered(settings, Parsing, Running)
     reading, running = Reading.pick(values), Running.pick(values)
     with closing(engine_to_open(out, running, needs_spark=Source(truth, reading).needs_spark)) as engine:
@@ -195,10 +207,18 @@ def evaluate(
             if truth is not None:
                 labelled = scores.labelled_column(run) if exclude_labelled else None
                 ids = tables.of("documents").map(partial(scores.scored_ids, labelled=labelled))
-                true, guided = read_truth(truth, reading, engine, labels_col), scores.guided_names(tables.topics, run)
-                found = scores.topic_scores(true, tables.of("memberships").union(ids), labels_col, guided)
-            for side in found.get("not_scored", {}).keys() - {"labelled"}:
-                count = found["not_scored"][side]["documents"]
+                guided, has = scores.guided_names(tables.topics, run), partial(truth_has, truth, reading, engine)
+                # A column that the user named must be there.
+                marked = spans_col and (spans_col != "spans" or has(spans_col))
+                if not marked or labels_col != "labels" or has(labels_col):
+                    true = read_truth(truth, reading, engine, labels_col)
+                    found = scores.topic_scores(true, tables.of("memberships").union(ids), labels_col, guided)
+                if marked:
+                    true = read_truth(truth, reading, engine, spans_col)
+                    found["passages"] = scores.span_scores(true, tables.of("passages").union(ids), spans_col, guided)
+            unscored = found.get("passages", {}).get("not_scored", {}) | found.get("not_scored", {})
+            for side in sorted(unscored.keys() - {"labelled"}):
+                count = unscored[side]["documents"]
                 log.warning("ids %s, which are not scored: %s", side.replace("_in_", " in the "), f"{count:,}")
             return scores.rounded(found | scores.word_scores(tables.of("documents"), tables.topics))
 

@@ -86,6 +86,14 @@ def read_truth(given: Any, reading: Reading, engine: BaseEngine, column: str, *m
     return truth.map(lambda block: {"truth": block.table.select(["doc_id", column, *more])})
 
 
+def truth_has(given: Any, reading: Reading, engine: BaseEngine, column: str) -> bool:
+    """Whether any document of the truth has a value in the column."""
+    with suppress(MissingColumn):
+        columns = read_truth(given, reading, engine, column).map(lambda block: block["truth"][column])
+        return bool(columns.map(lambda values: len(values) - values.null_count).fold(add))
+    return False
+
+
 def suited(settings: Clustering, source: Source, engine: BaseEngine) -> Clustering:
     """A model's settings for this input. Counts from a column that it lacks are chosen automatically."""
     for column in settings.count_columns:

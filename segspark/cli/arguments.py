@@ -96,8 +96,9 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name == "delete":
         add("--batch", required=True, metavar="ID", help="the batch to remove")
     if name == "evaluate":
-        add("--truth", nargs="+", metavar="INPUT", help="the same documents with their true labels or boundaries")
+        add("--truth", nargs="+", metavar="INPUT", help="the same documents with true labels, spans or boundaries")
         add("--labels-col", metavar="COL", help="column with each document's list of labels (default: labels)")
+        add("--spans-col", metavar="COL", help="column with each document's marked spans (default: spans, if there)")
         add("--exclude-labelled", action="store_const", const=True, help="leave out documents labelled for the fit")
         add("--boundaries-col", metavar="COL", help="column with the lines that start a segment (default: boundaries)")
     if name == "edit":

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.join import cogrouped
@@ -20,6 +21,7 @@ from segspark.errors import InputError, SettingsError
 from segspark.evaluation import overlap as measures
 from segspark.evaluation.boundaries import boundary_counts, boundary_scores
 from segspark.evaluation.coherence import diversity, npmi
+from segspark.evaluation.spans import marks_in, shared_characters
 from segspark.settings.files import name_key
 from segspark.text.paragraphs import paragraph_spans
 from segspark.text.words import tokenize, words
@@ -32,9 +34,15 @@ _MOST_CLASSES = 5000
 _NO_MATCH = "no id of the truth is in the result; give the same input and --id-col as the run had"
 _ALL_LABELLED = "every document of the truth was labelled for the fit, so none is left; drop --exclude-labelled"
 _SHOWN_IDS = 5
-_VALUES = {"memberships": "topic", "segments": "start", "ids": "scored"}
+_VALUES = {
+    "memberships": ["topic"],
+    "passages": ["start", "end", "topic"],
+    "segments": ["start"],
+    "ids": ["scored", "length"],
+}
 
-_Found = Mapping[str, Mapping[str, list]]
+# The result's rows by table and id.
+_Found = Mapping[str, Mapping[str, list[dict]]]
 
 
 @dataclass(frozen=True)
@@ -88,16 +96,7 @@ def topic_scores(
     `guided` has the names that each guided topic goes by.
     """
     counts, sample, unmatched = _by_document(truth, found, partial(_count_overlap, column)).total(add_each)
-    if not counts:
-        raise InputError(_ALL_LABELLED if unmatched.counts["labelled"] else _NO_MATCH)
-    classes = sorted(label for label, topic in counts if label is not None and topic is None)
-    topics = sorted(topic for label, topic in counts if label is None and topic is not None)
-    if not classes:
-        raise InputError(f"no document of the truth has a label in '{column}'; name the column with --labels-col")
-    if not topics:
-        raise InputError("no document of the truth has a topic in the result, so there is nothing to score")
-    table = np.array([[counts[label, topic] for topic in (None, *topics)] for label in (None, *classes)])
-    overlap = measures.Overlap(int(table[0, 0]), table[1:, 0], table[0, 1:], table[1:, 1:])
+    overlap, classes, topics = _overlap_of(counts, unmatched, column, "--labels-col")
     scores: dict[str, Any] = measures.all_scores(overlap)
     scores |= {"documents": overlap.n, "classes": len(classes), "topics": len(topics)}
     scores |= {"topics_per_document": overlap.clusters.sum() / overlap.n}
@@ -111,13 +110,42 @@ def topic_scores(
     return scores
 
 
+def span_scores(
+    truth: Blocks[Tables], found: Blocks[Tables], column: str, guided: Mapping[int, Sequence[str]]
+) -> dict[str, Any]:
+    """As `topic_scores`, but over characters: `column` has marked spans, and `found` has "passages"."""
+    counts, unmatched = _by_document(truth, found, partial(_count_characters, column)).total(add_each)
+    overlap, classes, topics = _overlap_of(counts, unmatched, column, "--spans-col")
+    scores: dict[str, Any] = measures.matched_scores(overlap)
+    scores |= {"characters": overlap.n, "classes": len(classes), "topics": len(topics)} | unmatched.record()
+    return scores | ({"named": _named_scores(overlap, classes, topics, guided)} if guided else {})
+
+
+def _overlap_of(
+    counts: Counter, unmatched: Unmatched, column: str, flag: str
+) -> tuple[measures.Overlap, list[str], list[int]]:
+    """With its classes and topics, from counts by (class, topic), where None stands for any."""
+    if not counts:
+        raise InputError(_ALL_LABELLED if unmatched.counts["labelled"] else _NO_MATCH)
+    classes = sorted(label for label, topic in counts if label is not None and topic is None)
+    topics = sorted(topic for label, topic in counts if label is None and topic is not None)
+    if not classes:
+        raise InputError(f"no document of the truth has a label in '{column}'; name the column with {flag}")
+    if not topics:
+        raise InputError("no document of the truth has a topic in the result, so there is nothing to score")
+    # Products of counts of characters would overflow as integers.
+    table = np.array([[counts[label, topic] for topic in (None, *topics)] for label in (None, *classes)], float)
+    return measures.Overlap(int(table[0, 0]), table[1:, 0], table[0, 1:], table[1:, 1:]), classes, topics
+
+
 def scored_ids(block: Tables, labelled: str | None) -> Tables:
-    """Of a block of "documents": each id, and whether it is scored, as it is unless it has a label in `labelled`."""
+    """Of a block of "documents": each id, its length, and whether it is scored: not if it has a label in `labelled`."""
     documents = block["documents"]
     scored = (
         [items_of(cell) is None for cell in documents[labelled].to_pylist()] if labelled else [True] * len(documents)
     )
-    return {"ids": pa.table({"doc_id": documents["doc_id"], "scored": pa.array(scored, pa.bool_())})}
+    columns = [documents["doc_id"], pa.array(scored, pa.bool_()), pc.utf8_length(documents["text"])]
+    return {"ids": pa.table(columns, ["doc_id", "scored", "length"])}
 
 
 def _named_scores(
@@ -153,30 +181,35 @@ def word_scores(documents: Blocks[Tables], topics: pa.Table) -> dict[str, float]
 
 
 def _by_document(truth: Blocks[Tables], found: Blocks[Tables], count: Callable[..., Iterator[Any]]) -> Blocks[Any]:
-    """`count(truth rows, result values by table and id)` for each bucket of ids."""
+    """`count(truth rows, result rows by table and id)` for each bucket of ids."""
 
     def narrow(block: Tables) -> Tables:
-        return {name: table.select(["doc_id", _VALUES[name]]) for name, table in block.items()}
+        return {name: table.select(["doc_id", *_VALUES[name]]) for name, table in block.items()}
 
     def meet(tables: Tables) -> Iterator[Any]:
         ours = defaultdict[str, defaultdict[str, list]](lambda: defaultdict(list))
         for name in tables.keys() - {"truth"}:
-            for doc_id, value in zip(*tables[name].to_pydict().values(), strict=True):
-                ours[name][doc_id].append(value)
+            for row in tables[name].to_pylist():
+                ours[name][row["doc_id"]].append(row)
         return count(tables["truth"].to_pylist() if "truth" in tables else [], ours)
 
     return cogrouped(truth.union(found.map(narrow))).pipe(lambda buckets: chain.from_iterable(map(meet, buckets)))
 
 
+def _scored(rows: list[dict], ours: _Found) -> tuple[list[dict], Unmatched]:
+    """The rows of the truth that are scored, and the ids that are not."""
+    scored = {doc_id: all(row["scored"] for row in own) for doc_id, own in ours["ids"].items()}
+    ids = {row["doc_id"] for row in rows}
+    labelled = {doc_id for doc_id in ids if scored.get(doc_id) is False}
+    unmatched = Unmatched.of(only_in_truth=ids - scored.keys(), only_in_result=scored.keys() - ids, labelled=labelled)
+    return [row for row in rows if scored.get(row["doc_id"])], unmatched
+
+
 def _count_overlap(column: str, rows: list[dict], ours: _Found) -> Iterator[tuple[Counter, Sample, Unmatched]]:
     """Documents by (class, topic), where None stands for any."""
-    found, scored = ours["memberships"], {doc_id: all(marks) for doc_id, marks in ours["ids"].items()}
-    truth, ids = [row for row in rows if scored.get(row["doc_id"])], {row["doc_id"] for row in rows}
-    labelled = {doc_id for doc_id in ids if scored.get(doc_id) is False}
-    labels, topics = (
-        [items_of(row[column]) or [] for row in truth],
-        [sorted(set(found[row["doc_id"]])) for row in truth],
-    )
+    truth, unmatched = _scored(rows, ours)
+    labels = [items_of(row[column]) or [] for row in truth]
+    topics = [sorted({member["topic"] for member in ours["memberships"][row["doc_id"]]}) for row in truth]
     if len({label for items in labels for label in items}) > _MOST_CLASSES:
         raise InputError(f"'{column}' has over {_MOST_CLASSES:,} different labels; name another with --labels-col")
     pairs = (product((None, *items), (None, *ours)) for items, ours in zip(labels, topics, strict=True))
@@ -185,8 +218,23 @@ def _count_overlap(column: str, rows: list[dict], ours: _Found) -> Iterator[tupl
     yield (
         Counter(pair for items in pairs for pair in items),
         Sample.of(keys, np.ones(len(keys)), _MAPPED_DOCUMENTS, *lists),
-        Unmatched.of(only_in_truth=ids - scored.keys(), only_in_result=scored.keys() - ids, labelled=labelled),
+        unmatched,
     )
+
+
+def _count_characters(column: str, rows: list[dict], ours: _Found) -> Iterator[tuple[Counter, Unmatched]]:
+    """A document with a blank cell was not marked. One with an empty list was, and has none of the classes."""
+    truth, unmatched = _scored([row for row in rows if row[column]], ours)
+    counts, classes = Counter[tuple](), set[str]()
+    for row in truth:
+        length, passages = ours["ids"][row["doc_id"]][0]["length"], ours["passages"][row["doc_id"]]
+        true = marks_in(row[column], length, f"'{column}' of '{row['doc_id']}'")
+        classes.update(label for _, _, label in true)
+        if len(classes) > _MOST_CLASSES:
+            raise InputError(f"'{column}' has over {_MOST_CLASSES:,} different labels; name another with --spans-col")
+        found = [(each["start"], each["end"], each["topic"]) for each in passages if each["topic"] is not None]
+        counts.update(shared_characters(true, found, length))
+    yield counts, unmatched
 
 
 def _count_boundaries(column: str, truth: list[dict], ours: _Found) -> Iterator[Array]:
@@ -196,7 +244,8 @@ def _count_boundaries(column: str, truth: list[dict], ours: _Found) -> Iterator[
         if row[column] is None or not all(line.isdecimal() for line in lines):
             raise InputError(f"'{column}' of '{row['doc_id']}' is no list of line numbers; check --boundaries-col")
         if row["doc_id"] in found:
-            yield boundary_counts(row["text"], [int(line) for line in lines], found[row["doc_id"]])
+            starts = [segment["start"] for segment in found[row["doc_id"]]]
+            yield boundary_counts(row["text"], [int(line) for line in lines], starts)
 
 
 def _count_together(top: list[list[str]], block: Tables) -> tuple[int, Array]:

@@ -25,7 +25,7 @@ def items_of(cell: str | None) -> list[str] | None:
     An empty list is a label too: the document was checked, and has none of the classes.
     """
     text = (cell or "").strip()
-    items = _list_in(text) if text.startswith(("[", "(", "{")) else None
+    items = list_in(text) if text.startswith(("[", "(", "{")) else None
     if items == []:
         return []
     # Spreadsheets and data frames turn the class 3 into 3.0.
@@ -33,7 +33,7 @@ def items_of(cell: str | None) -> list[str] | None:
     return sorted(item for item in found if item not in _MISSING) or None
 
 
-def _list_in(text: str) -> list | None:
+def list_in(text: str) -> list | None:
     # NumPy, and so pandas after reading Parquet, prints the items of an array without commas.
     python = re.sub(r"""(['"\d.])\s+(?=['"\d])""", r"\1, ", text) if "," not in text else text
     for read, written in ((json.loads, text), (ast.literal_eval, python)):
