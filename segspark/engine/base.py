@@ -23,6 +23,7 @@ from segspark.model import FittedModel
 from segspark.read.objects import read_objects
 from segspark.read.sources import Source
 from segspark.settings.reading import Reading
+from segspark.settings.running import Writing
 from segspark.store import model_store
 from segspark.store.output import Output
 from segspark.store.tables import accept_files, read_partition, table_files, write_partition
@@ -143,7 +144,7 @@ class BaseEngine(Engine):
         write = partial(write_partition, output.folder.path, output.staging.path, output.batch)
         return blocks.pipe(write).fold(list.__add__) or []
 
-    def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
+    def check_catalog(self, writing: Writing, names: Iterable[str], batch: str | None) -> None:
         """Refuse now what `publish` should not do later."""
         raise SettingsError(_NO_CATALOG)
 

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Callable
 from functools import partial
 from operator import add
 
@@ -28,10 +29,23 @@ _LIST_TEXT = 32 << 20
 _LIST_DOCUMENTS = 2500
 _FILE_CHARACTERS = 9_000_000
 _DATA_FILE = re.compile(r"data-[0-9a-f]{8}/(?:list|text)-[\d.-]+\.js")
+# The name and the contents of a file of data.
+Script = tuple[str, bytes]
+
+
+def write_scripts(lists: Blocks[list[Script]], folder: Folder) -> list[str]:
+    """Each task writes its own, so the folder must be one that opens without a JVM. Gives their names."""
+    path = folder.path
+    return lists.map(lambda scripts: _written(scripts, ArrowFolder(path))).fold(add) or []
 
 
 def write_full_report(
-    inputs: Blocks[Tables], results: Blocks[Tables], topics: pa.Table, run: dict, folder: Folder
+    inputs: Blocks[Tables],
+    results: Blocks[Tables],
+    topics: pa.Table,
+    run: dict,
+    folder: Folder,
+    write: Callable[[Blocks[list[Script]], Folder], list[str]] = write_scripts,
 ) -> str:
     """Returns the path of the page. An earlier full report in the folder stays whole until the new one is."""
     counts = run["counts"]
@@ -44,15 +58,15 @@ def write_full_report(
     with writing_to(folder.path):
         earlier, data = _replaceable(folder), f"data-{uuid.uuid4().hex[:8]}"
         outline, _ = outline_of(inputs, results, topic_rows(topics), run)
-        write = partial(_write_list, folder.child(data).path, lists, run["settings"].get("group_col"))
-        written = cogrouped(inputs.union(results).map(_shown_tables), lists).map(write).fold(add) or []
+        scripts = partial(_scripts_of_list, lists, run["settings"].get("group_col"))
+        written = write(cogrouped(inputs.union(results).map(_shown_tables), lists).map(scripts), folder.child(data))
         if not set(folder.child(data).names()).issuperset(written):
             raise OutputError(
                 f"the executors do not share '{folder.path}' with the driver; write to a shared file system"
             )
         for number in range(lists):
             if f"list-{number}.0.js" not in written:
-                _write_pack(folder.child(data), f"list-{number}", packed([]))
+                _written(_scripts(f"list-{number}", packed([])), folder.child(data))
         folder.replace(
             INDEX, page_with(topics, {"outline": packed(outline | {"limit": MOST_REPORTED})}, lists, data).encode()
         )
@@ -64,8 +78,6 @@ def write_full_report(
 def _replaceable(folder: Folder) -> set[str]:
     """The data folders of earlier full reports. Anything else there is the user's."""
     names = contents(folder.names())
-    if names == [""]:
-        raise OutputError(f"'{folder.path}' is a file; give a folder for the full report")
     if INDEX in names and GENERATOR.encode() in (folder.read(INDEX) or b""):
         names.remove(INDEX)
     if foreign := [name for name in names if not _DATA_FILE.fullmatch(name)]:
@@ -79,27 +91,32 @@ def _shown_tables(block: Tables) -> Tables:
     return {name: table for name, table in block.items() if name in ENTRY_TABLES}
 
 
-def _write_list(path: str, lists: int, group_col: str | None, block: Tables) -> list[str]:
-    """Writes the packs of one list's documents, and gives the names of the files."""
+def _scripts_of_list(lists: int, group_col: str | None, block: Tables) -> list[Script]:
+    """The packs of one list's documents."""
     if "documents" not in block:
         return []
     entries = with_topics(entries_of(block["documents"], group_col), [block])
-    folder, ids, listed, files = ArrowFolder(path), pa.array(list(entries), pa.string()), [], []
+    ids, listed, files = pa.array(list(entries), pa.string()), [], []
     number = bucket_of(ids[:1], lists)[0]
     shuffled = ids.take(np.argsort(hash_strings(ids), kind="stable")).to_pylist()
     for name, texts, lines in text_packs((entries[doc_id] for doc_id in shuffled), f"text-{number}"):
-        files += _write_pack(folder, name, texts)
+        files += _scripts(name, texts)
         listed += lines
-    return files + _write_pack(folder, f"list-{number}", packed(listed))
+    return files + _scripts(f"list-{number}", packed(listed))
 
 
-def _write_pack(folder: Folder, name: str, pack: str) -> list[str]:
+def _scripts(name: str, pack: str) -> list[Script]:
     """A page that is opened from a disk may load scripts, but may not fetch. A large pack takes several."""
     files = []
     for number, start in enumerate(range(0, len(pack), _FILE_CHARACTERS)):
         end = start + _FILE_CHARACTERS
         script = f'Object.assign(document.currentScript,{{more:{int(end < len(pack))},pack:"{pack[start:end]}"}})\n'
-        files.append(f"{name}.{number}.js")
-        with writing_to(folder.path):
-            folder.write(files[-1], script.encode())
+        files.append((f"{name}.{number}.js", script.encode()))
     return files
+
+
+def _written(scripts: list[Script], folder: Folder) -> list[str]:
+    with writing_to(folder.path):
+        for name, script in scripts:
+            folder.write(name, script)
+    return [name for name, _ in scripts]

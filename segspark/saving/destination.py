@@ -48,7 +48,7 @@ class Destination(ExitStack):
         if command == "assign" and model:
             self._check_model_stays(names, model)
         if self.writing.tables:
-            engine.check_catalog(self.writing.tables, TABLES[command], self.writing.overwrite, self.batch)
+            engine.check_catalog(self.writing, TABLES[command], self.batch)
 
     def save(self, tables: ResultTables, run: RunInfo, model: FittedModel | None) -> Tables:
         """All or nothing. Gives the tables that the driver holds."""

@@ -4,26 +4,30 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from functools import partial
 from itertools import product
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from segspark import report
-from segspark.engine.base import log
+from segspark.blocks.documents import table_of
+from segspark.blocks.protocol import Blocks
+from segspark.engine.base import BaseEngine, log
 from segspark.engine.choice import active_engine, engine_for
 from segspark.errors import OutputError
-from segspark.files.folders import ArrowFolder, PathLike, Unreachable, absolute, writing_to
+from segspark.files.folders import Folder, PathLike, Unreachable, in_parallel, is_remote, writing_to
 from segspark.files.layout import MODEL, REPORT, RUN, WORKBOOK, read_run, result_around
 from segspark.model import FittedModel
+from segspark.report.full import Script, write_scripts
 from segspark.saving.exports import export
 from segspark.saving.reopen import engine_to_open, read_result, relabelled
 from segspark.settings.running import Running
 from segspark.store import batches
 from segspark.store.export import WRITERS
-from segspark.store.locks import WHOLE, claimed
 from segspark.store.model_store import check_only_model, stage_model
 from segspark.store.output import Output, open_output
-from segspark.store.tables import read_table, table_files
+from segspark.store.tables import read_table, staged_table, table_files
 from segspark.topics.corrections import SAME_NAME, namesakes
 
 
@@ -71,13 +75,24 @@ def write_full_report(out: str, path: str, running: Running) -> str:
     """Over all documents, of the last batch if any. Returns the path of its page."""
     if not path:
         raise OutputError("the full report's path is empty; give a folder")
-    with closing(engine_to_open(out, running)) as engine:
+    with closing(engine_to_open(out, running, path)) as engine:
         tables, run, _ = read_result(out, engine, last_batch=True)
-        shown = tables.for_report()
-        # Tasks write the files themselves, and have no JVM to do it with.
-        folder = ArrowFolder(absolute(path))
-        with writing_to(folder.path), claimed(folder, WHOLE), engine.stage("writing the full report"):
-            return report.write_full_report(*shown, run, folder)
+        shown, folder = tables.for_report(), engine.folder(path)
+        with open_output(folder) as output, engine.stage("writing the full report"):
+            write = partial(_through_driver, engine, output) if is_remote(folder.path) else write_scripts
+            return report.write_full_report(*shown, run, folder, write)
+
+
+def _through_driver(engine: BaseEngine, output: Output, lists: Blocks[list[Script]], folder: Folder) -> list[str]:
+    """For a store that only Spark can reach, and Spark writes only tables. Gives the names of the scripts."""
+    schema, names = pa.schema([("name", pa.string()), ("script", pa.binary())]), []
+    tables = lists.map(lambda scripts: {"scripts": table_of(scripts, schema)})
+    engine.write(tables, {"scripts": schema}, output)
+    for table in staged_table("scripts", output)[0]:
+        some = table.to_pylist()
+        in_parallel(lambda row: folder.write(row["name"], row["script"]), some)
+        names += [row["name"] for row in some]
+    return names
 
 
 def delete_batch(out: PathLike, batch: str, running: Running) -> None:

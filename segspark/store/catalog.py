@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from segspark.errors import InputError, OutputError, SettingsError
+from segspark.settings.running import Writing
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -30,7 +31,8 @@ def read_catalog_table(name: str, spark: "SparkSession") -> "DataFrame":
     return spark.table(quoted)
 
 
-def check_tables(prefix: str, names: Iterable[str], spark: "SparkSession", overwrite: bool, batch: str | None) -> None:
+def check_tables(writing: Writing, names: Iterable[str], spark: "SparkSession", batch: str | None) -> None:
+    prefix = writing.tables or ""
     schema = prefix.rpartition(".")[0]
     if schema and not spark.catalog.databaseExists(_quoted(schema)):
         raise OutputError(f"there is no schema '{schema}' in the catalog; create it, or change --tables")
@@ -42,7 +44,10 @@ def check_tables(prefix: str, names: Iterable[str], spark: "SparkSession", overw
                 f"the table '{name}' is not marked as segspark's own, so it stays; change --tables, or if an earlier "
                 f"release wrote it, run: ALTER TABLE {name} SET TBLPROPERTIES ('{_MARK}' = 'true')"
             )
-        if not overwrite and not (batch and _is_batched(table, spark)):
+        batched = _is_batched(table, spark)
+        if batched and batch is None and not writing.force:
+            raise OutputError(f"the table '{name}' holds batches, which would be lost; give --batch, or add --force")
+        if not (batched or writing.overwrite or writing.force):
             raise OutputError(f"the table '{name}' exists; add --overwrite, or change --tables")
 
 

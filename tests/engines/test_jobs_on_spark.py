@@ -87,7 +87,7 @@ def test_catalog_tables_in_and_out(any_spark, frame, fitted, tmp_path):
     written_by = any_spark.sql("SELECT DISTINCT segspark_run FROM tag_topics WHERE batch = 'a'")
     assert rows(written_by) == [{"segspark_run": run_of(tmp_path / "out [1]")["id"]}]
     with pytest.raises(SystemExit, match="2"):
-        run([*job[:5], str(tmp_path / "other"), *job[6:]])
+        run([*job[:5], str(tmp_path / "other"), *job[6:], "--overwrite"])
     any_spark.sql("CREATE TABLE own_documents USING parquet AS SELECT *, 'me' owner FROM tag_documents")
     with pytest.raises(segspark.OutputError, match="'own_documents' is not marked"):
         segspark.open(tmp_path / "out [1]").save(tmp_path / "copy", overwrite=True, tables="own_")

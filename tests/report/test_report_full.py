@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from report_tools import Collection, data_of
+from segspark.cli import main
 from segspark.errors import OutputError
 from segspark.files.folders import ArrowFolder
 from segspark.report import full, packs
@@ -114,3 +115,16 @@ def test_the_command_refuses(flags, most, message, tmp_path, monkeypatch, capsys
     assert command("report", "out", *flags) != 0
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+@pytest.mark.slow
+def test_a_full_report_reaches_a_store_that_only_spark_can_open(spark, fitted, tmp_path):
+    fitted.save(out := tmp_path / "out")
+    assert main(["report", str(out), "--full", "-o", "viewfs://store/data/site"]) == 0
+    assert command("report", out, "--full", "-o", tmp_path / "site") == 0
+    there, here = (
+        sorted((file.name, file.stat().st_size) for file in (folder / "site").rglob("*.js"))
+        for folder in (spark.store, tmp_path)
+    )
+    assert there == here != []
+    assert sorted(path.name[:5] for path in (spark.store / "site").iterdir()) == ["data-", "index"]

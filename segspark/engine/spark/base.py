@@ -28,6 +28,7 @@ from segspark.read.objects import read_batches
 from segspark.read.sources import Source, plan
 from segspark.read.splits import Plan
 from segspark.settings.reading import Reading
+from segspark.settings.running import Writing
 from segspark.store import catalog, model_store
 from segspark.store.output import Output
 from segspark.store.tables import table_files, whole_documents, with_batch
@@ -156,8 +157,8 @@ class SparkEngine(BaseEngine):
             files += sorted(f"{name}/{file.rpartition('/')[2]}" for file in written.inputFiles())
         return files
 
-    def check_catalog(self, prefix: str, names: Iterable[str], overwrite: bool, batch: str | None) -> None:
-        catalog.check_tables(prefix, names, self.spark, overwrite, batch)
+    def check_catalog(self, writing: Writing, names: Iterable[str], batch: str | None) -> None:
+        catalog.check_tables(writing, names, self.spark, batch)
 
     def publish(self, folder: Folder, prefix: str, names: Iterable[str], batch: str | None, run_id: str) -> None:
         for name in names:
