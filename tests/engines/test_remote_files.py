@@ -83,6 +83,13 @@ def test_large_parquet_has_its_folders_columns_and_any_times(session, folder, mo
 
 
 @slow
+def test_large_parquet_without_the_text_column_does_not_pass_for_empty_texts(spark, folder, monkeypatch):
+    monkeypatch.setattr(remote, "SPLIT_ABOVE", 0)
+    put(folder, {"a.parquet": {"text": ["One."]}, "b.parquet": {"body": ["Two.", "Three."]}})
+    assert [row["reason"][:14] for row in fetch(spark, folder) if "reason" in row] == ["missing column"] * 2
+
+
+@slow
 def test_globs_and_names_that_look_like_them(session, folder):
     put(folder, {"2023/report.txt": "A.", "2024/report.txt": "B.", "2025/report.txt": "C.", "a[1]/b%20{c}.txt": "D."})
     for below, sources in {
