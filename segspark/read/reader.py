@@ -64,10 +64,16 @@ def rows_of_bytes(source: str, data: bytes, reading: Reading) -> Iterator[Source
     return _file_rows(File(source, io.BytesIO(data), limits.Budget(len(data))), len(data), reading, _WHOLE)
 
 
-def read_lines(source: str, first_line: int, lines: Iterable[bytes], reading: Reading) -> Iterator[Documents]:
-    """A run of JSON Lines without their ends, in UTF-8 unless `reading` names another encoding."""
+def read_lines(
+    source: str, first_line: int, lines: Iterable[bytes], reading: Reading, last_line: int = 0
+) -> Iterator[Documents]:
+    """A run of JSON Lines without their ends, in UTF-8 unless `reading` names another encoding.
+
+    The `last_line` of the whole file gets no end back, so that it shows if the file is cut short.
+    """
     encoding = "utf-8" if reading.encoding == "auto" else reading.encoding
-    rows = jsonl.parse_lines(enumerate((line + b"\n" for line in lines), first_line), encoding)
+    ended = ((number, line if number == last_line else line + b"\n") for number, line in enumerate(lines, first_line))
+    rows = jsonl.parse_lines(ended, encoding)
     return _blocks(_sourced(source, rows, holds_many(source, reading)), reading)
 
 

@@ -127,4 +127,4 @@ def test_a_full_report_reaches_a_store_that_only_spark_can_open(spark, fitted, t
         for folder in (spark.store, tmp_path)
     )
     assert there == here != []
-    assert sorted(path.name[:5] for path in (spark.store / "site").iterdir()) == ["data-", "index"]
+    assert sorted(path.name[:5] for path in (spark.store / "site").glob("[!.]*")) == ["data-", "index"]

@@ -63,7 +63,7 @@ def split_lines(paths: list[str], source_of: SourceOf, reading: Reading, engine:
             if path in encodings:
                 found = (line for _, some in run for line in some.to_pylist())
                 known = replace(reading, encoding=encodings[path])
-                yield from read_lines(source_of(path), first_lines[path, offset], found, known)
+                yield from read_lines(source_of(path), first_lines[path, offset], found, known, totals[path])
 
     return Taken(lines.pipe(read), list(encodings)) if encodings else None
 
