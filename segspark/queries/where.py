@@ -141,7 +141,7 @@ def _period(text: str) -> tuple[np.datetime64, np.datetime64]:
     try:
         if _ISO.fullmatch(start):
             first = np.datetime64(start)
-            after = first + np.array(units, f"timedelta64[{np.datetime_data(first.dtype)[0]}]")
+            after: Any = first + np.array(units, f"timedelta64[{np.datetime_data(first.dtype)[0]}]")
             return first.astype("datetime64[us]"), after.astype("datetime64[us]")
     except ValueError:
         pass
