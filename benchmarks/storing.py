@@ -14,15 +14,17 @@ WRITING = "writing the documents", "writing the tables"
 PARTITIONS = (2, 22)
 
 
-def main(source: Path, work: Path) -> None:
+def main(source: Path, checkout: Path, work: Path) -> None:
     sys.path += [str(ROOT / "tests"), str(ROOT / "tests" / "deployment")]
+    import tools
     from s3_server import NO_LOOKUPS, S3Server
 
+    tools.ROOT = checkout  # whose submit.sh runs
     os.environ |= NO_LOOKUPS
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = S3Server(work)
 
-    def measured(partitions: int) -> list[object]:
+    def measured(partitions: int) -> list:
         server.put(bucket := f"of-{partitions}", {})
         server.copies.clear()
         with patch.object(server, "_moto", wraps=server._moto) as requests:
@@ -34,11 +36,16 @@ def main(source: Path, work: Path) -> None:
         return [partitions, len(sizes), requests.call_count, len(server.copies), f"{stored:.2f}", f"{seconds:.0f}"]
 
     header = ["Partitions", "Files", "Requests", "Copies", "Bytes for each of text", "Seconds for the tables"]
-    table("Writing to S3", header, map(measured, PARTITIONS))
+    table("Writing to S3", header, rows := list(map(measured, PARTITIONS)))
+    partitions, files, requests, copies = (more - few for few, more in zip(rows[0][:4], rows[1][:4], strict=True))
+    print(f"A partition adds {files / partitions:.1f} files and {requests / partitions:.0f} requests.")
+    print(f"A file takes {requests / files:.0f} requests and {copies / files:.1f} copies.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with plos-large.jsonl.gz")
+    parser.add_argument("--checkout", type=Path, default=ROOT, help="another copy of the project to measure")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(parser.parse_args().data.resolve() / "plos-large.jsonl.gz", Path(folder))
+        main(given.data.resolve() / "plos-large.jsonl.gz", given.checkout.resolve(), Path(folder))

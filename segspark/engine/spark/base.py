@@ -40,6 +40,9 @@ T = TypeVar("T")
 
 # Each task moves its own file into place. By default the driver moves them all, one by one.
 _TASKS_COMMIT = "mapreduce.fileoutputcommitter.algorithm.version", 2
+# A file costs a store some forty requests however small it is, so the tables without text are gathered into few.
+_NARROW_TABLES = ("memberships", "shares", "passages", "segments")
+_ROWS_A_FILE = 4_000_000
 
 
 class SparkEngine(BaseEngine):
@@ -146,6 +149,9 @@ class SparkEngine(BaseEngine):
         files, lengths = [], blocks.map(_lengths).fold(add) or Counter()
         for name in filter(lengths.get, schemas):
             frame = self.to_frame(blocks.map(itemgetter(name)).map(stamp), stamp(schemas[name].empty_table()).schema)
+            if name in _NARROW_TABLES:
+                frame = frame.repartition(1 + lengths[name] // _ROWS_A_FILE, "doc_id")
+                frame = frame.sortWithinPartitions("doc_id", "start")
             with self.job(), plain_errors():
                 frame.write.option(*_TASKS_COMMIT).parquet(path := self._spark_path(f"{staging.path}/{name}"))
             # Only Spark knows which files it committed. On Databricks, those of failed attempts lie among them.

@@ -83,8 +83,12 @@ class HadoopFolder(Folder):
 
     @_os_errors()
     def move(self, name: str, to: str) -> None:
-        self.fs.mkdirs(self._at(to).getParent())
-        if not self.fs.rename(self._at(name), self._at(to)):
+        """An object store needs no folder to move into, and making one costs requests."""
+        source, target = self._at(name), self._at(to)
+        if self.fs.rename(source, target):
+            return
+        self.fs.mkdirs(target.getParent())
+        if not self.fs.rename(source, target):
             raise OSError(f"cannot move {self.path}/{name} to {to}")
 
     @_os_errors()
