@@ -33,7 +33,10 @@ def main(source: Path, checkout: Path, work: Path) -> None:
         sizes, run = [file.stat().st_size for file in out.rglob("*") if file.is_file()], run_of(out)
         seconds = sum(stage["seconds"] for stage in run["stages"] if stage["name"] in WRITING)
         stored = sum(sizes) / run["counts"]["text_bytes"]
-        return [partitions, len(sizes), requests.call_count, len(server.copies), f"{stored:.2f}", f"{seconds:.0f}"]
+        # A run renews its claim by the clock, whatever it writes.
+        asked = ("{PATH_INFO}{QUERY_STRING}".format_map(call.args[0]) for call in requests.call_args_list)
+        count = sum("_segspark-claim" not in address for address in asked)
+        return [partitions, len(sizes), count, len(server.copies), f"{stored:.2f}", f"{seconds:.0f}"]
 
     header = ["Partitions", "Files", "Requests", "Copies", "Bytes for each of text", "Seconds for the tables"]
     table("Writing to S3", header, rows := list(map(measured, PARTITIONS)))

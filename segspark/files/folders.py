@@ -134,7 +134,7 @@ class ArrowFolder(Folder):
 
     def _at(self, name: str, making: bool = False) -> str:
         path = f"{self._root}/{name}".rstrip("/")
-        if making:
+        if making and self._fs.type_name not in ("s3", "gcs"):  # which need no folders
             self._fs.create_dir(path.rpartition("/")[0])
         return path
 

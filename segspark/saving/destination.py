@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 
 from segspark import report
@@ -18,6 +19,7 @@ from segspark.run_info import RunInfo, model_info
 from segspark.saving.exports import export
 from segspark.settings.running import Writing
 from segspark.store import batches
+from segspark.store.locks import turn
 from segspark.store.model_store import load_model, stage_model, stage_previous_model
 from segspark.store.output import open_output
 from segspark.store.tables import write_table
@@ -33,7 +35,8 @@ class Destination(ExitStack):
             raise OutputError("the output's path is empty; give a folder")
         if writing.export == "xlsx":
             require_openpyxl()
-        self.path, self.writing, self.batch = path, writing, batch
+        self.path, self.batch = path, batch
+        self.writing = replace(writing, overwrite=writing.overwrite or writing.force)
 
     def claim(self, command: str, kept: list[str], model: FittedModel | None, engine: BaseEngine) -> None:
         """Before the long work, to refuse a bad place at once. `kept` are columns of the documents."""
@@ -75,7 +78,8 @@ class Destination(ExitStack):
                     output.write(REPORT, report.render_report(*tables.for_report(), self._with_stages(run)).encode())
             output.commit(partial(self._last_step, tables, small, run, model))
         if self.writing.tables:
-            with engine.stage("writing the catalog tables"):
+            # In turn, or two first batches would each create the tables.
+            with turn(output.folder), engine.stage("writing the catalog tables"):
                 run_id = run.get("id") or run["created"]  # earlier releases gave a run no id
                 engine.publish(output.folder, self.writing.tables, TABLES[run["command"]], self.batch, run_id)
         return small
@@ -102,7 +106,7 @@ class Destination(ExitStack):
         output, force = self.output, self.writing.force
         if not force and self.batch is None:
             batches.check_no_batches(output, names)
-        layout.check_replaceable(output.folder, names, self.writing.overwrite or force, output.prefix)
+        layout.check_replaceable(output.folder, names, self.writing.overwrite, output.prefix)
         if not force and self.batch is not None:
             batches.check_same_topics(output, names, model)
 

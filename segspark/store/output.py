@@ -57,7 +57,7 @@ class Output:
         self.folder, self.batch, self.prefix, self._has_claim = folder, batch, layout.batch_prefix(batch), has_claim
         # In the names of this run's files, so that no other run's can pass for them.
         self.token = uuid.uuid4().hex[:8]
-        self._staging_name, self._committed = f"{STAGING}{self.prefix}{self.token}", False
+        self._staging_name, self._recorded = f"{STAGING}{self.prefix}{self.token}", False
         self.staging = folder.child(self._staging_name)
         # Each file's staged name, by its final one.
         self.accepted: dict[str, str] = {}
@@ -82,12 +82,14 @@ class Output:
                 raise OutputUnavailable(f"another run took over '{self.folder.path}' while this one stalled; run again")
             self._inherit_access(layout.contents(names))
             record = Commit(self._staging_name, self.accepted, sorted(removed))
-            self._committed = True  # from here on the record may exist, and it needs the staged files
+            self._recorded = True
             self.folder.write(COMMIT, json.dumps(asdict(record)).encode())
             _finish(self.folder)
+            self._recorded = False
 
     def discard(self) -> None:
-        if not self._committed:
+        """The staged files, unless a record may still need them."""
+        if not self._recorded:
             self.folder.delete(self._staging_name)
 
     def _inherit_access(self, names: list[str]) -> None:

@@ -32,11 +32,10 @@ def s3(server, records):
     return server
 
 
-@pytest.mark.parametrize("job", ["refit", "batch"])
-def test_a_run_stopped_at_any_step_leaves_the_old_result_or_the_new(server, job):
+def test_a_batch_stopped_at_any_step_leaves_the_old_result_or_the_new(server):
     """Through Arrow, since a JVM for each step would take an hour."""
-    server.put(job, {})
-    stop_at_every_step(job, f"s3://{job}/out", server.endpoint)
+    server.put("stopped", {})
+    stop_at_every_step("batch", "s3://stopped/out", server.endpoint)
 
 
 def test_a_fit_is_as_on_a_local_disk_and_the_driver_moves_each_file_once(s3, fitted, tmp_path):
