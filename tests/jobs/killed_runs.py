@@ -11,7 +11,6 @@ import os
 import signal
 import sys
 import tempfile
-import threading
 import traceback
 from collections import Counter
 from functools import cache
@@ -44,7 +43,7 @@ with tempfile.TemporaryDirectory() as scratch:
     segspark.open(f"{scratch}/out", engine="local").documents.head()
 gc.freeze()
 
-locks._RENEWAL_SECONDS = 0.05
+locks._RENEWAL_SECONDS, locks._MISSED_RENEWALS = 1000, 0  # every rival here is dead
 output.in_parallel = lambda function, items: list(map(function, sorted(items)))  # so that each step has a number
 if way == "in place":
     ctypes.CDLL = lambda *_, **__: None  # a system with no call that swaps folders
@@ -95,9 +94,8 @@ def write_something_else():
 def stopped_save(size, step, stop):
     def audited(method):
         def change(folder, *names):
-            # Of the staged files, one is enough. Renewals of a lease come at no fixed step.
-            staged = STAGING in folder.path and not names[0].startswith("documents/")
-            if not staged and threading.current_thread() is threading.main_thread():
+            # Of the staged files, one is enough.
+            if STAGING not in folder.path or names[0].startswith("documents/"):
                 sys.audit("folder.change")
             return method(folder, *names)
 
