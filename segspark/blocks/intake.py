@@ -106,8 +106,8 @@ class RecordCounts:
     def total(self) -> int:
         return self.documents + self.rejected
 
-    def commonest(self, limit: int | None = None) -> list[tuple[str, int]]:
-        return sorted(self.reasons.items(), key=lambda item: (-item[1], item[0]))[:limit]
+    def commonest(self) -> list[tuple[str, int]]:
+        return sorted(self.reasons.items(), key=lambda item: (-item[1], item[0]))
 
     def check(self, max_rejected: float, need_documents: bool = True) -> None:
         """Empty texts, exact repeats and files of other kinds lose nothing, so they count on neither side."""
@@ -128,7 +128,7 @@ class RecordCounts:
             raise InputError(f"{self.unread}; {fix}")
 
     def warnings(self) -> list[str]:
-        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.commonest(3))
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in self.commonest())
         rejected = [f"{self.rejected:,} of {self.total:,} records were rejected: {kinds}"] if kinds else []
         losses = [self.losses[kind].warning() for kind in sorted(self.losses)]
         return rejected + losses + ([str(self.damage)] if self.damage else [])

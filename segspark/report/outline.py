@@ -12,6 +12,7 @@ from segspark.blocks.schemas import Tables
 from segspark.errors import InputError
 from segspark.queries import compare
 from segspark.queries.columns import Column
+from segspark.queries.intervals import beyond_chance, z_scores
 from segspark.report.display import bounded_json, short, ten_thousandths
 from segspark.report.overview import Overview, overview_of
 
@@ -48,25 +49,39 @@ def _without_folders(run: dict) -> dict:
 
 
 def _groups(inputs: Blocks[Tables], results: Blocks[Tables], ids: Array, column: str) -> dict:
-    """The largest groups, with `shares` as (topics, groups). Too many groups must not cost a fit its result."""
+    """The largest groups, with their figures as (topics, groups). Too many groups must not cost a fit its result."""
+    rows = {name: _only(results, name) for name in ("shares", "memberships")}
     try:
-        table = compare.by([Column.plain(column)], _only(inputs, "documents"), shares=_only(results, "shares"))
+        table = compare.by([Column.plain(column)], _only(inputs, "documents"), (), **rows)
     except InputError as error:
-        return {"column": column, "refused": str(error), "count": 0, "names": [], "documents": [], "shares": []}
-    sizes = dict(zip(table["group"].to_pylist(), table["documents"].to_pylist(), strict=True))
+        return {"column": column, "refused": str(error), "count": 0, "names": [], "documents": []}
+    groups = table["group"].to_pylist()
+    sizes = dict(zip(groups, table["documents"].to_pylist(), strict=True))
     most = min(_MOST_GROUPS, _GROUP_CELLS // max(len(ids), 1))
     names = sorted(sizes, key=lambda group: (-sizes[group], group is None, str(group)))[:most]
-    row, place = {topic: i for i, topic in enumerate(ids.tolist())}, {name: j for j, name in enumerate(names)}
-    shares = np.zeros((len(ids), len(names)))
-    for group, topic, share in zip(*table.select(["group", "topic", "share"]).to_pydict().values(), strict=True):
-        if group in place and topic in row:
-            shares[row[topic], place[group]] = share
+    topic, share, low, high = (table[name].to_numpy() for name in ("topic", "share", "low", "high"))
+    part = table["documents"].to_numpy() / max(sum(sizes.values()), 1)
+    evidence = z_scores(share, low, high, np.bincount(topic, share * part)[topic], part)
+    row, place = {each: i for i, each in enumerate(ids.tolist())}, {name: j for j, name in enumerate(names)}
+    shown = np.array([each in row and group in place for each, group in zip(topic, groups, strict=True)], bool)
+    cells = [row[each] for each in topic[shown]], [place[groups[i]] for i in np.flatnonzero(shown)]
+
+    def matrix(values: Array) -> Array:
+        filled = np.zeros((len(ids), len(names)), values.dtype)
+        filled[cells] = np.nan_to_num(values[shown])
+        return filled
+
     return {
         "column": column,
         "count": len(sizes),
         "names": list(map(short, names)),
         "documents": [sizes[name] for name in names],
-        "shares": ten_thousandths(shares),
+        "members": matrix(table["members"].to_numpy()).tolist(),
+        "shares": ten_thousandths(matrix(share)),
+        "lows": ten_thousandths(matrix(low)),
+        "highs": ten_thousandths(matrix(high)),
+        "evidence": matrix(evidence).round(2).tolist(),
+        "beyondChance": beyond_chance(max(len(sizes) * len(ids), 1)),
     }
 
 

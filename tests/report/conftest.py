@@ -1,1 +1,1 @@
-from report_browser import browser, notes, shelf, show  # noqa: F401
+from report_browser import browser, notes, screen, shelf, show  # noqa: F401

@@ -81,6 +81,19 @@ def shelf():
     return collection.page()
 
 
+@pytest.fixture(params=["desk", "phone"])
+def screen(request, show):
+    """`show`, on both sizes of screen."""
+
+    def sized(*arguments, **options):
+        page = show(*arguments, **options)
+        if request.param == "phone":
+            page.set_viewport_size(PHONE)
+        return page
+
+    return sized
+
+
 def texts(page, selector):
     return page.locator(selector).all_text_contents()
 

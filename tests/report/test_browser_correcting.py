@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from report_browser import press, shows, texts
+from report_browser import PHONE, press, shows, texts
 
 pytestmark = pytest.mark.slow
 
@@ -41,7 +41,7 @@ def test_the_marks_make_a_command_that_a_shell_reads_as_it_was_meant(show, shelf
         mark(page, *step)
     page.reload()
     press(page, "Copy command")
-    shows(page, ".tray [role=status]", "Copied.")
+    shows(page, ".tray .controls [role=status]", "Copied.")
     copied = page.evaluate("() => navigator.clipboard.readText()")
     words = subprocess.run(["sh", "-c", f"printf '%s\\n' {copied}"], capture_output=True, text=True, check=True)
     assert words.stdout.splitlines() == [
@@ -55,19 +55,53 @@ def test_the_marks_make_a_command_that_a_shell_reads_as_it_was_meant(show, shelf
     assert not page.locator(".tray").is_visible()
 
 
-def test_a_later_mark_replaces_those_that_it_conflicts_with(show, shelf):
-    page = show(shelf)
-    steps = [
-        ((2, "Drop"), "--drop 2"),
-        ((3, "Merge into", 2), "--merge 2,3"),
-        ((2, "Merge into", 4), "--merge 4,2,3"),
-        ((4, "Merge into", 3), "--merge 3,2,4"),
-        ((3, "Split into", 2), "--split 3:2"),
-        ((3, "Name", "Three"), "--rename 3=Three"),
-    ]
-    for step, expected in steps:
+def test_changing_a_merge_leaves_no_trace_of_the_earlier_choice(screen, shelf):
+    page = screen(shelf)
+    for step in (4, "Merge into", 5), (5, "Merge into", 0), (5, "Merge into", 7):
         mark(page, *step)
-        assert flags(page) == expected
-    assert (texts(page, ".topic .marked"), page.get_by_label("Split into").input_value()) == (["name “Three”"], "")
-    page.click(".marks .chip")
-    assert page.get_by_label("Name", exact=True).input_value() == ""
+    assert flags(page) == "--merge 7,4,5"
+
+
+def test_arrowing_through_the_menu_erases_no_mark(show, shelf):
+    page = show(shelf)
+    for step in (0, "Drop"), (1, "Split into", 2), (4, "Merge into", 5), (5, "Name", "Five"):
+        mark(page, *step)
+    before = flags(page)
+    for key in ["ArrowDown"] * 5 + ["ArrowUp"] * 5:
+        page.get_by_label("Merge into", exact=True).press(key)
+    page.get_by_label("Drop").press("Space")
+    page.get_by_label("Drop").press("Space")
+    assert flags(page) == before == "--merge 5,4 --drop 0 --split 1:2 --rename 5=Five"
+
+
+def test_marks_that_conflict_stay_and_hold_back_the_command(show, shelf):
+    page = show(shelf)
+    mark(page, 3, "Merge into", 2)
+    for step, told in [
+        ((3, "Name", "Three"), "Topic 3 can take only one of these: merge into 2, name “Three”."),
+        ((2, "Drop"), "Topic 3 cannot merge into 2, which is dropped."),
+        ((2, "Merge into", 3), "The merges from topic 3 run in a circle."),
+    ]:
+        mark(page, *step)
+        assert page.inner_text(".conflicts").startswith(told)
+        assert not page.locator(".command").is_visible() and not page.get_by_text("Copy command").is_visible()
+        page.locator(".marks .chip").last.press("Enter")
+        assert (flags(page), page.locator(".command").is_visible()) == ("--merge 2,3", True)
+
+
+def test_the_form_and_the_tray_leave_the_page_where_it_is(show, shelf):
+    page = show(shelf)
+    for topic in 2, 3, 4:
+        mark(page, topic, "Name", f"A name for topic {topic}")
+    page.keyboard.press("Escape")
+    assert (texts(page, ":focus"), texts(page, ".card h2 .badge")) == (["Correct"], ["4"])
+    page.locator('.topic[data-topic="0"]').dblclick()
+    assert texts(page, ".card h2 .badge") == ["0"]
+    page.click(".tray summary")
+    page.get_by_label("New result").click()
+    top = page.evaluate("() => scrollY")
+    page.keyboard.type("new")
+    assert page.evaluate("() => scrollY") == top
+    page.click(".tray summary")
+    page.set_viewport_size(PHONE)
+    assert page.locator(".tray").bounding_box()["height"] < PHONE["height"] / 5

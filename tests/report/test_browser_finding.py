@@ -28,6 +28,8 @@ def test_topics_are_found_by_forms_of_some_words_and_ranked(show):
         "viruses": {"3": "virus", "2": "influenza virus", "4": "retrovirus", "1": "“viruses” in a best passage"},
         "prison cells": {"5": "prison", "1": "cell", "3": "cells", "4": "cell line"},
         "taxes": {"6": "tax"},
+        "taxation": {"6": "tax"},
+        "page membrane": {"1": "membrane"},
         "Policy regime": {"6": "policies, régime"},
         "memb": {"1": "membrane"},
         "発現": {"7": "遺伝子発現"},
@@ -60,6 +62,8 @@ def test_the_text_is_searched_by_whole_words_and_phrases_in_any_spelling(show):
     page = show(collection.page())
     assert search(page, "Iran") == ["Iran in the title", "often", "once"]
     assert texts(page, ".document .aside") == ["in the title", "3 matches", "1 match"]
+    assert texts(page, ".caption") == ["3 documents found, with 4 matches in the text."]
+    assert (search(page, "6"), texts(page, ".document > .aside")) == (["japanese 6"], ["in the id"])
     expected = {
         '"slave trade"': {"often", "once"},
         "“trade slave”": set(),
@@ -72,6 +76,12 @@ def test_the_text_is_searched_by_whole_words_and_phrases_in_any_spelling(show):
         "図書": {"japanese"},
         "c++ (1.5) [a] a\\b ^_^ 🐝": {"signs"},
         "1x5": set(),
+        "'slave trade'": {"often", "once"},
+        "‘the slave trade’,": {"once"},
+        "(Łódź)": {"accents"},
+        '"trade and a slave"': {"aspirants"},
+        '"lodz; nor"': {"accents"},
+        '"iran* trad*"': {"aspirants"},
     }
     assert {query: set(search(page, query)) for query in expected} == expected
 
@@ -90,6 +100,17 @@ def test_matches_are_marked_in_the_strip_and_stepped_through(show):
         assert texts(page, ".match-steps .note") == [f"needle: match {number} of 2"]
         assert in_view(page, f"mark >> nth={number - 1}", ".body")
         press(page, "Next match")
+
+
+def test_a_click_just_past_the_mark_of_a_match_opens_at_the_match(screen, shelf):
+    page = screen(shelf)
+    search(page, "73")
+    spot = page.locator(".spot")
+    spot.scroll_into_view_if_needed()
+    box = spot.bounding_box()
+    page.mouse.click(box["x"] + 8, box["y"] + 10)
+    shows(page, "mark.here", "73")
+    assert in_view(page, "mark", ".body")
 
 
 def test_a_topic_that_hides_matches_says_so(show, notes):
@@ -123,7 +144,8 @@ def test_the_tree_opens_at_the_chosen_topic_and_can_be_searched(show, shelf):
     assert texts(page, '.tree [aria-pressed="true"] .label') == ["subject 55"]
     assert in_view(page, '.tree [aria-pressed="true"]', ".tree")
     page.get_by_label("Search the tree").fill("term41")
-    assert texts(page, ".tree .label, .tree .why") == ["subject 41", "term41"]
+    page.reload()
+    shows(page, ".tree .label, .tree .why", "subject 41", "term41")
 
 
 def test_sub_topics_stand_under_their_parent(show):
@@ -141,6 +163,8 @@ def test_sub_topics_stand_under_their_parent(show):
     assert [sorted(set(lefts)).index(left) for left in lefts] == [0, 0, 0, 1, 2, 2, 1, 0]
     assert texts(page, ".tree .parent") == ["1animals50%, split", "5insects33%, split"]
     assert texts(page, ".trouble") == ["Topic 1 (animals) was split into 4, 5."]
+    page.get_by_label("Search the tree").fill("1")
+    assert texts(page, ".tree button .badge") == ["6", "7", "4"]
     tab(page, "Run")
     assert texts(page, ".chosen-k") == ["The run was given k = 4."]
 
@@ -186,16 +210,37 @@ def test_the_full_report_searches_and_opens_all_of_it_on_demand(show, archive, t
     assert page.inner_text(".documents .more") == "Show more (61 left)"
     assert not [url for url in asked if "/text-" in url]
     assert not page.locator(".sample").count()
-    page.evaluate("""() => new MutationObserver(() => {
-        window.told ||= document.querySelector(".progress")?.textContent;
-    }).observe(document.body, {childList: true, subtree: true})""")
     assert search(page, "140th") == ["book"]
-    assert page.evaluate("() => window.told") == "Searching the text: 0%"
     assert len(search(page, "n9*")) == 11
     show(index, "document=book&search=140th", "mark.here")
     assert in_view(page, "mark", ".body")
     assert (page.locator(".passage").count(), page.locator(".skipped").count()) == (161, 0)
     assert show(index, "document=nowhere", ".trouble:has-text('This report has no document “nowhere”.')")
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_running_search_gives_no_verdict_and_no_rows_that_could_move(screen, archive, tmp_path, stopped):
+    page = screen(archive.full(tmp_path / "all"), ready=".document")
+    page.evaluate("""() => {
+        const held = [];
+        document.head.append = (script) => held.push(script);
+        window.release = () => (delete document.head.append, document.head.append(...held));
+    }""")
+    page.get_by_label("Search titles and text").fill("d7*")
+    shows(page, ".progress > span", "Searching the text: 0%, 11 documents so far")
+    assert (texts(page, ".caption"), texts(page, ".document")) == ([""], [])
+    if stopped:
+        page.get_by_role("button", name="Stop and show these").press("Enter")
+    page.evaluate("() => window.release()")
+    shows(page, ".caption", "11 documents found.")
+    assert ("stopped at 0%" in page.inner_text(".documents")) == stopped
+
+
+def test_a_list_says_how_many_documents_the_collection_has(show, archive):
+    for i in range(100):
+        archive.add(f"e{i}", (3, "One."), (4, "Two."))
+    caption = show(archive.page(), "topic=3&and=4").inner_text(".caption")
+    assert caption.endswith("about both. The collection has 100 documents about both.")
 
 
 def test_the_full_report_says_when_its_files_are_missing(show, archive, tmp_path):
@@ -207,7 +252,8 @@ def test_the_full_report_says_when_its_files_are_missing(show, archive, tmp_path
     assert "100% of the text could not be loaded" in page.inner_text(".documents")
     show(index, "document=d5", ".reader:has-text('could not be loaded')")
     next(index.parent.glob("*/list-1.0.js")).unlink()
-    show(index, ready=".trouble:has-text('Some documents are missing')")
+    page = show(index, "document=gone", ".trouble:has-text('may be among them')")
+    assert page.inner_text(".trouble").startswith("Some documents are missing")
     assert set(show.problems) == {"Failed to load resource: net::ERR_FILE_NOT_FOUND"}
     show.problems.clear()
 

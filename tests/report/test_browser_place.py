@@ -88,6 +88,28 @@ def test_back_returns_to_the_list_the_tree_and_the_pairs_as_they_were(show, shel
         assert any(before[:2])
 
 
+@pytest.mark.parametrize("way", ["reload", "back"])
+def test_the_place_in_a_list_outlasts_a_reload_and_another_search(screen, shelf, way):
+    page = screen(shelf)
+    search(page, "first")
+    page.locator(".documents .more").press("Enter")
+    for _ in range(30):
+        page.keyboard.press("ArrowDown")
+    before = scrolled(page), texts(page, ":focus .name"), page.locator(".document").count()
+    page.wait_for_function("top => history.state.position.top === top", arg=before[0])
+    if way == "reload":
+        page.reload()
+    else:
+        page.locator('.topic[data-topic="1"]').dispatch_event("click")
+        search(page, "passage")
+        page.go_back()
+    shows(page, ":focus .name", *before[1])
+    assert (scrolled(page), texts(page, ":focus .name"), page.locator(".document").count()) == before
+    assert before[0] > 1000
+    page.go_back()
+    shows(page, ".caption", "Each strip is a document from start to end, coloured by topic. Open one to read it.")
+
+
 def test_a_click_on_a_strip_opens_at_that_point(show, shelf):
     page = show(shelf, "topic=1")
     for selector, along, passage, place in (".document .strip", 0.775, 77, 4), (".map .strip", 0.185, 18, 1):
@@ -168,10 +190,13 @@ def test_a_phone_reaches_everything(show):
     assert texts(page, ".card .axis i") == ["Feb 2000", "Jun 2000", "Oct 2000"]
     assert all(a["x"] + a["width"] < b["x"] for a, b in pairwise(dates))
     page.locator(".card .trend svg").click(position={"x": 2, "y": 5})
-    assert texts(page, ".card .trend .note")[0].endswith("% in Jan 2000")
+    assert page.inner_text(".card .reading").endswith("% in Jan 2000")
+    assert page.inner_text(".card .trend .note").startswith("Peak")
     press(page, "Show all")
     shows(page, "blockquote", passage)
     assert page.locator("blockquote").evaluate("quote => quote.scrollHeight === quote.clientHeight")
     page.click(".source")
     page.wait_for_selector(".passage")
-    assert all(in_view(page, f".reader .chip >> nth={i}", ".reader header") for i in range(25))
+    assert in_view(page, '.reader .chip[aria-pressed="true"] >> nth=0', ".reader header")
+    assert [label.bounding_box()["width"] > 40 for label in page.locator(".reader .chip .label").all()] == [True] * 25
+    assert page.locator(".reader header").bounding_box()["height"] < PHONE["height"] / 3

@@ -6,7 +6,7 @@ import pytest
 
 from report_browser import EMOJI, RUN, press, shows, tab, texts
 from report_tools import HOSTILE, Collection, overlapping
-from segspark.report import framed
+from segspark.report import framed, overview
 from tools import command, run_of, write_jsonl
 
 pytestmark = pytest.mark.slow
@@ -153,12 +153,51 @@ def test_groups_are_compared_and_lead_to_their_documents(show):
     page.get_by_label("Group to compare it with").select_option("Appeal")
     assert sorted(texts(page, ".contrast li")[:2]) == ["0tax33%0%", "1visas17%50%"]
     page.get_by_label("Topics to show").select_option("1: visas")
-    assert texts(page, ".group .aside") == ["50% · 1 doc", "50% · 1 doc", "17% · 3 docs"]
-    page.locator(".group").last.click()
+    page.reload()
+    shows(page, ".contrast-head .name", "High3 docs", "Appeal1 doc")
+    assert texts(page, ".group .aside")[1:] == ["50% · no interval · 1 of 1 doc"] * 2
+    page.locator(".group").first.click()
     page.reload()
     shows(page, ".document .name", "d2")
     press(page, "court: High ✕")
     assert sorted(texts(page, ".document .name")) == ["d2", "d3", "d4"]
+
+
+@pytest.fixture(scope="module")
+def states():
+    """Half of North's 60 documents are on topic 0, both of Isle's, the one of Rock, and none of South's 200."""
+    collection = Collection(run={"settings": {"group_col": "state"}})
+    for state, on_it, size in ("North", 30, 60), ("Isle", 2, 2), ("Rock", 1, 1), ("South", 0, 200):
+        for i in range(size):
+            collection.add(f"{'x' * (size < 3)}{state}{i}", (int(i >= on_it), "Text."), state=state + " " * (i % 2))
+    return collection
+
+
+def test_the_leading_groups_are_those_with_evidence_and_show_what_it_is(screen, states):
+    page = screen(states.page(), "topic=0&find=subject")
+    assert texts(page, ".leading li")[0] == "North50%*38% to 62% · 30 of 60 docs"
+    assert texts(page, ".leading .label") == ["North", "Isle"]
+    page.locator(".leading .action").first.press("Enter")
+    assert page.locator(".document").count() == 30
+    tab(page, "Groups")
+    assert texts(page, ".group .name") == ["North", "Isle", "Rock", "South"]
+    assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+    tab(page, "Topics")
+    press(page, "All topics")
+    assert page.url.endswith("#view=topics")
+
+
+def test_a_group_whose_documents_were_left_out_is_no_link(show, states, monkeypatch):
+    monkeypatch.setattr(overview, "MOST_SAMPLED", 1)
+    page = show(states.page(), "topic=0")
+    assert (texts(page, ".leading .label"), texts(page, ".leading .action")) == (["North", "Isle"], ["50%*"])
+    tab(page, "Groups")
+    page.locator(".group", has_text="Isle").click()
+    assert page.inner_text(".caption").endswith("The collection has 2 documents about it in this group.")
+
+
+def test_what_a_chart_leaves_out_is_said(show, shelf):
+    assert "Left out: 1 document without a date." in show(shelf, "view=time").inner_text("main")
 
 
 def test_the_run_is_described(show, notes):

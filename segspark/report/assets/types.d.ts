@@ -21,9 +21,19 @@ interface Topic {
   parent?: number | null;
   examples: (Span & { doc_id: string; text: string })[];
   partners: [topic: number, both: number][];
-  /** Its mean share in each period, and in each group. */
+  /** Its mean share in each period, and its figures in each group. */
   trend: number[];
-  byGroup: number[];
+  byGroup: InGroup[];
+}
+
+/** `high` is 0 where there is no interval. `evidence` is the z score of the share against that of all documents. */
+interface InGroup {
+  group: number;
+  share: number;
+  low: number;
+  high: number;
+  members: number;
+  evidence: number;
 }
 
 /** A document's line in the list. `starts` and `topics` are the runs of its strip. Topics that overlap share a start. */
@@ -107,7 +117,12 @@ interface Groups {
   count: number;
   names: (string | null)[];
   documents: number[];
+  members: number[][];
   shares: number[][];
+  lows: number[][];
+  highs: number[][];
+  evidence: number[][];
+  beyondChance: number;
   refused?: string;
 }
 
@@ -128,9 +143,10 @@ interface Term {
   wholeEnd: boolean;
 }
 
-/** `inTitle` counts terms, and `spots` are the places of the matches in the strip, from 0 to 1. */
+/** `inName` counts the terms in the title or the id, and `spots` are the offsets of the matches that a strip shows. */
 interface Hit {
-  inTitle: number;
+  inName: number;
+  onlyInId: boolean;
   matches: number;
   spots: number[];
 }
@@ -142,6 +158,7 @@ interface Search {
   done: number;
   total: number;
   failed: number;
+  stopped?: boolean;
 }
 
 /** A span with the topics that it shows. */
@@ -162,6 +179,14 @@ interface Correction {
   drop?: boolean;
 }
 
+/** How far the page and its lists were scrolled and unfolded, and the `data-key` of what had the focus. */
+interface Position {
+  top: number;
+  offsets: number[];
+  lengths: number[];
+  focus?: string;
+}
+
 interface State {
   view: string;
   /** The chosen topic, and a second one that the documents must have too. */
@@ -169,10 +194,15 @@ interface State {
   second?: Topic;
   /** A place among the groups. */
   group?: number;
-  /** What was typed to search the topics, and the text. */
+  /** What was typed to search the topics, the tree, and the text. */
   find: string;
+  tree: string;
   query: string;
+  /** The order of the documents and of the groups, and the two groups that are compared. */
   order: string;
+  groupOrder: string;
+  compare?: number;
+  against?: number;
   search?: Search;
   /** The open document, and an offset in it. */
   doc?: Doc;

@@ -1,24 +1,26 @@
 // The address holds the state, so that a view can be linked to, and Back returns to it as it was.
 
-import { all, refocus } from "../widgets/dom.js";
 import { count } from "../widgets/format.js";
 import { counts, formerTopics, groupName, LISTS, library, outline, topicsById } from "./data.js";
+import { followPosition, keepPosition, returnTo } from "./position.js";
 import { apply, state } from "./store.js";
 
 // A notebook's frame has no address.
 const ADDRESSED = location.protocol !== "about:";
 const CLOSED = { doc: undefined, at: undefined, lit: undefined };
 
-/** For each entry of the history, what puts its scrolling and its focus back. @type {Map<number, () => void>} */
-const returns = new Map();
-let visit = Math.random();
-
 function hash() {
+  /** @param {number} [place] */
+  const nameOfGroup = (place) => (place === undefined ? undefined : groupName(place));
   const values = {
     view: state.view,
     topic: state.topic?.topic,
     and: state.second?.topic,
-    group: state.group === undefined ? undefined : groupName(state.group),
+    group: nameOfGroup(state.group),
+    compare: nameOfGroup(state.compare),
+    against: nameOfGroup(state.against),
+    groups: state.groupOrder || undefined,
+    tree: state.tree || undefined,
     find: state.find || undefined,
     search: state.query || undefined,
     order: state.order || undefined,
@@ -30,30 +32,27 @@ function hash() {
   return `#${new URLSearchParams(given.map(([key, value]) => [key, `${value}`]))}`;
 }
 
-function rememberPlace() {
-  const [top, focused] = [scrollY, document.activeElement];
-  const lists = all(".scrolls").map((list) => ({ list, offset: list.scrollTop }));
-  returns.set(visit, () => {
-    for (const { list, offset } of lists) list.scrollTop = offset;
-    scrollTo(0, top);
-    refocus(focused);
-  });
-}
-
 /** A step that Back undoes. @param {Partial<State>} changes */
 export function go(changes) {
-  rememberPlace();
+  if (ADDRESSED) keepPosition();
+  returnTo(undefined);
   const opensReader = Boolean(changes.doc && !state.doc);
   apply({ trouble: undefined, ...CLOSED, ...changes });
   if (!ADDRESSED || hash() === location.hash) return;
-  visit = Math.random();
-  history.pushState({ visit, opensReader }, "", hash());
+  history.pushState({ opensReader }, "", hash());
+  keepPosition();
 }
 
 /** A change within a step, such as typing or reading on. @param {Partial<State>} changes */
 export function amend(changes) {
   apply(changes);
   if (ADDRESSED) history.replaceState(history.state, "", hash());
+}
+
+/** To begin or end a search is a step, and to type on is not. @param {"find" | "tree" | "query"} key @param {string} text */
+export function searchFor(key, text) {
+  returnTo(undefined);
+  (state.doc || Boolean(text) === Boolean(state[key]) ? amend : go)({ [key]: text });
 }
 
 export function closeReader() {
@@ -72,6 +71,7 @@ function whyNoTopic(id) {
 /** @param {string} id */
 function whyNoDocument(id) {
   if (state.listed < LISTS) return `Looking for the document “${id}”…`;
+  if (state.lost) return `The document “${id}” may be among them.`;
   if (!(library.docs.length < counts.documents)) return `This report has no document “${id}”.`;
   const held = `${count(library.docs.length)} of the ${count(counts.documents)} documents`;
   return `The document “${id}” is not in this file, which holds ${held}. The full report has them all.`;
@@ -93,13 +93,19 @@ export function readAddress(views) {
   const topicIn = (key) => named(key, (id) => topicsById.get(Number(id)), whyNoTopic);
   const [topic, second] = new Set([topicIn("topic"), topicIn("and")].filter(Boolean));
   const groups = new Map(outline.groups?.names.map((_, place) => [groupName(place), place]));
+  /** @param {string} key */
+  const groupIn = (key) => named(key, groups.get.bind(groups), (name) => `This report has no group “${name}”.`);
   const doc = named("document", (id) => library.byId.get(id), whyNoDocument);
   const at = Number.parseInt(asked.get("at") ?? "", 10);
   const changes = {
     view: views.find((view) => view === asked.get("view")) ?? views[0],
     topic,
     second,
-    group: named("group", groups.get.bind(groups), (name) => `This report has no group “${name}”.`),
+    group: groupIn("group"),
+    compare: groupIn("compare"),
+    against: groupIn("against"),
+    groupOrder: asked.get("groups") ?? "",
+    tree: asked.get("tree") ?? "",
     find: asked.get("find") ?? "",
     query: asked.get("search") ?? "",
     order: asked.get("order") ?? "",
@@ -112,16 +118,13 @@ export function readAddress(views) {
 
 /** @param {string[]} views */
 export function followAddress(views) {
-  if (ADDRESSED) {
-    history.scrollRestoration = "manual";
-    history.replaceState({ ...history.state, visit }, "");
-  }
-  addEventListener("popstate", () => {
-    rememberPlace();
-    visit = history.state?.visit ?? Math.random();
-    history.replaceState({ ...history.state, visit }, "");
+  function arrive() {
+    const position = history.state?.position;
     readAddress(views);
-    returns.get(visit)?.();
-  });
-  readAddress(views);
+    returnTo(position);
+  }
+  if (!ADDRESSED) return readAddress(views);
+  addEventListener("popstate", arrive);
+  followPosition();
+  arrive();
 }

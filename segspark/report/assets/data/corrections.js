@@ -23,34 +23,47 @@ export function restoreCorrections() {
   }
 }
 
-/**
- * A topic has one correction, and only one that is at most renamed can take others in. The latest mark wins.
- * @param {number} id @param {Correction} [correction]
- */
-export function correct(id, correction) {
-  const corrections = new Map(state.corrections);
-  corrections.delete(id);
-  let into = correction?.mergeInto;
-  if (into !== undefined) {
-    const onward = corrections.get(into)?.mergeInto;
-    if (onward !== undefined && onward !== id) into = onward;
-    else if (!corrections.get(into)?.name) corrections.delete(into);
-  }
-  for (const [other, { mergeInto }] of corrections) {
-    if (mergeInto !== id || !correction || correction.name) continue;
-    if (into === undefined) corrections.delete(other);
-    else corrections.set(other, { mergeInto: into });
-  }
-  if (correction) corrections.set(id, into === undefined ? correction : { mergeInto: into });
+/** Sets one mark, or takes it away. No other mark changes. @param {number} id @param {Correction} mark */
+export function correct(id, mark) {
+  const kept = Object.entries({ ...state.corrections.get(id), ...mark }).filter(([, value]) => value !== undefined);
+  const corrections = new Map(state.corrections).set(id, Object.fromEntries(kept));
+  if (!kept.length) corrections.delete(id);
   keepCorrections(corrections);
 }
 
-/** @param {number} id */
-export function correctionText(id) {
+/** A topic's marks, each with its key and in words. @param {number} id */
+export function marksOf(id) {
   const { name, mergeInto, parts, drop } = state.corrections.get(id) ?? {};
-  if (mergeInto !== undefined) return `merge into ${mergeInto}`;
-  if (parts) return `split into ${parts}`;
-  return drop ? "drop" : name && `name “${name}”`;
+  return [
+    { key: "mergeInto", text: mergeInto !== undefined && `merge into ${mergeInto}` },
+    { key: "parts", text: parts && `split into ${parts}` },
+    { key: "drop", text: drop && "drop" },
+    { key: "name", text: name && `name “${name}”` },
+  ].filter(({ text }) => text);
+}
+
+/** Where a chain of merges ends, or undefined if it runs in a circle. @param {number} id */
+function mergedInto(id) {
+  const seen = new Set();
+  for (let at = id; !seen.has(at); ) {
+    seen.add(at);
+    const next = state.corrections.get(at)?.mergeInto;
+    if (next === undefined) return at;
+    at = next;
+  }
+  return undefined;
+}
+
+/** The marks that one edit cannot follow together, in words. */
+export function conflicts() {
+  return [...state.corrections].flatMap(([id, { mergeInto }]) => {
+    const marks = marksOf(id).map(({ text }) => text);
+    if (marks.length > 1) return `Topic ${id} can take only one of these: ${marks.join(", ")}.`;
+    if (mergeInto === undefined) return [];
+    if (mergedInto(id) === undefined) return `The merges from topic ${id} run in a circle.`;
+    const { drop, parts } = state.corrections.get(mergeInto) ?? {};
+    return drop || parts ? `Topic ${id} cannot merge into ${mergeInto}, which is ${drop ? "dropped" : "split"}.` : [];
+  });
 }
 
 /** For a POSIX shell, which takes everything between single quotes as it is. @param {string} word */
@@ -61,10 +74,14 @@ export function editCommand(out, edited) {
   const marks = [...state.corrections].sort(([a], [b]) => a - b);
   /** @param {(correction: Correction) => unknown} test */
   const ids = (test) => marks.filter(([, correction]) => test(correction)).map(([id]) => id);
-  const targets = new Set(marks.flatMap(([, { mergeInto }]) => mergeInto ?? []));
+  const merged = ids(({ mergeInto }) => mergeInto !== undefined);
+  const targets = new Set(merged.map(mergedInto));
   const dropped = ids(({ drop }) => drop);
   const flags = [
-    ...[...targets].map((target) => ["--merge", [target, ...ids(({ mergeInto }) => mergeInto === target)].join(",")]),
+    ...[...targets].map((target) => [
+      "--merge",
+      [target, ...merged.filter((id) => mergedInto(id) === target)].join(","),
+    ]),
     ...(dropped.length ? [["--drop", dropped.join(",")]] : []),
     ...marks.flatMap(([id, { parts }]) => (parts ? [["--split", `${id}:${parts}`]] : [])),
     ...marks.flatMap(([id, { name }]) => (name ? [["--rename", `${id}=${name}`]] : [])),

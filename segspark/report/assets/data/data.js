@@ -13,7 +13,12 @@ export const formerTopics = new Map(outline.run.edits?.former.map((former) => [f
 
 outline.topics.forEach((topic, i) => {
   topic.trend = outline.timeline?.shares[i].map((share) => share / 10000) ?? [];
-  topic.byGroup = outline.groups?.shares[i]?.map((share) => share / 10000) ?? [];
+  const { groups } = outline;
+  topic.byGroup = (groups?.names ?? []).map((_, group) => {
+    const { shares, lows, highs, members, evidence } = /** @type {Groups} */ (groups);
+    const [share, low, high] = [shares, lows, highs].map((table) => table[i][group] / 10000);
+    return { group, share, low, high, members: members[i][group], evidence: evidence[i][group] };
+  });
 });
 
 /** The documents that have been listed so far, with how finely they are dated. */
@@ -60,6 +65,12 @@ export const membership = (doc, topic) => doc.memberships.find(([id]) => id === 
 
 /** 0 unless the document is a member. @param {Doc} doc @param {Topic} topic */
 export const shareOf = (doc, topic) => membership(doc, topic)?.[1] ?? 0;
+
+/** Whether it has one of the topic's passages, or is a member without. @param {Doc} doc @param {Topic} topic */
+export const touches = (doc, topic) => Boolean(membership(doc, topic)) || doc.topics.includes(topic.topic);
+
+/** @param {Doc} doc @param {number} place */
+export const inGroup = (doc, place) => doc.group === outline.groups?.names[place];
 
 /** @param {number} place */
 export const groupName = (place) => outline.groups?.names[place] ?? "(none)";

@@ -6,8 +6,13 @@ const APOSTROPHES = "'’‘ʼ`´";
 const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe", ﬁ: "fi", ﬂ: "fl", ς: "σ" };
 // In scripts that join words, or words and particles, a match may start or end anywhere.
 const JOINING = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}]/u;
+const STRIP_PARTS = 300;
 const IN_WORD = /[\p{L}\p{N}\p{M}]/u;
-const BETWEEN_WORDS = /[\s\p{Pd}]+/u;
+const BETWEEN_WORDS = /[\s\p{P}]+/u;
+// A phrase in double or single quotes, or else a word.
+const QUERY_PART = /"[^"]*"?|(?<![^\s(])'\S.*?'(?![\p{L}\p{N}])|[^\s"]+/gu;
+// Punctuation around a word is not searched for, apart from that of C#, 5% and immigra*.
+const AROUND_WORD = /^\p{P}+|(?:(?![#%*])\p{P})+$/gu;
 
 /** @param {string} text */
 export function folded(text) {
@@ -51,16 +56,24 @@ function anySpelling(word) {
 /** @param {string | undefined} character */
 const isSpaced = (character) => character !== undefined && IN_WORD.test(character) && !JOINING.test(character);
 
-/** Words, and phrases in quotes. One that ends in * may go on. @param {string} query @returns {Term[]} */
+/** One that ends in * may go on. @param {string} word */
+function wordPattern(word) {
+  const letters = word.replace(/\*+$/, "");
+  const goesOn = letters !== word && isSpaced(Array.from(letters).at(-1));
+  return anySpelling(letters) + (goesOn ? `${IN_WORD.source}*` : "");
+}
+
+/** Words, and phrases in quotes, between whose words any punctuation may stand. @param {string} query @returns {Term[]} */
 export function termsOf(query) {
-  const parts = folded(query.replace(/[“”„«»]/g, '"')).match(/"[^"]*"?|[^\s"]+/g) ?? [];
+  const parts = folded(query.replace(/[“”„«»]/g, '"')).match(QUERY_PART) ?? [];
   return [...new Set(parts)].flatMap((part) => {
-    const text = part.startsWith('"') ? part.replaceAll('"', "").trim() : part.replace(/[,;:?!.]+$/, "");
-    const words = text.replace(/\*+$/, "").split(BETWEEN_WORDS).filter(Boolean);
+    const words = part
+      .split(/[\s\p{Pd},;]+/u)
+      .map((word) => word.replace(AROUND_WORD, ""))
+      .filter(Boolean);
     if (!words.length) return [];
-    const letters = Array.from(words.join(""));
-    const rest = text.endsWith("*") && isSpaced(letters.at(-1)) ? `${IN_WORD.source}*` : "";
-    const pattern = new RegExp(words.map(anySpelling).join(BETWEEN_WORDS.source) + rest, "giu");
+    const letters = Array.from(words.join("").replace(/\*+$/, ""));
+    const pattern = new RegExp(words.map(wordPattern).join(BETWEEN_WORDS.source), "giu");
     return [{ pattern, wholeStart: isSpaced(letters[0]), wholeEnd: isSpaced(letters.at(-1)) }];
   });
 }
@@ -98,4 +111,11 @@ export function inOrder(byTerm) {
     else joined.push({ start, end });
   }
   return joined;
+}
+
+/** The offset of the first match in each small part of a strip. @param {Span[]} matches @param {number} length */
+export function spotsOf(matches, length) {
+  /** @param {Span} [match] */
+  const part = (match) => match && Math.floor((STRIP_PARTS * match.start) / length);
+  return matches.filter((match, i) => part(match) !== part(matches[i - 1])).map(({ start }) => start);
 }

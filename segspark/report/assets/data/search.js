@@ -1,28 +1,35 @@
 // The search of all documents: their titles at once, and then their text, a pack at a time.
 
 import { contentOf, LISTS, library } from "./data.js";
-import { inOrder, matchesIn, matchesOf, termsOf } from "./matching.js";
+import { inOrder, matchesIn, matchesOf, spotsOf, termsOf } from "./matching.js";
 import { apply, state, watch } from "./store.js";
 
 const PACKS_AT_ONCE = 4;
 const MILLISECONDS_BETWEEN_NEWS = 400;
-const SPOTS = 200;
 
 /** Each term must be in the title, the id or the text. @param {Doc} doc @param {Term[]} terms @param {Content} [content] */
 function hitIn(doc, terms, content) {
   const byTerm = [];
-  let inTitle = 0;
+  let [inName, onlyInId] = [0, false];
   for (const term of terms) {
-    const named = matchesOf(`${doc.title ?? ""}\0${doc.id}`, term).length > 0;
+    const [inTitle, inId] = [doc.title ?? "", doc.id].map((name) => matchesOf(name, term).length > 0);
     const found = content ? matchesIn(content, term) : [];
-    if (!named && !found.length) return undefined;
-    inTitle += Number(named);
+    if (!inTitle && !inId && !found.length) return undefined;
+    inName += Number(inTitle || inId);
+    onlyInId ||= inId && !inTitle;
     byTerm.push(found);
   }
   const matches = inOrder(byTerm);
-  const spots = new Set(matches.map(({ start }) => (Math.floor((SPOTS * start) / doc.length) + 0.5) / SPOTS));
-  return { inTitle, matches: matches.length, spots: [...spots] };
+  return { inName, onlyInId, matches: matches.length, spots: spotsOf(matches, doc.length) };
 }
+
+/** Whether more documents may yet join the list. */
+export function isGathering() {
+  const { search, listed } = state;
+  return listed < LISTS || Boolean(search && !search.stopped && search.done < search.total);
+}
+
+export const stopSearch = () => apply({ search: state.search && { ...state.search, stopped: true } });
 
 /** It stops when another search takes its place. @param {Term[]} terms */
 async function searchAll(terms) {
@@ -48,7 +55,7 @@ async function searchAll(terms) {
   async function work() {
     for (const docs of queue) {
       const contents = await Promise.all(docs.map(contentOf)).catch(() => undefined);
-      if (state.search?.terms !== terms) return;
+      if (state.search?.terms !== terms || state.search.stopped) return;
       if (contents) for (const doc of docs) examine(doc, contents[doc.slot]);
       else search.failed++;
       if (++search.done === search.total || performance.now() - told > MILLISECONDS_BETWEEN_NEWS) tell();

@@ -1,7 +1,16 @@
 // What the user has chosen, and who draws it.
 
 /** @type {State} */
-export const state = { view: "topics", find: "", query: "", order: "", listed: 0, corrections: new Map() };
+export const state = {
+  view: "topics",
+  find: "",
+  tree: "",
+  query: "",
+  order: "",
+  groupOrder: "",
+  listed: 0,
+  corrections: new Map(),
+};
 
 /** @type {[(keyof State)[], () => void][]} */
 const watchers = [];

@@ -2,7 +2,7 @@
 
 import { amend } from "../data/address.js";
 import { library, shareOf, topicsById } from "../data/data.js";
-import { inOrder, matchesIn, termsOf } from "../data/matching.js";
+import { inOrder, matchesIn, spotsOf, termsOf } from "../data/matching.js";
 import { chosenTopics, state } from "../data/store.js";
 import { action, settled } from "../widgets/controls.js";
 import { fullReportHint } from "../widgets/coverage.js";
@@ -69,9 +69,11 @@ export class Reading {
     this.shownAt = undefined;
 
     this.lens = h("span.lens");
+    this.map = h("div.map");
+    this.chips = h("div.chips");
     this.guide = h("div");
     this.leftOut = h("p.note.left-out", { role: "status" });
-    this.header = [documentFacts(doc, content), this.guide, this.leftOut];
+    this.header = [documentFacts(doc, content), this.map, this.chips, this.guide, this.leftOut];
     this.body = h(doc.held > HUGE ? "div.body.huge" : "div.body", { tabindex: 0, "aria-label": "The text" }, sections);
     this.body.addEventListener("scroll", () => this.moveLens());
     this.body.addEventListener(
@@ -109,17 +111,18 @@ export class Reading {
       ...(this.places.length ? [stepper(subject, "place", this.places)] : []),
       ...(matches.length ? [stepper(h("bdi", state.query.trim()), "match", matches)] : []),
     ];
-    const spots = [...new Set(matches.map(({ start }) => Math.round((500 * start) / doc.length) / 500))];
+    const spots = spotsOf(matches, doc.length);
     const why = topics.map((topic) => whyNoPassage(doc, topic)).join("");
     const unsearched = state.search && doc.held < doc.length ? "The text that was left out was not searched." : "";
     fill(
+      this.map,
+      strip(doc, topics, spots, (at) => amend({ at })),
+      this.lens,
+    );
+    fill(this.chips, topicChips(doc));
+    all('[aria-pressed="true"]', this.chips)[0]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    fill(
       this.guide,
-      h(
-        "div.map",
-        strip(doc, topics, spots, (at) => amend({ at })),
-        this.lens,
-      ),
-      h("div.chips", topicChips(doc)),
       h(
         "div.steppers",
         this.steppers.map(({ element }) => element),

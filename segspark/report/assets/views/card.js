@@ -1,12 +1,24 @@
 // Above the strips: the chosen topic in detail, or else all topics over time.
 
 import { go } from "../data/address.js";
-import { contentOf, formerTopics, groupName, LISTS, library, nameOf, outline, topicOf } from "../data/data.js";
+import {
+  contentOf,
+  formerTopics,
+  groupName,
+  inGroup,
+  LISTS,
+  library,
+  nameOf,
+  outline,
+  topicOf,
+  touches,
+} from "../data/data.js";
 import { codePoints } from "../data/matching.js";
 import { state, watch } from "../data/store.js";
 import { heldText } from "../reader/text.js";
 import { action, button } from "../widgets/controls.js";
-import { all, dotted, each, fill, h, note } from "../widgets/dom.js";
+import { all, dotted, each, fill, h, note, refocus } from "../widgets/dom.js";
+import { byEvidence, chanceText, grounds, starredShare } from "../widgets/evidence.js";
 import { percent, plural } from "../widgets/format.js";
 import { showDocuments, topicLink, topicName, topicText } from "../widgets/names.js";
 import { placesOf } from "../widgets/strip.js";
@@ -27,8 +39,8 @@ export function topicCard() {
       fill(card, h("div.heading", h("h2", "Over time"), stackCaption(timeline)), stackedChart(timeline));
   });
   addEventListener("keydown", ({ key, target }) => {
-    const clearsField = target instanceof HTMLInputElement && target.type === "search" && target.value;
-    if (key === "Escape" && state.topic && card.isConnected && !state.doc && !clearsField) closeCard(card);
+    const inField = target instanceof HTMLInputElement && (target.type !== "search" || target.value);
+    if (key === "Escape" && state.topic && card.isConnected && !state.doc && !inField) closeCard(card);
   });
   return card;
 }
@@ -37,8 +49,8 @@ export function topicCard() {
 function closeCard(card) {
   const [row] = all('.topic[aria-pressed="true"]');
   const leaving = card.contains(document.activeElement);
-  go({ topic: undefined, second: undefined });
-  if (leaving || document.activeElement === document.body) (row ?? all(".topics input")[0]).focus();
+  go({ topic: undefined, second: undefined, group: undefined, find: "" });
+  if (leaving || document.activeElement === document.body) refocus(row ?? all(".topics input")[0]);
 }
 
 /** @param {Topic} topic */
@@ -57,6 +69,12 @@ function topicDetails(topic) {
     fill(form, correctionForm(topic));
   });
   correct.setAttribute("aria-expanded", "false");
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    correct.focus();
+    correct.click();
+  });
   const buttons = [EDITABLE && correct, button("All topics", () => closeCard(all(".card")[0]))];
   const context = [
     outline.timeline && [h("h3", "Over time"), trendChart(outline.timeline, topic)],
@@ -86,14 +104,19 @@ function partners(topic) {
 
 /** @param {Topic} topic */
 function leadingGroups(topic) {
-  const ranked = [...topic.byGroup.entries()].filter(([, share]) => share).sort((a, b) => b[1] - a[1]);
-  const rows = ranked
+  /** @param {InGroup} figures */
+  function row(figures) {
+    const [{ group }, share] = [figures, starredShare(figures)];
+    const held = outline.limit || library.docs.some((doc) => inGroup(doc, group) && touches(doc, topic));
+    const link = held ? action(share, () => showDocuments({ topic, group })) : h("span", share);
+    return [h("bdi.label", groupName(group)), link, h("span.aside", grounds(figures))];
+  }
+  const rows = byEvidence(topic)
+    .filter(({ evidence }) => evidence > 0)
     .slice(0, NEIGHBOURS)
-    .map(([group, share]) => [
-      h("bdi.label", groupName(group)),
-      action(percent(share), () => showDocuments({ topic, group })),
-    ]);
-  return rows.length > 0 && [h("h3", `Highest by ${outline.groups?.column}`), h("ul.neighbours", each("li", rows))];
+    .map(row);
+  const heading = h("h3", `Above average, by ${outline.groups?.column}`);
+  return rows.length > 0 && [heading, h("ul.neighbours.leading", each("li", rows)), note(chanceText(topic))];
 }
 
 /** An example may be the opening of its passage; the document has the rest. @param {Topic} topic @param {Topic["examples"][0]} example */
@@ -121,10 +144,11 @@ function bestPassages(topic) {
   /** @param {number} page */
   function show(page) {
     const example = topic.examples[page];
-    const cut = example.text.length > QUOTED;
-    const opening = cut
-      ? `${example.text.slice(0, QUOTED).replace(/\s+\S{0,20}$|[\ud800-\udbff]$/, "")}… `
-      : example.text;
+    const cut = example.text.length > QUOTED || example.text.endsWith("…");
+    const opening =
+      example.text.length > QUOTED
+        ? `${example.text.slice(0, QUOTED).replace(/\s+\S{0,20}$|[\ud800-\udbff]$/, "")}… `
+        : example.text;
     const more = action("Show all", async () =>
       fill(text, await wholePassage(topic, example)).focus({ preventScroll: true }),
     );
@@ -141,7 +165,7 @@ function sourceOf({ doc_id, start }) {
   const source = h("div");
   const listing = () => {
     const doc = library.byId.get(doc_id);
-    if (!doc) return note("From ", h("bdi", doc_id), state.listed < LISTS ? "" : ", which was left out of this file.");
+    if (!doc) return note("From ", h("bdi", doc_id), outline.limit ? "" : ", which was left out of this file.");
     const onclick = () => go({ doc, at: start });
     return h("button.source", { onclick, "data-key": "source" }, "Read in ", h("bdi", nameOf(doc)));
   };

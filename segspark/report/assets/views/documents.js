@@ -1,12 +1,13 @@
 // The documents, each as a strip: those of the chosen topics and group that match the search.
 
-import { amend, go } from "../data/address.js";
-import { groupName, library, nameOf, outline, shareOf, topicsById } from "../data/data.js";
+import { amend, go, searchFor } from "../data/address.js";
+import { groupName, inGroup, library, nameOf, outline, shareOf, topicsById, touches } from "../data/data.js";
+import { isGathering } from "../data/search.js";
 import { chosenTopics, state, watch } from "../data/store.js";
 import { action, arrowKeys, menu, paged, searchBox, settled } from "../widgets/controls.js";
-import { coverageNote, searchNote } from "../widgets/coverage.js";
+import { coverageNote, progressNote, searchNote } from "../widgets/coverage.js";
 import { fill, h } from "../widgets/dom.js";
-import { byName, count, moment, percent, plural, shareText } from "../widgets/format.js";
+import { byName, count, moment, percent, plural, shareText, sum } from "../widgets/format.js";
 import { badge, topicText } from "../widgets/names.js";
 import { strip } from "../widgets/strip.js";
 
@@ -20,7 +21,7 @@ const chosenShare = (doc) =>
 /** @param {Doc} a @param {Doc} b */
 function byRelevance(a, b) {
   const [x, y] = [state.search?.hits.get(a), state.search?.hits.get(b)];
-  return (x && y && (y.inTitle - x.inTitle || y.matches - x.matches)) || chosenShare(b) - chosenShare(a);
+  return (x && y && (y.inName - x.inName || y.matches - x.matches)) || chosenShare(b) - chosenShare(a);
 }
 
 /** Undated documents come last. @param {number} sign @returns {(a: Doc, b: Doc) => number} */
@@ -40,7 +41,8 @@ const DOCUMENT_ORDERS = [
 /** @param {Doc} doc @param {Hit} [hit] */
 function aside(doc, hit) {
   const shares = chosenTopics().map((topic) => shareText(shareOf(doc, topic)));
-  const matches = hit && (hit.matches ? plural(hit.matches, "match", "matches") : "in the title");
+  const matches =
+    hit && (hit.matches ? plural(hit.matches, "match", "matches") : hit.onlyInId ? "in the id" : "in the title");
   const dated = !hit && !shares.length && doc.time && !doc.title?.includes(doc.time.slice(0, 4));
   const when = dated && moment(doc.time ?? "", library.timeUnit === "Y" ? "Y" : "D");
   return [shares.join(" and "), matches, when, doc.held < doc.length && "cut short"].filter(Boolean).join(" · ");
@@ -53,7 +55,12 @@ function documentRow(doc) {
   return h(
     "button.document",
     { "aria-label": [nameOf(doc), ...about].join("; "), "data-key": `document ${doc.id}`, onclick: () => go({ doc }) },
-    h("span.name", { title: nameOf(doc), dir: "auto" }, nameOf(doc)),
+    h(
+      "span.name",
+      { title: nameOf(doc), dir: "auto" },
+      nameOf(doc),
+      hit?.onlyInId && doc.title && h("bdi.aside", ` ${doc.id}`),
+    ),
     h("span.aside", aside(doc, hit)),
     strip(doc, chosenTopics(), hit?.spots ?? [], (at) => go({ doc, at })),
   );
@@ -65,23 +72,45 @@ function selection() {
   const topics = chosenTopics();
   const matching = search ? library.docs.filter((doc) => search.hits.has(doc)) : library.docs;
   const shown = matching.filter(
-    (doc) =>
-      (group === undefined || doc.group === outline.groups?.names[group]) &&
-      topics.every((topic) => shareOf(doc, topic) || doc.topics.includes(topic.topic)),
+    (doc) => (group === undefined || inGroup(doc, group)) && topics.every((topic) => touches(doc, topic)),
   );
   const [, , compare] = DOCUMENT_ORDERS.find(([key]) => key === state.order) ?? DOCUMENT_ORDERS[0];
   return { shown: shown.sort(compare), hidden: search ? matching.length - shown.length : 0 };
 }
 
+/** How many documents of the whole collection are about the chosen topics and in the chosen group, if that is known. */
+function inCollection() {
+  const { topic, second, group } = state;
+  if (!topic) return group === undefined ? undefined : outline.groups?.documents[group];
+  if (!second) return group === undefined ? topic.documents : topic.byGroup[group].members;
+  /** @param {Topic} one @param {Topic} other */
+  const both = (one, other) => one.partners.find(([id]) => id === other.topic)?.[1];
+  return group === undefined ? (both(topic, second) ?? both(second, topic)) : undefined;
+}
+
 /** @param {Doc[]} shown */
 function listCaption(shown) {
-  if (state.search) return `${shown.length ? plural(shown.length, "document") : "No document"} found.`;
-  if (!shown.length) return "No document in this report has that.";
-  if (state.group !== undefined && !state.topic) return `${plural(shown.length, "document")}.`;
-  if (!state.topic) return "Each strip is a document from start to end, coloured by topic. Open one to read it.";
-  const [members, it] = [shown.filter(chosenShare).length, state.second ? "both" : "it"];
+  const { search, topic, second, group } = state;
+  if (search) {
+    const matches = sum(shown.map((doc) => search.hits.get(doc)?.matches ?? 0));
+    const total = matches ? `, with ${plural(matches, "match", "matches")} in the text` : "";
+    return `${shown.length ? plural(shown.length, "document") : "No document"} found${total}.`;
+  }
+  if (!topic && group === undefined)
+    return "Each strip is a document from start to end, coloured by topic. Open one to read it.";
+  const [members, all, it] = [
+    topic ? shown.filter(chosenShare).length : shown.length,
+    inCollection() ?? 0,
+    second ? "both" : "it",
+  ];
+  const lacking =
+    all > members
+      ? ` The collection has ${plural(all, "document")}${topic ? ` about ${it}` : ""}${group === undefined ? "" : " in this group"}.`
+      : "";
+  if (!shown.length) return `No document in this report has that.${lacking}`;
+  if (!topic) return `${plural(members, "document")}.${lacking}`;
   const others = members < shown.length ? `, and in ${count(shown.length - members)} more that touch on ${it}` : "";
-  return `${state.second ? "Their" : "Its"} passages are lit in ${plural(members, "document")} about ${it}${others}.`;
+  return `${second ? "Their" : "Its"} passages are lit in ${plural(members, "document")} about ${it}${others}.${lacking}`;
 }
 
 /** @param {number} hidden */
@@ -119,37 +148,28 @@ export function documentList() {
   const [narrowing, caption, rows] = [h("div.filters"), h("p.note.caption", { role: "status" }), h("div")];
   const search = searchBox(
     "Search titles and text",
-    settled(TYPING_MILLISECONDS, () => amend({ query: search.value })),
+    settled(TYPING_MILLISECONDS, () => searchFor("query", search.value)),
   );
-  search.title = 'Whole words, "a phrase", or an opening such as immigra*';
   const offered = DOCUMENT_ORDERS.filter(([key]) => outline.timeline || !["oldest", "newest"].includes(key));
   const order = menu(
     "Order of the documents",
     offered.map(([key, name]) => [key, name]),
     (key) => amend({ order: key }),
   );
-  const [coverage, progress] = [h("div"), h("div")];
-  /** How far each list was unfolded, and what the rows on the page were drawn from. @type {Map<string, {shown: number}>} */
-  const extents = new Map();
-  let drawn = "";
+  const coverage = h("div");
 
   function draw() {
-    const { shown, hidden } = selection();
-    const key = JSON.stringify([chosenTopics().map(({ topic }) => topic), state.group, state.query, state.order]);
-    const extent = extents.get(key) ?? { shown: PAGE };
-    extents.set(key, extent);
     order.options[0].label = defaultOrder();
     fill(title, state.topic ? (state.second ? "Where they are" : "Where it is") : "Documents");
+    // Rows appear only once their order is final, so that none moves under the pointer.
+    for (const part of [caption, coverage, rows]) if (isGathering()) fill(part);
+    if (isGathering()) return;
+    const { shown, hidden } = selection();
     fill(caption, listCaption(shown), hiddenMatches(hidden));
-    fill(progress, searchNote());
-    fill(coverage, coverageNote());
-    const look =
-      key + shown.length + shown.slice(0, extent.shown).map((doc) => doc.id + state.search?.hits.get(doc)?.matches);
-    if (look === drawn) return;
-    drawn = look;
+    fill(coverage, state.search && searchNote(state.search), coverageNote());
     const list = h("div.document-list", { role: "group", "aria-label": "Documents" });
     list.style.setProperty("--strip", shown.slice(0, PAGE).some((doc) => nameOf(doc).length > 30) ? "52%" : "68%");
-    fill(rows, paged(list, shown, PAGE, documentRow, extent));
+    fill(rows, paged(list, shown, PAGE, documentRow));
     arrowKeys(list);
   }
   watch(["topic", "second", "group"], () => fill(narrowing, filters()));
@@ -162,5 +182,5 @@ export function documentList() {
   });
   watch(["topic", "second", "group", "search", "order", "listed"], draw);
   const heading = h("div.heading", title, narrowing, h("div.controls", search, order));
-  return h("section.panel.documents", heading, caption, progress, coverage, rows);
+  return h("section.panel.documents", heading, caption, progressNote(), coverage, rows);
 }

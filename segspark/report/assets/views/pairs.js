@@ -21,7 +21,7 @@ function rankedPairs() {
 function pairRow({ a, b, both, overlap }) {
   return h(
     "button.pair",
-    { onclick: () => showDocuments({ topic: a, second: b }) },
+    { onclick: () => showDocuments({ topic: a, second: b }), "data-key": `pair ${a.topic} ${b.topic}` },
     h("span", h("span.link", topicName(a)), h("span.link", topicName(b))),
     h("span.overlap", h("b", percent(overlap)), h("span.note", ` · ${plural(both, "doc")}`), bar(overlap)),
   );

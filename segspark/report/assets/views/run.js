@@ -90,6 +90,7 @@ function numberPanel() {
     "How many topics",
     h("p.chosen-k", howChosen(found, guided.length)),
     curve.length > 0 && [
+      guided.length > 0 && note(`The charts count only the ${count(found - guided.length)} that were discovered.`),
       curveChart(curve, found - guided.length, "cohesion", "Cohesion: mean cosine to the topic’s centroid"),
       curveChart(curve, found - guided.length, "gain", "Gain over one topic fewer, on a square-root scale", Math.sqrt),
     ],

@@ -1,6 +1,6 @@
 // Shares over time: all topics stacked, and each by itself.
 
-import { byPath, outline } from "../data/data.js";
+import { byPath, counts, outline } from "../data/data.js";
 import { menu, paged } from "../widgets/controls.js";
 import { each, fill, h, note, panel, svg } from "../widgets/dom.js";
 import { moment, percent, plural, sum } from "../widgets/format.js";
@@ -85,27 +85,32 @@ export function stackedChart(timeline) {
 /** @param {Timeline} timeline */
 export function stackCaption(timeline) {
   const others = outline.topics.length > MOST_STACKED ? ` Grey is all but the ${MOST_STACKED} largest topics.` : "";
-  const left = timeline.strays ? ` Left out: ${plural(timeline.strays, "document")} dated far from the rest.` : "";
+  const undated = counts.documents - sum(timeline.documents) - timeline.strays;
+  const missing = [
+    undated > 0 && `${plural(undated, "document")} without a date`,
+    timeline.strays && `${plural(timeline.strays, "document")} dated far from the rest`,
+  ].filter(Boolean);
+  const left = missing.length ? ` Left out: ${missing.join(", and ")}.` : "";
   return note(`Mean share of a document, by ${stepName(timeline)}.${others}${left}`);
 }
 
-/** Its caption gives the peak, or the period that is touched or pointed at. @param {Timeline} timeline @param {Topic} topic */
+/** Its caption gives the peak. The period that is touched or pointed at is read out in place of the axis. @param {Timeline} timeline @param {Topic} topic */
 export function trendChart(timeline, topic) {
   const { trend } = topic;
   const peak = peakOf(topic);
   /** @param {number} i */
   const reading = (i) => `${percent(trend[i])} in ${periodName(timeline, i)}`;
   const usual = trend[peak] ? `Peak: ${reading(peak)}` : "In no dated document";
-  const [caption, chart] = [note(usual), columns(timeline, [topic], trend[peak])];
+  const [pointed, chart] = [h("p.reading"), columns(timeline, [topic], trend[peak])];
   /** @param {PointerEvent} event */
   function point({ clientX }) {
     const { left, width } = chart.getBoundingClientRect();
     const i = Math.min(Math.max(Math.floor((trend.length * (clientX - left)) / width), 0), trend.length - 1);
-    fill(caption, timeline.documents[i] ? reading(i) : `No document in ${periodName(timeline, i)}`);
+    fill(pointed, timeline.documents[i] ? reading(i) : `No document in ${periodName(timeline, i)}`);
   }
   for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) chart.addEventListener(type, point);
-  chart.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && fill(caption, usual));
-  return h("div.trend", caption, chart, timeAxis(timeline, 5));
+  chart.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && fill(pointed));
+  return h("div.trend", note(usual), chart, pointed, timeAxis(timeline, 5));
 }
 
 /** @param {Timeline} timeline */

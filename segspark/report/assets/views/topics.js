@@ -1,7 +1,7 @@
 // The list of topics: search it, sort it, choose one or two.
 
-import { amend, go } from "../data/address.js";
-import { correctionText } from "../data/corrections.js";
+import { go, searchFor } from "../data/address.js";
+import { marksOf } from "../data/corrections.js";
 import { byPath, outline } from "../data/data.js";
 import { findTopics, foundText } from "../data/lookup.js";
 import { chosenTopics, state, watch } from "../data/store.js";
@@ -21,6 +21,7 @@ const TOPIC_ORDERS = {
 
 /** With Shift, Ctrl or ⌘, it is the second topic. @param {Topic} topic @param {MouseEvent} event */
 function chooseTopic(topic, event) {
+  if (event.detail > 1) return; // the second click of a double one
   if (topic === state.topic) go({ topic: state.second, second: undefined });
   else if (topic === state.second) go({ second: undefined });
   else if (state.topic && (event.shiftKey || event.ctrlKey || event.metaKey)) go({ second: topic });
@@ -30,7 +31,9 @@ function chooseTopic(topic, event) {
 
 /** @param {Topic} topic @param {string} [why] */
 function topicRow(topic, why) {
-  const correction = correctionText(topic.topic);
+  const correction = marksOf(topic.topic)
+    .map(({ text }) => text)
+    .join(", ");
   return h(
     "button.topic",
     { onclick: chooseTopic.bind(null, topic), "data-key": `topic ${topic.topic}`, "data-topic": topic.topic },
@@ -47,7 +50,7 @@ export function topicList() {
   const list = arrowKeys(h("div.topic-list.scrolls", { role: "group", "aria-label": "Topics" }));
   const status = h("p.note", { role: "status" });
   const search = searchBox("Search topics", (find) => {
-    amend({ find });
+    searchFor("find", find);
     list.scrollTop = 0;
   });
   const order = menu("Order of the topics", Object.keys(TOPIC_ORDERS), draw);

@@ -1,6 +1,6 @@
 // Marking corrections: the form in a topic's card, and the tray that gathers the marks into a command.
 
-import { correct, correctionText, editCommand, keepCorrections } from "../data/corrections.js";
+import { conflicts, correct, editCommand, keepCorrections, marksOf } from "../data/corrections.js";
 import { outline, topicOf } from "../data/data.js";
 import { FOLDER } from "../data/packs.js";
 import { state, watch } from "../data/store.js";
@@ -25,15 +25,15 @@ export function correctionForm({ topic: id, label }) {
   ];
   const name = field({ placeholder: label, maxlength: 120 }, (typed) => {
     const plain = typed.replace(/\p{Cc}/gu, " ").trim();
-    correct(id, plain ? { name: plain } : undefined);
+    correct(id, { name: plain || undefined });
   });
   const merge = menu("Merge into", [["", "–"], ...targets], (into) =>
-    correct(id, into ? { mergeInto: Number(into) } : undefined),
+    correct(id, { mergeInto: into ? Number(into) : undefined }),
   );
   const split = menu("Split into", [["", "–"], ...sizes], (parts) =>
-    correct(id, parts ? { parts: Number(parts) } : undefined),
+    correct(id, { parts: Number(parts) || undefined }),
   );
-  const drop = field({ type: "checkbox" }, () => correct(id, drop.checked ? { drop: true } : undefined));
+  const drop = field({ type: "checkbox" }, () => correct(id, { drop: drop.checked || undefined }));
   refreshForm = () => {
     const marked = state.corrections.get(id) ?? {};
     if (document.activeElement !== name) name.value = marked.name ?? "";
@@ -88,10 +88,12 @@ export function correctionTray() {
     });
   }
   const clear = button("Clear", () => unmark(() => keepCorrections(new Map())));
+  const [copyButton, clash] = [button("Copy command", copy), h("p.conflicts", { role: "status" })];
   const tray = h(
     "aside.panel.tray",
     { "aria-label": "Corrections" },
-    h("div.heading", marks, h("div.controls", copied, button("Copy command", copy), clear)),
+    h("div.heading", marks, h("div.controls", copied, copyButton, clear)),
+    clash,
     command,
     h(
       "details",
@@ -101,10 +103,16 @@ export function correctionTray() {
   );
   watch(["corrections"], () => {
     tray.hidden = !state.corrections.size;
-    const chips = [...state.corrections.keys()].map((id) => {
-      const attributes = { title: `Unmark ${topicText(topicOf(id))}`, onclick: () => unmark(() => correct(id)) };
-      return h("button.chip", attributes, badge(topicOf(id)), h("bdi.label", correctionText(id)), h("b", "✕"));
-    });
+    const chips = [...state.corrections.keys()].flatMap((id) =>
+      marksOf(id).map(({ key, text }) => {
+        const onclick = () => unmark(() => correct(id, { [key]: undefined }));
+        const attributes = { title: `Unmark ${topicText(topicOf(id))}`, onclick };
+        return h("button.chip", attributes, badge(topicOf(id)), h("bdi.label", text), h("b", "✕"));
+      }),
+    );
+    const problems = conflicts();
+    fill(clash, problems.length > 0 && `${problems.join(" ")} Take a mark away to get the command.`);
+    command.hidden = copyButton.hidden = problems.length > 0;
     fill(marks, h("h2", "Corrections"), chips);
     writeCommand();
     refreshForm();

@@ -1,5 +1,6 @@
 // The tree of topics, with the sub-topics of a split under their parent.
 
+import { searchFor } from "../data/address.js";
 import { byPath, formerTopics, outline } from "../data/data.js";
 import { findTopics, foundText } from "../data/lookup.js";
 import { state, watch } from "../data/store.js";
@@ -94,15 +95,17 @@ function drawnTree(found) {
 }
 
 export function treePanel() {
-  const tree = h("div.tree.scrolls", { style: { "--row": `${TREE_ROW}px` } }, drawnTree());
+  const tree = h("div.tree.scrolls", { style: { "--row": `${TREE_ROW}px` } });
   const status = h("p.note", { role: "status" });
   function markChosen() {
     for (const row of all("button", tree))
       row.setAttribute("aria-pressed", `${row.dataset.key === `link ${state.topic?.topic}`}`);
     revealRow(tree, all('[aria-pressed="true"]', tree)[0]);
   }
-  const search = searchBox("Search the tree", (query) => {
-    const found = findTopics(query);
+  const search = searchBox("Search the tree", (text) => searchFor("tree", text));
+  watch(["tree"], () => {
+    const found = findTopics(state.tree);
+    if (search.value !== state.tree) search.value = state.tree;
     fill(status, found && foundText(found));
     fill(tree, drawnTree(found));
     markChosen();

@@ -35,13 +35,13 @@ export function menu(label, options, chosen, value) {
 }
 
 /**
- * A long list, a page at a time. `extent` keeps how much of it is shown, for when it is drawn again.
+ * A long list, a page at a time.
  * @template T @param {HTMLElement} list @param {T[]} items @param {number} size @param {(item: T) => HTMLElement} draw
  */
-export function paged(list, items, size, draw, extent = { shown: size }) {
+export function paged(list, items, size, draw) {
   const more = h("button.more", { "data-key": `more ${list.className}`, onclick: showMore });
   function extend() {
-    const added = items.slice(list.children.length, extent.shown).map(draw);
+    const added = items.slice(list.children.length, list.children.length + size).map(draw);
     list.append(...added);
     const left = items.length - list.children.length;
     more.hidden = !left;
@@ -49,7 +49,6 @@ export function paged(list, items, size, draw, extent = { shown: size }) {
     return added;
   }
   function showMore() {
-    extent.shown += size;
     const [first] = extend();
     (all("button", first)[0] ?? first).focus({ preventScroll: true });
   }

@@ -1,8 +1,10 @@
 // What the list of documents does not cover: those that are still loading or being searched, and those left out.
 
 import { counts, LISTS, library, outline } from "../data/data.js";
-import { state } from "../data/store.js";
-import { h, note } from "./dom.js";
+import { isGathering, stopSearch } from "../data/search.js";
+import { state, watch } from "../data/store.js";
+import { button } from "./controls.js";
+import { fill, h, note } from "./dom.js";
 import { count, percent, plural } from "./format.js";
 
 export const fullReportHint = () => [
@@ -10,17 +12,29 @@ export const fullReportHint = () => [
   " writes a report with all of it.",
 ];
 
-/** @param {string} text @param {number} part */
-const progressNote = (text, part) =>
-  h("p.note.progress", h("progress", { value: part, "aria-label": text }), `${text}: ${Math.floor(100 * part)}%`);
+/** How far the loading or the search has come. Its button stays while the rest is drawn again, so that it can be pressed. */
+export function progressNote() {
+  const [status, stop] = [h("span"), button("Stop and show these", stopSearch)];
+  const element = h("p.note.progress", status, stop);
+  watch(["search", "listed"], () => {
+    const { search, listed } = state;
+    const loading = listed < LISTS || !search;
+    const text = loading ? "Loading the list of documents" : "Searching the text";
+    const part = (loading ? listed / LISTS : search.done / search.total) || 0;
+    const found = loading || !search.hits.size ? "" : `, ${plural(search.hits.size, "document")} so far`;
+    [element.hidden, stop.hidden] = [!isGathering(), !found];
+    const meter = h("progress", { value: part, "aria-label": text });
+    fill(status, isGathering() && [meter, ` ${text}: ${Math.floor(100 * part)}%${found}`]);
+  });
+  return element;
+}
 
-export function searchNote() {
-  const { search, listed } = state;
-  if (listed < LISTS) return progressNote("Loading the list of documents", listed / LISTS);
-  if (search && search.done < search.total) return progressNote("Searching the text", search.done / search.total);
-  if (!search?.failed) return null;
+/** What a search takes, and what it did not read. @param {Search} search */
+export function searchNote({ failed, stopped, done, total }) {
   return note(
-    h("b", `${percent(search.failed / search.total)} of the text could not be loaded, and was not searched.`),
+    stopped && done < total && h("b", `The search was stopped at ${Math.floor((100 * done) / total)}% of the text. `),
+    failed > 0 && h("b", `${percent(failed / total)} of the text could not be loaded, and was not searched. `),
+    'A document needs all your words, whole. Try also "a phrase", or an opening such as immigra*.',
   );
 }
 
@@ -35,8 +49,6 @@ export function coverageNote() {
     picked && `${count(picked)} picked for their topics`,
     docs.length > picked && `${count(docs.length - picked)} at random`,
   ];
-  const figures =
-    state.topic && !state.second ? `The topic has ${plural(state.topic.documents, "document")} in all. ` : "";
   return h(
     "p.note.sample",
     sampled && [
@@ -45,7 +57,7 @@ export function coverageNote() {
       ". ",
     ],
     cut > 0 && `${plural(cut, "document is", "documents are")} cut short. `,
-    state.search ? h("b", "The text that was left out was not searched. ") : sampled && figures,
+    state.search && h("b", "The text that was left out was not searched. "),
     fullReportHint(),
   );
 }

@@ -4,6 +4,9 @@ import { membership, topicsById } from "../data/data.js";
 import { h } from "./dom.js";
 import { topicText } from "./names.js";
 
+// Pixels by which a click or a finger may miss the mark of a match.
+const NEAR_SPOT = 10;
+
 /** The numbers of the rows, in a list for each start. @param {number[]} starts */
 export function rowsByStart(starts) {
   /** @type {number[][]} */
@@ -52,7 +55,7 @@ export function standIn(doc, topic) {
   return start == null || end == null || doc.topics.includes(topic.topic) ? [] : [{ topics: [topic], start, end }];
 }
 
-/** `onpick` gets the offset that was clicked. @param {Doc} doc @param {Topic[]} lit @param {number[]} spots @param {(at: number) => void} onpick */
+/** `spots` are offsets, and `onpick` gets the one that was clicked, or else the offset there. @param {Doc} doc @param {Topic[]} lit @param {number[]} spots @param {(at: number) => void} onpick */
 export function strip(doc, lit, spots, onpick) {
   /** @param {Place} place @param {string} kind */
   function part({ topics, start, end }, kind) {
@@ -61,7 +64,10 @@ export function strip(doc, lit, spots, onpick) {
       event.stopPropagation();
       const { left, width } = element.getBoundingClientRect();
       const along = Math.min(Math.max((event.clientX - left) / width, 0), 1) || 0;
-      onpick(Math.min(start + Math.floor(along * (end - start)), end - 1));
+      const at = Math.min(start + Math.floor(along * (end - start)), end - 1);
+      const [nearest] = spots.toSorted((a, b) => Math.abs(a - at) - Math.abs(b - at));
+      const pixels = (Math.abs(nearest - at) / doc.length) * (element.parentElement?.clientWidth ?? 0);
+      onpick(pixels <= NEAR_SPOT ? nearest : at);
     }
     const style = { "--from": start / doc.length, "--to": end / doc.length, "--c": bands(topics, "bottom") };
     const named = topics.length === 1 && kind !== ".dim" && end - start > doc.length / 60;
@@ -76,6 +82,6 @@ export function strip(doc, lit, spots, onpick) {
     { "aria-hidden": true },
     unlit.map((run) => part(run, lit.length ? ".dim" : run.topics.length ? "" : ".none")),
     placesOf(doc, doc, lit).map((place) => part(place, ".lit")),
-    spots.map((spot) => h("span.spot", { style: { "--from": spot } })),
+    spots.map((spot) => h("span.spot", { style: { "--from": spot / doc.length } })),
   );
 }
