@@ -1,4 +1,4 @@
-"""Where topics are, against the spans that people marked: guided topics beside their words' tf-idf."""
+"""Where topics are, against the spans that people marked: guided and discovered topics, beside their peers."""
 
 import argparse
 from collections.abc import Callable
@@ -8,15 +8,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 import peers
 import segspark
 from common import Records, load, table
 from segspark.blocks.neighbours import links_between, window
+from segspark.cli.demo import SETTINGS, addresses
 from segspark.settings.files import read_topics
+from segspark.text.paragraphs import paragraph_spans
 from segspark.text.sentences import sentence_spans
 
 MARKED = ("opp115", "sotu", "cuad", "sections", "tos")
+MIXED = ("opp115", "sotu", "sections")
+SEEDS = (1, 2, 3)
 cluster = partial(segspark.cluster, engine="local")
 
 
@@ -92,7 +97,42 @@ def guided(data: Path) -> None:
     compare("Guided topics: mcc over characters", MARKED, {name: partial(score, f) for name, f in methods.items()})
 
 
-PARTS = {"guided": guided}
+def discovered(data: Path) -> None:
+    def score(find: Callable[[Records, int, int], pd.DataFrame], name: str) -> float:
+        corpus = load(data / "spans", name)
+        classes, texts = classes_of(corpus), texts_of(corpus)
+        tables = (correlations(corpus, classes, find(texts, len(classes) + 2, seed)) for seed in SEEDS)
+        return np.mean([each[linear_sum_assignment(-each)].sum() / len(each) for each in tables])
+
+    def ours(texts: Records, k: int, seed: int, within: str) -> pd.DataFrame:
+        return cluster(texts, k, seed=seed, within=within).passages
+
+    def on_windows(texts: Records, k: int, seed: int) -> pd.DataFrame:
+        sentences, around = sentences_of(texts)
+        return sentences.assign(topic=peers.k_means_on_windows(sentences["text"].tolist(), around, k, seed))
+
+    def on_paragraphs(shares: Callable[..., np.ndarray], texts: Records, k: int, seed: int) -> pd.DataFrame:
+        rows = [(d["id"], a, z, d["text"][a:z]) for d in texts for a, z in paragraph_spans(d["text"])]
+        frame = pd.DataFrame(rows, columns=["doc_id", "start", "end", "text"])
+        return frame.assign(topic=shares(frame["text"].tolist(), k, seed).argmax(axis=1))
+
+    methods = {f"--within {within}": partial(ours, within=within) for within in ("doc_id", "auto", "none")} | {
+        "k-means on windows": on_windows,
+        "NMF on paragraphs": partial(on_paragraphs, peers.nmf_shares),
+        "LDA on paragraphs": partial(on_paragraphs, lambda t, *more: peers.tomotopy_shares(peers.word_counts(t), *more)),
+    }
+    compare("Discovered topics: matched mcc", MIXED, {name: partial(score, each) for name, each in methods.items()})
+
+
+def demo(_: Path) -> None:
+    def largest(seed: int) -> str:
+        shares = cluster(addresses(), **SETTINGS, seed=seed).memberships
+        return f"{shares[shares['time'] >= '1980'].groupby('doc_id')['share'].max().mean():.0%}"
+
+    table("The demo: the largest topic's part of an address since 1980", list(map(str, SEEDS)), [map(largest, SEEDS)])
+
+
+PARTS = {"guided": guided, "discovered": discovered, "demo": demo}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

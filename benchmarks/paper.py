@@ -67,7 +67,7 @@ class Experiment:
         points = sets.engine.distribute(list(sets.map_with(points_of, space, outliers, settings).pipe(coalesce)))
 
         def members(seed: int) -> np.ndarray:
-            fitted = replace(model, topics=discover(points, replace(settings, seed=seed), Topics())[0])
+            fitted = replace(model, topics=discover(points, replace(settings, seed=seed), plan, Topics())[0])
             shares = [fitted.members_of(block).memberships for block in sets]
             return stack(shares).toarray() > 0
 

@@ -24,6 +24,18 @@ def nmf_shares(texts: list[str], k: int, seed: int) -> Any:
     return _shares(model.fit_transform(vectors) * np.linalg.norm(model.components_, axis=1))
 
 
+def k_means_on_windows(sentences: list[str], window: Any, k: int, seed: int) -> Any:
+    """Each sentence's cluster, from LSA vectors that are averaged with their neighbours'."""
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import normalize
+
+    vectors = normalize(window @ TfidfVectorizer(sublinear_tf=True, **_WORDS).fit_transform(sentences))
+    latent = normalize(TruncatedSVD(100, random_state=seed).fit_transform(vectors))
+    return KMeans(k, n_init=3, random_state=seed).fit_predict(latent)
+
+
 def word_counts(texts: list[str]) -> Any:
     """The words that NMF gets, for both kinds of LDA."""
     from sklearn.feature_extraction.text import CountVectorizer

@@ -29,6 +29,7 @@ from segspark.inputs import (
     read_truth,
     source_of,
     suited,
+    to_keep,
     truth_has,
     with_metadata_read,
 )
@@ -82,7 +83,7 @@ def cluster(
         method = (
             refit_settings(suited(earlier.settings, source, engine), values) if earlier else Clustering.pick(values)
         )
-        source = keeping(source, *method.count_columns, method.labels_col)
+        source = keeping(source, *method.count_columns, method.labels_col, to_keep(method.within_col, source))
         made = jobs.cluster(
             read_documents(source, method, engine),
             method,

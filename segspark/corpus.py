@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from segspark.blocks.arrays import owners
+from segspark.blocks.arrays import Array, owners
 from segspark.blocks.documents import Documents
 from segspark.blocks.intake import RecordCounts, repeated_id, without_duplicate_ids
 from segspark.blocks.protocol import Blocks
-from segspark.blocks.strings import places_in
+from segspark.blocks.strings import hash_strings, places_in
 from segspark.blocks.tally import Tallies, Tally, top_by_key
-from segspark.settings.files import MOST_GUIDED
+from segspark.settings.files import MOST_GUIDED, name_key
 from segspark.settings.method import Clustering, Segmenting
 from segspark.text.boilerplate import MOST_REPEATS, REPEAT_DOCUMENTS
 from segspark.text.parse import Parsed, parse
@@ -47,13 +47,15 @@ class Corpus:
         paired: bool = False,
         with_sentences: bool = False,
         labels_col: str | None = None,
+        within_col: str | None = None,
         seeds: Sequence[Sequence[str]] = (),
     ) -> "Corpus":
         """If `paired`, each block's documents are cached beside it, for `with_documents`."""
 
         def read_block(block: Documents) -> tuple[Parsed, RecordCounts, Documents | None]:
             parsed = parse(block, settings, with_sentences=with_sentences)
-            parsed = replace(parsed, pieces=replace(parsed.pieces, labels=labels_in(block, labels_col)))
+            pieces = replace(parsed.pieces, labels=labels_in(block, labels_col), groups=_groups_in(block, within_col))
+            parsed = replace(parsed, pieces=pieces)
             return parsed, RecordCounts.of(block), block if paired else None
 
         cache = documents.map(read_block).keep()
@@ -75,8 +77,9 @@ class Corpus:
         cls, documents: Blocks[Documents], settings: Clustering, strict: bool, with_sentences: bool
     ) -> "Corpus":
         """With distinct ids. They seldom repeat, so the pass only looks out for one that does, and then runs again."""
-        guided: dict[str, Any] = {"labels_col": settings.labels_col, "seeds": seed_phrases(settings.seed_words)}
-        corpus = cls.read(documents.keep(), settings, with_sentences=with_sentences, **guided)
+        options: dict[str, Any] = {"labels_col": settings.labels_col, "seeds": seed_phrases(settings.seed_words)}
+        options["within_col"] = settings.within_col
+        corpus = cls.read(documents.keep(), settings, with_sentences=with_sentences, **options)
         if not corpus.tallies or not (twice := corpus.tallies["ids"].keys.to_pylist()):
             return corpus
         if strict:
@@ -86,7 +89,7 @@ class Corpus:
             without_duplicate_ids(documents, corpus.records.text_bytes).keep(),
             settings,
             with_sentences=with_sentences,
-            **guided,
+            **options,
         )
         documents.release()
         return distinct
@@ -102,6 +105,15 @@ class Corpus:
         """Whether most words are in text that the segmenter has to cut."""
         words = self.tallies["layout"].to_dict()
         return words["unbroken"] > words["paragraphs"]
+
+
+def _groups_in(documents: Documents, column: str | None) -> Array | None:
+    """The documents that lack a value make one group."""
+    if column is None:
+        return None
+    column = next(name for name in documents.table.column_names if name.lower() == column.lower())
+    values = documents.table[column].cast(pa.string()).fill_null("").to_pylist()
+    return hash_strings(pa.array(map(name_key, values), pa.string()))
 
 
 def _tallies(parsed: Parsed, seed_prefixes: pa.Array) -> Tallies:

@@ -46,6 +46,11 @@ def with_metadata_read(source: Source, folder: Callable[[str], Folder]) -> Sourc
     return replace(source, metadata=Metadata.read(path, data, source.reading))
 
 
+def to_keep(column: str | None, source: Source) -> str | None:
+    """The column, unless the documents table has it already, in any letter case."""
+    return None if (column or "").lower() in map(str.lower, (*source.reading.keep, *_ALWAYS_THERE)) else column
+
+
 def keeping(source: Source, *columns: str | None) -> Source:
     keep = tuple(dict.fromkeys((*source.reading.keep, *filter(None, columns))))
     return source if keep == source.reading.keep else replace(source, reading=replace(source.reading, keep=keep))

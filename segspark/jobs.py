@@ -214,7 +214,7 @@ def _with_discovered_topics(
     model: FittedModel, sets: Blocks[SegmentSets], settings: Clustering, previous: FittedModel | None
 ) -> FittedModel:
     with _releasing(points := sets.map_with(points_of, model.space, model.outliers, settings).pipe(coalesce).keep()):
-        topics, facts = discover(points, settings, previous.topics_in(model) if previous else Topics())
+        topics, facts = discover(points, settings, model.plan, previous.topics_in(model) if previous else Topics())
     return replace(model, topics=topics, facts=facts)
 
 

@@ -76,8 +76,11 @@ class FittedModel:
         segments = segments_of(block, self.segmenter, seeds, self.settings)
         return group(segments, self.segment_idf, self.plan, self.settings)
 
+    def passages_of(self, sets: SegmentSets) -> Passages:
+        return Passages.of(sets, self.space, self.settings.neighbours, in_set=not self.plan.set_words)
+
     def members_of(self, sets: SegmentSets) -> Members:
-        passages, ids = Passages.of(sets, self.space), np.array([topic.id for topic in self.shown])
+        passages, ids = self.passages_of(sets), np.array([topic.id for topic in self.shown])
         return Members.of(passages, self.assigned(passages), ids, TopicMapping.of(self.settings))
 
     def assigned(self, passages: Passages) -> Assignment:

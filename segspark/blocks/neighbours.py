@@ -3,13 +3,16 @@
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, snap
-from segspark.blocks.matrices import scale_rows
+from segspark.blocks.arrays import Array, Csr, owners, snap
+from segspark.blocks.matrices import Matrix, canonical, norms, scale_rows, unit
 
 # A neighbour's weight falls to this part with each sentence, and by the second factor more at a paragraph break.
 _DECAY = 0.55
 _PARAGRAPH_DECAY = 0.7
 _REACH = 6
+# Between segments, the decay is for so many words. A smaller weight than the second number is not worth its cost.
+_SENTENCE_WORDS = 20
+_LEAST_WEIGHT = 0.15
 _BITS = 12
 
 
@@ -29,3 +32,30 @@ def window(links: Array, reach: int = _REACH) -> Csr:
         diagonals[step] = diagonals[-step] = snap(weights.copy(), _BITS)
     matrix = sp.diags(list(diagonals.values()), list(diagonals), format="csr")
     return scale_rows(matrix, 1 / np.asarray(matrix.sum(axis=1)).ravel()).sorted_indices()
+
+
+def borrowed(words: Array, bounds: Array) -> Csr:
+    """(segments, segments): how much of each neighbour's unit vector a segment adds to its own, by their `words`.
+
+    Weights fall with the words on the way, the segment's own among them, so a long one borrows nothing. Document d has
+    the segments `bounds[d]:bounds[d + 1]`.
+    """
+    count, document = len(words), owners(bounds)
+    keeps, size = _DECAY ** (words / _SENTENCE_WORDS), np.sqrt(np.clip(words, 1, 2 * _SENTENCE_WORDS))
+    cells = [(np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))]
+    for direction in (1, -1):
+        own = other = np.arange(count)
+        weights = np.ones(count)
+        for _ in range(_REACH):
+            weights, other = weights * keeps[other], other + direction
+            near = (weights >= _LEAST_WEIGHT) & (other >= bounds[document[own]]) & (other < bounds[document[own] + 1])
+            weights, own, other = weights[near], own[near], other[near]
+            cells.append((snap(weights * size[other] / size[own], _BITS), own, other))
+    values, rows, columns = map(np.concatenate, zip(*cells, strict=True))
+    return Csr((values.astype(np.float32), (rows, columns)), shape=(count, count)).sorted_indices()
+
+
+def with_neighbours(vectors: Matrix, weights: Csr) -> Matrix:
+    """Unit vectors, with what each has `borrowed`. A segment without a direction of its own stays without."""
+    added = scale_rows(weights, norms(vectors) > 0) @ vectors
+    return unit(vectors + (canonical(added) if sp.issparse(added) else added))

@@ -90,7 +90,7 @@ def grow(tree: Tree, sample: Points, leaves: int, growth: Growth) -> tuple[Tree,
 def paths_over(centroids: Matrix, growth: Growth) -> tuple[str, ...]:
     """A tree for centroids that were not found by bisecting: bisect the centroids themselves."""
     count = centroids.shape[0]
-    points = Points(centroids, np.ones(count), np.arange(count), np.zeros(count))
+    points = Points(centroids, np.ones(count), np.arange(count), *np.zeros((2, count)))
     tree, _ = grow(root(points), points, count, growth)
     leaves = tree.router().route(centroids).tolist()
     # Centroids too alike to be parted hang from their leaf in a chain.

@@ -1,5 +1,6 @@
 """The three ways from topics back to documents: by graded shares, by any segment-set, or by whole documents."""
 
+import math
 from dataclasses import dataclass
 
 from segspark.clustering import rules
@@ -8,6 +9,9 @@ from segspark.settings.method import Clustering
 # A set of one stray segment does no harm where sets weigh by length. Where each counts as one, they should be alike.
 _UNEVEN_SETS = 0.02
 _EVEN_SETS = 0.3
+# In a long document, a subject may fill pages and still have a small share.
+_MIN_SHARE = 0.1
+_MIN_WORDS = 500
 
 
 @dataclass(frozen=True)
@@ -15,8 +19,8 @@ class TopicMapping:
     """`rule` shares a vector among the topics, which are `refined` by it unless they stay as they were bisected.
 
     With `by_set`, a passage has the topic of its segment-set, and each set counts as one in the fit. A document
-    belongs to each topic that has `min_share` of it, or `min_ratio` times its largest share. Unless a topic is
-    `forced` on it, text that is on none of the subjects gets none.
+    belongs to each topic that has `min_share` of it, or `min_ratio` times its largest share, or `min_words`.
+    Unless a topic is `forced` on it, text that is on none of the subjects gets none.
     """
 
     rule: rules.Rule
@@ -25,6 +29,7 @@ class TopicMapping:
     min_share: float
     min_ratio: float
     forced: bool
+    min_words: float = math.inf
 
     @classmethod
     def of(cls, settings: Clustering) -> "TopicMapping":
@@ -34,6 +39,8 @@ class TopicMapping:
             return cls(rule, True, by_set=False, min_share=1, min_ratio=rules.MEMBER_RATIO, forced=forced)
         if settings.mapping == "any":
             return cls(rules.nearest, refined, by_set=True, min_share=0, min_ratio=0, forced=forced)
+        if settings.min_share is None:
+            return cls(rules.graded, refined, False, _MIN_SHARE, min_ratio=1, forced=forced, min_words=_MIN_WORDS)
         return cls(rules.graded, refined, False, settings.min_share, min_ratio=1, forced=forced)
 
     @property

@@ -23,19 +23,32 @@ _LEAST_VALUES = 500
 class Points:
     """Non-zero unit `vectors`. `keys` are hashes of the content, by which points are sampled.
 
-    The `outlier_scores` only travel with them, so that the sample has those too.
+    The `outlier_scores` and the hashes of their `groups` only travel with them, so that the sample has those too.
     """
 
     vectors: Matrix
     weights: Array
     keys: Array
     outlier_scores: Array
+    groups: Array
 
     @classmethod
-    def of(cls, vectors: Matrix, weights: Array, keys: Array, outlier_scores: Array | None = None) -> "Points":
+    def of(
+        cls,
+        vectors: Matrix,
+        weights: Array,
+        keys: Array,
+        outlier_scores: Array | None = None,
+        groups: Array | None = None,
+    ) -> "Points":
         """Zero vectors have no direction, and are left out."""
         weights = np.maximum(snap(weights, WEIGHT_BITS), 2.0**-WEIGHT_BITS)
-        points = cls(vectors, weights, keys, np.zeros(len(keys)) if outlier_scores is None else outlier_scores)
+        points = cls(
+            vectors,
+            weights,
+            keys,
+            *(np.zeros(len(keys)) if each is None else each for each in (outlier_scores, groups)),
+        )
         kept = norms(vectors) > 0
         return points if kept.all() else points.take(np.flatnonzero(kept))
 
@@ -43,18 +56,21 @@ class Points:
         return len(self.keys)
 
     def take(self, rows: Array | slice) -> "Points":
-        return Points(self.vectors[rows], self.weights[rows], self.keys[rows], self.outlier_scores[rows])
+        return Points(*(column[rows] for column in self.columns))
+
+    @property
+    def columns(self) -> tuple[Matrix, ...]:
+        return self.vectors, self.weights, self.keys, self.outlier_scores, self.groups
 
     @classmethod
     def sample_of(cls, blocks: "Blocks[Points]") -> "Points":
         """A bounded sample, in the order of its keys."""
-        sample = blocks.map(cls._sample).total()
-        return cls(sample.columns[0], sample.columns[1], sample.keys, sample.columns[2])
+        return cls(*blocks.map(cls._sample).total().columns)
 
     def _sample(self) -> Sample:
         sizes = np.diff(self.vectors.indptr) if sp.issparse(self.vectors) else np.zeros(len(self), np.int64)
         costs = np.maximum(sizes, SAMPLE_VALUES // SAMPLE_ROWS)
-        return Sample.of(self.keys, costs, SAMPLE_VALUES, self.vectors, self.weights, self.outlier_scores)
+        return Sample.of(self.keys, costs, SAMPLE_VALUES, *self.columns)
 
     def nearest(self, centroids: Matrix) -> Array:
         return nearest_rows(self.vectors, transposed(centroids))
@@ -114,7 +130,4 @@ def strongest(rows: Matrix) -> Matrix:
 def coalesce(blocks: Iterable[Points]) -> Iterator[Points]:
     """Join small blocks, since a pass pays for each cluster in each block."""
     for batch in batched(blocks, lambda block: block.vectors.size, _BLOCK_VALUES):
-        columns = zip(
-            *((block.vectors, block.weights, block.keys, block.outlier_scores) for block in batch), strict=True
-        )
-        yield Points(*(stack(list(column)) for column in columns))
+        yield Points(*(stack(list(column)) for column in zip(*(block.columns for block in batch), strict=True)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from segspark.blocks.arrays import Array, Csr, offsets, owners, reduce_runs
 from segspark.blocks.matrices import WithCounts, sum_rows, unit
+from segspark.blocks.neighbours import borrowed, with_neighbours
 from segspark.clustering.mapping import TopicMapping, rule_of_sets
 from segspark.clustering.within import as_sets, cluster_within
 from segspark.plan import SHARED_TOPICS, Plan
@@ -55,10 +56,16 @@ def group(segments: Segments, segment_idf: Array, plan: Plan, settings: Clusteri
         assert segments.shared_topics is not None
         members, set_bounds = as_sets(rows, segments.shared_topics[rows], parts)
     else:
-        sets = np.ceil(np.sqrt(np.diff(bounds))).astype(np.int64).clip(settings.min_sets, MOST_SETS)
+        sets = np.ceil(np.sqrt(np.diff(bounds))).astype(np.int64)
+        if plan.set_words:
+            sets = np.maximum(sets, reduce_runs(np.add, pieces.words, parts) // plan.set_words)
+        sets = sets.clip(settings.min_sets, MOST_SETS)
         if not automatic:
             sets = pieces.given[settings.sets_col] if settings.sets_col else np.full(len(sets), settings.sets)
-        vectors = unit(tf_idf(counts if filled.all() else counts[rows], segment_idf))
+        vectors = unit(tf_idf(counts, segment_idf))
+        if settings.neighbours:
+            vectors = with_neighbours(vectors, borrowed(pieces.words, pieces.bounds))
+        vectors = vectors if filled.all() else vectors[rows]
         evenness = TopicMapping.of(settings).evenness
         held, set_bounds = cluster_within(vectors, bounds, sets, rule_of_sets(settings), evenness)
         members = Csr((held.data, rows[held.indices], held.indptr), shape=(held.shape[0], counts.shape[0]))

@@ -19,6 +19,9 @@ def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
         return f"{read}; {made}"
     each = counts.get("memberships", 0) / max(counts["documents"], 1)
     lines = [*_table(topics), "", f"{read}; {made}; {len(topics)} topics, {each:.1f} a document"]
+    if within := run.get("plan", {}).get("within"):
+        chosen = ", as each covers most subjects; --within none turns this off" * (run["settings"]["within"] == "auto")
+        lines.append(f"topics were found within each {'document' if within == 'doc_id' else within}{chosen}")
     for topic in run.get("guided", ())[:_ROWS]:
         hits = [f"{entry} {count:,}" for entry, count in topic.get("hits", {}).items() if count]
         told = [

@@ -33,7 +33,7 @@ class Assigning(Analysis):
 
     force_topic: bool | None = setting(None, "give the nearest topic even to text that is on none of the subjects")
     min_share: float | None = setting(
-        None, "with the graded mapping, the least share that makes a member", low=0, high=1
+        None, "with the graded mapping, the least share that makes a member (default: 0.1, or 500 words)", low=0, high=1
     )
 
 
@@ -142,6 +142,12 @@ class Clustering(Segmenting):
     k: int | str = setting("auto", "number of topics", choices=("auto",), low=1, high=10_000)
     topics: dict | None = setting(None, "TOML file of the topics to look for: names, each with words or examples")  # noqa: RUF009
     labels_col: str | None = setting(None, "column with the labels of some documents, from which topics are learnt")
+    within: str = setting(
+        "auto",
+        "find the topics that differ within each value of this column, such as doc_id or party, and not between them; "
+        "none for off (auto: doc_id where documents each cover most subjects)",
+    )
+    neighbours: bool = setting(True, "read a short segment together with those around it")
     stop_list: str = setting(
         "short",
         "short has function words only; long has general words too, such as state and interest",
@@ -181,7 +187,7 @@ class Clustering(Segmenting):
         choices=("graded", "any"),
     )
     force_topic: bool = redefault(Assigning, "force_topic", False)
-    min_share: float = redefault(Assigning, "min_share", 0.1)
+    min_share: float | None = redefault(Assigning, "min_share", None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -189,6 +195,10 @@ class Clustering(Segmenting):
             raise SettingsError("settings 'sets' and 'sets_col' both give the number of segment-sets; drop one")
         if self.max_words is not None and self.whole_documents:
             raise SettingsError("the unit 'document' leaves documents whole, so it takes no max_words; drop one")
+        if self.within not in ("auto", "none") and self.dimensions == 0:
+            raise SettingsError("'within' needs a dense space, so it does not go with dimensions 0; drop one")
+        if self.within == "doc_id" and self.whole_documents:
+            raise SettingsError("the unit 'document' leaves nothing to tell apart within one; drop it, or 'within'")
         self.check_room(len(self.seed_words))
 
     def check_room(self, guided: int) -> None:
@@ -203,6 +213,11 @@ class Clustering(Segmenting):
     def seed_words(self) -> dict[str, SeedWords]:
         """By the names of the guided topics."""
         return {name: SeedWords.of(given) for name, given in (self.topics or {}).items()}
+
+    @property
+    def within_col(self) -> str | None:
+        """The input's column that `within` names, if any."""
+        return None if self.within in ("auto", "none", "doc_id") else self.within
 
     @property
     def given_k(self) -> int | None:

@@ -46,6 +46,7 @@ def _from_format_1(form: StoredForm) -> StoredForm:
 def _from_format_2(form: StoredForm) -> StoredForm:
     """It stored no plan, so that is read off the arrays. Its familiarity was the outlier score's negative."""
     guided = len(form.facts["guide"]["bias"]) if "guide" in form.facts else 0
+    form |= StoredForm({"settings": form.facts["settings"] | {"within": "none", "neighbours": False}}, {})
     facts = {
         "plan": asdict(_plan_of(form)),
         "fingerprints": "whole" if form.facts["parts"]["terms"]["version"] == 1 else "eighths",
@@ -93,4 +94,6 @@ def _plan_of(form: StoredForm) -> Plan:
         weighting=form.facts["weighting"],
         space=space,
         dimensions=dimensions,
+        within=None,
+        set_words=0,
     )

@@ -29,6 +29,7 @@ class Pieces:
     """Paragraphs, sentences or segments: document d has the pieces `bounds[d]:bounds[d + 1]`, at least one.
 
     ids, times, labels: (documents,). Only a fit with a column of labels has those.
+    groups: (documents,), a hash of each one's value in the column of `within`, in a fit that has one.
     keys: (documents,), a hash of each document's words, by which samples are drawn.
     given: for each column of counts that the settings name, its (documents,) numbers.
     starts, ends, words: (pieces,) offsets in the document, and lengths in words.
@@ -44,6 +45,7 @@ class Pieces:
     ends: Array
     words: Array
     labels: pa.Array | None = None
+    groups: Array | None = None
 
     def joined(self, runs: Array) -> "Pieces":
         """Each run of pieces `runs[i]:runs[i + 1]` as one. No run crosses documents."""

@@ -11,11 +11,13 @@ import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import Matrix, norms, unit
+from segspark.blocks.neighbours import borrowed, with_neighbours
 from segspark.clustering.sets import SegmentSets
 from segspark.space.vectors import Space
 from segspark.topics.guided.sentences import Sentences
 
 NO_TOPIC = -1
+_TRACE = 2.0**-4
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,17 @@ class Passages:
     set_vectors: Matrix
 
     @classmethod
-    def of(cls, sets: SegmentSets, space: Space) -> "Passages":
-        """A segment is read in the light of its set: alone it has too few words, and a set may mix subjects."""
-        set_vectors, alone = space.embed_sets(sets), space.embed(sets.segments.counts)
+    def of(cls, sets: SegmentSets, space: Space, neighbours: bool, in_set: bool) -> "Passages":
+        """Alone a segment has too few words, so it is read with its `neighbours`, `in_set`, or both."""
+        set_vectors, alone, pieces = space.embed_sets(sets), space.embed(sets.segments.counts), sets.segments.pieces
+        if neighbours:
+            alone = with_neighbours(alone, borrowed(pieces.words, pieces.bounds))
         segment, group = sets.members.T.tocsr().nonzero()
         directed = (norms(set_vectors) > 0)[group]
         segment, group = segment[directed], group[directed]
-        return cls(sets, segment, group, unit(alone[segment] + set_vectors[group]), set_vectors)
+        # Small sets say no more than the neighbours do, and then serve only a segment without a direction of its own.
+        vectors = unit(alone[segment] + (1 if in_set else _TRACE) * set_vectors[group])
+        return cls(sets, segment, group, vectors, set_vectors)
 
     def __len__(self) -> int:
         return len(self.segment)

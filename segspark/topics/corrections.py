@@ -19,7 +19,6 @@ from segspark.clustering.sets import SegmentSets
 from segspark.errors import InputError, SettingsError
 from segspark.model import FittedModel
 from segspark.settings.files import name_key
-from segspark.topics.assignment import Passages
 from segspark.topics.centroids import Topic
 from segspark.topics.edits import EditStep
 
@@ -115,7 +114,7 @@ def _with_split(model: FittedModel, topic: int, paths: Sequence[str], centroids:
 
 
 def _passages_of(sets: SegmentSets, model: FittedModel, topic: int) -> Points:
-    passages, pieces = Passages.of(sets, model.space), sets.segments.pieces
+    passages, pieces = model.passages_of(sets), sets.segments.pieces
     assignment = model.assigned(passages)
     located = passages.sentences.segment[assignment.located[:, topic].nonzero()[0]] if assignment.located.nnz else []
     rows = np.flatnonzero((assignment.best == topic) | np.isin(passages.segment, located))

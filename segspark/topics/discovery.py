@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from segspark.blocks.matrices import stack, unit
+from segspark.blocks.arrays import mix, owners
+from segspark.blocks.matrices import Matrix, stack, unit
 from segspark.blocks.protocol import Blocks
 from segspark.clustering.choose import choose_k
+from segspark.clustering.group_means import centred_sample
 from segspark.clustering.grow import Growth, paths_over
 from segspark.clustering.mapping import TopicMapping
 from segspark.clustering.passes import FAN_OUT, best_start, bisecting, refine
@@ -16,18 +18,28 @@ from segspark.clustering.sets import SegmentSets
 from segspark.clustering.tree import Tree
 from segspark.clustering.warm_start import warm_start
 from segspark.errors import InputError
+from segspark.plan import Plan
 from segspark.settings.method import Clustering
 from segspark.space.vectors import Space
 from segspark.topics.centroids import Topic, Topics
 from segspark.topics.outliers import OutlierDetector, outlier_thresholds
 
 
-def points_of(sets: SegmentSets, space: Space, detector: OutlierDetector, settings: Clustering) -> Points:
-    """The segment-sets, as topics are fitted on them."""
-    return Points.of(space.embed_sets(sets), sets.weights(settings), sets.keys(), detector.scores_in_fit(sets))
+def points_of(
+    sets: SegmentSets, space: Space, detector: OutlierDetector, settings: Clustering, vectors: Matrix = None
+) -> Points:
+    """The segment-sets, as topics are fitted on them. Unless a column gave it a group, each document is its own."""
+    pieces, keys = sets.segments.pieces, sets.keys()
+    groups = (pieces.keys if pieces.groups is None else pieces.groups)[owners(sets.bounds)]
+    # Copies in different groups must differ in their keys.
+    keys = keys if pieces.groups is None else mix(keys + groups)
+    vectors = space.embed_sets(sets) if vectors is None else vectors
+    return Points.of(vectors, sets.weights(settings), keys, detector.scores_in_fit(sets), groups)
 
 
-def discover(points: Blocks[Points], settings: Clustering, earlier: Topics) -> tuple[Topics, dict[str, Any]]:
+def discover(
+    points: Blocks[Points], settings: Clustering, plan: Plan, earlier: Topics
+) -> tuple[Topics, dict[str, Any]]:
     """The topics, and what run.json says of their fit.
 
     The `earlier` topics, if there are any, are in the space of the points. Those that go on keep their ids and names.
@@ -35,6 +47,12 @@ def discover(points: Blocks[Points], settings: Clustering, earlier: Topics) -> t
     sample = Points.sample_of(points)
     if len(sample) == 0:
         raise InputError("the documents all use the same words, so there are no topics to find; add different ones")
+    if plan.within is not None:
+        if len(sample := centred_sample(points)) == 0:
+            raise InputError(
+                f"nothing differs within any value of '{plan.within}'; give another column, or --within none"
+            )
+        points = points.engine.distribute([sample])
     growth = Growth(settings.trials, settings.seed)
     growth = growth.preferring_distinct(sample) if settings.split == "distinct" else growth
     k, mapping, facts = settings.given_k, TopicMapping.of(settings), {}

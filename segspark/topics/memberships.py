@@ -46,7 +46,7 @@ class Members:
         length = to_documents @ snap(rows.amount * ~rows.located, _BITS) + _located_words(passages, assignment)
         shares = _shares(rows, rows.amount, to_documents, length)
         discovered = _shares(rows, rows.amount * ~rows.located, to_documents, length) if rows.located.any() else shares
-        is_member = large_enough(discovered, shares, mapping) + _binding(passages, assignment)
+        is_member = large_enough(discovered, shares, length, mapping) + _binding(passages, assignment)
         shares, memberships = _columns(shares, ids), _columns(shares.multiply(is_member > 0).tocsr(), ids)
 
         place = np.full(assignment.degrees.shape[1] + 1, NO_TOPIC)
@@ -88,10 +88,11 @@ def _shares(rows: Rows, amounts: Array, to_documents: Csr, length: Array) -> Csr
     return with_values(shares, np.minimum(shares.data, 1))
 
 
-def large_enough(shares: Csr, all_shares: Csr, mapping: TopicMapping) -> Csr:
-    """(documents, ids): ones where one of the `shares` passes the mapping's threshold."""
+def large_enough(shares: Csr, all_shares: Csr, length: Array, mapping: TopicMapping) -> Csr:
+    """(documents, ids): ones where one of the `shares` passes a threshold of the mapping. length: (documents,)."""
     largest = reduce_runs(np.maximum, all_shares.data, all_shares.indptr)[owners(shares.indptr)]
-    return with_values(shares, 1.0 * (shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)))
+    enough = shares.data >= np.minimum(mapping.min_share, mapping.min_ratio * largest)
+    return with_values(shares, 1.0 * (enough | (shares.data * length[owners(shares.indptr)] >= mapping.min_words)))
 
 
 def _located_words(passages: Passages, assignment: Assignment) -> Array | int:

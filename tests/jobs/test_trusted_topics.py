@@ -115,7 +115,7 @@ def test_markup_and_links_change_no_topic_and_offsets_hold(fitted, records):
     assert topics_by_document(result) == topics_by_document(fitted)
     passages = result.passages[result.passages["doc_id"] == given[1]["id"]]
     for row, plain in zip(passages.itertuples(), records[1]["text"].split("\n\n"), strict=True):
-        assert given[1]["text"][row.start : row.end].startswith(plain)
+        assert plain in given[1]["text"][row.start : row.end]
 
 
 def test_copies_on_another_subject_join_no_topic_and_are_named(records):
@@ -180,7 +180,7 @@ def test_the_default_finds_subjects_and_not_eras_where_each_document_covers_many
 
     assert speeches.run["space"]["weighting"] == "stf-issf"
     assert cluster(collection(60, 12, each=1, paragraphs=12), 12).run["space"]["weighting"] == "spread"
-    assert years_of_a_topic(speeches) > 1.1 * years_of_a_topic(cluster(addresses, 12, weighting="spread"))
+    assert years_of_a_topic(speeches) > 1.1 * years_of_a_topic(cluster(addresses, 12, weighting="spread", within="none"))
 
 
 def test_a_phrase_among_the_stop_words_draws_a_warning(records):

@@ -31,7 +31,7 @@ from segspark.space.vectors import Space
 from segspark.space.weights import CorpusFrequencies
 from segspark.text.terms import Terms
 from segspark.topics.centroids import Topic, Topics
-from segspark.topics.discovery import discover
+from segspark.topics.discovery import discover, points_of
 from segspark.topics.guided.classes import class_sizes
 from segspark.topics.guided.classifier import Guide
 from segspark.topics.guided.seeds import Seeds
@@ -80,7 +80,7 @@ def with_guided_topics(
     rest = placed.map(lambda block: block[0].take(block[1])).pipe(coalesce).keep()
     topics, next_id, k = tuple(guided), earlier.next_id, settings.given_k and settings.given_k - len(guided)
     if k != 0 and rest.map(len).fold(add):
-        found, more_facts = discover(rest, replace(settings, k=k or "auto", topics=None), earlier)
+        found, more_facts = discover(rest, replace(settings, k=k or "auto", topics=None), model.plan, earlier)
         topics, next_id, facts = topics + found.each, found.next_id, facts | more_facts
         sums = Sums(stack([sums.vectors, found.sums.vectors]), np.append(sums.weights, found.sums.weights))
     thresholds = outlier_thresholds(Points.sample_of(placed.map(itemgetter(0))), sums.centroids())
@@ -135,5 +135,5 @@ def _placed(
     by_segment = sum_rows(words, np.searchsorted(sentences.segment, np.arange(len(sets.segments.copies) + 1)))
     members = sets.members[rows]
     parts = scale_rows(members @ by_segment, inverse(members @ sets.segments.pieces.words))
-    points = Points.of(vectors, sets.weights(settings), sets.keys(), detector.scores_in_fit(sets))
+    points = points_of(sets, space, detector, settings, vectors)
     return (points, np.flatnonzero(parts[:, -1].toarray().ravel() < 0.5)), points.sums(parts[:, :-1])
