@@ -7,7 +7,7 @@ usage() {
   cat <<'EOF'
 usage: ./submit.sh COMMAND [segspark options] [spark-submit options]
 
-  demo, cluster, segment, assign, edit, find, by, evaluate, report, name, delete
+  demo, cluster, segment, assign, edit, find, by, review, evaluate, report, name, delete
                                                             see ./submit.sh COMMAND --help
   pack FILE.tar.gz                                          pack the dependencies, for --archives FILE.tar.gz#environment
   test [slow] [pytest options]                              run the tests

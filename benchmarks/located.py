@@ -119,7 +119,9 @@ def discovered(data: Path) -> None:
     methods = {f"--within {within}": partial(ours, within=within) for within in ("doc_id", "auto", "none")} | {
         "k-means on windows": on_windows,
         "NMF on paragraphs": partial(on_paragraphs, peers.nmf_shares),
-        "LDA on paragraphs": partial(on_paragraphs, lambda t, *more: peers.tomotopy_shares(peers.word_counts(t), *more)),
+        "LDA on paragraphs": partial(
+            on_paragraphs, lambda t, *more: peers.tomotopy_shares(peers.word_counts(t), *more)
+        ),
     }
     compare("Discovered topics: matched mcc", MIXED, {name: partial(score, each) for name, each in methods.items()})
 

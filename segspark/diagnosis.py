@@ -19,6 +19,7 @@ from segspark.segmentation.shortfalls import uncut, unmet
 from segspark.settings.method import Segmenting
 from segspark.text.terms import Terms
 from segspark.topics.corrections import namesakes
+from segspark.topics.review.checks import accuracy_of
 from segspark.topics.sizes import TopicSizes
 
 # A topic is a giant with this share of the text, and this many times an even share.
@@ -50,11 +51,18 @@ def of_chapters(terms: Terms, segmenter: Segmenter, settings: Segmenting, counts
 
 
 def of_fit(
-    model: FittedModel, sizes: TopicSizes, documents: Blocks[Documents], previous: FittedModel | None
+    model: FittedModel,
+    sizes: TopicSizes,
+    documents: Blocks[Documents],
+    previous: FittedModel | None,
+    changes: dict | None = None,
 ) -> Diagnosis:
+    """`changes` tell, by id, how much the topics that were just taught have changed."""
     cut = of_segments(model.terms, model.segmenter, model.settings)
     space = {"weighting": model.plan.weighting, "dimensions": model.space.dimensions}
     facts = cut.facts | _sizes(model, sizes) | {"plan": asdict(model.plan), "space": space} | model.facts
+    if model.reviews.verdicts:
+        facts |= _of_reviews(model, changes or {})
     if previous is not None:
         facts["previous"] = _changes(previous, model)
         facts["previously_named"] = [topic.id for topic in previous.shown if topic.name]
@@ -105,6 +113,24 @@ def _sizes(model: FittedModel, sizes: TopicSizes) -> dict[str, Any]:
     return {"counts": counts, "fit": asdict(sizes.quality())} | (
         {"edits": {"former": model.former}} if model.edits else {}
     )
+
+
+def _of_reviews(model: FittedModel, changes: dict) -> dict[str, Any]:
+    answers = Counter(
+        (row["topic"], row["verdict"]) for row in model.reviews.verdicts.table.to_pylist() if not row["draw"]
+    )
+    taught = [
+        {
+            "topic": t.id,
+            "label": t.title,
+            "yes": answers[t.id, True],
+            "no": answers[t.id, False],
+            "changed": changes.get(t.id),
+        }
+        for t in model.shown
+        if answers[t.id, True] or answers[t.id, False]
+    ]
+    return {"taught": taught, "accuracy": accuracy_of(model).to_pylist()}
 
 
 def _changes(before: FittedModel, now: FittedModel) -> dict[str, list]:

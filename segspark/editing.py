@@ -10,14 +10,17 @@ import pyarrow as pa
 from segspark import jobs
 from segspark.blocks.documents import Documents
 from segspark.blocks.intake import without_duplicate_ids
+from segspark.blocks.protocol import Blocks
 from segspark.engine.base import BaseEngine
 from segspark.errors import SettingsError
 from segspark.jobs import JobOutput
 from segspark.model import FittedModel
 from segspark.queries.tables import ResultTables
+from segspark.review.answers import read_verdicts
 from segspark.run_info import RunInfo, run_info
 from segspark.settings.reading import Reading
 from segspark.topics.corrections import Corrections
+from segspark.topics.review.verdicts import VERDICTS
 
 # From a topic's terms and the texts of its examples to its name, or to None if it stays as it is.
 Namer: TypeAlias = Callable[[list[str], list[str]], str | None]
@@ -47,23 +50,32 @@ def as_applied(model: FittedModel, given: Mapping[str, Any], columns: Collection
     return replace(model, settings=replace(settings, **changes))
 
 
+def as_tagged(tables: ResultTables, run: RunInfo, model: FittedModel) -> tuple[Blocks[Documents], FittedModel]:
+    """A result's documents with distinct ids, and its model as that tagged them."""
+    # The reasons for earlier rejections are already counted, and a stored result has only those counts.
+    documents = tables.documents.map(lambda block: Documents(block.table, block.rejected))
+    if run["command"] != "assign":
+        return documents, model
+    # An id may recur in another batch, or in a result of an earlier release.
+    documents = without_duplicate_ids(documents, tables.records.text_bytes, "batch" in run).keep()
+    return documents, as_applied(model, run["settings"], tables.schemas["documents"].names)
+
+
 def edited(
     tables: ResultTables,
     run: RunInfo,
     model: FittedModel,
     corrections: Corrections,
+    verdicts: Any,
     reading: Reading,
     engine: BaseEngine,
 ) -> tuple[JobOutput, RunInfo]:
     """It is a result of `cluster`, whichever command tagged the documents before."""
     corrections.check(model)
     engine.start_over()
-    # The reasons for earlier rejections are already counted, and a stored result has only those counts.
-    documents = tables.documents.map(lambda block: Documents(block.table, block.rejected))
-    if run["command"] == "assign":  # an id may recur in another batch, or in a result of an earlier release
-        documents = without_duplicate_ids(documents, tables.records.text_bytes, "batch" in run).keep()
-        model = as_applied(model, run["settings"], tables.schemas["documents"].names)
-    made = jobs.edit(documents, model, corrections)
+    documents, model = as_tagged(tables, run, model)
+    given = VERDICTS.empty_table() if verdicts is None else read_verdicts(verdicts, model, documents, engine)
+    made = jobs.edit(documents, model, corrections, given)
     made = replace(made, records=replace(made.records, reasons=made.records.reasons + tables.records.reasons))
     assert made.model is not None
     info = run_info("cluster", made, made.model.settings, reading, run["inputs"], engine, run.get("input_warnings", ()))

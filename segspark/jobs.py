@@ -36,8 +36,11 @@ from segspark.topics.corrections import Corrections
 from segspark.topics.describe import describe, topic_table
 from segspark.topics.discovery import discover, points_of
 from segspark.topics.guided.fit import guidance_of, with_guided_topics
-from segspark.topics.guided.seeds import Seeds, seed_phrases
+from segspark.topics.guided.seeds import NO_SEEDS, Seeds, seed_phrases
 from segspark.topics.outliers import OutlierDetector
+from segspark.topics.review.candidates import taught
+from segspark.topics.review.reviews import Reviews
+from segspark.topics.review.verdicts import Verdicts
 from segspark.topics.sizes import TopicSizes
 from segspark.topics.twins import drop_empty_parts, join, merge_twins
 
@@ -70,7 +73,9 @@ def cluster(
     stage, k = documents.engine.stage, settings.given_k or (len(previous.topics) if previous else None)
     earlier_plan, origin, births = (previous.plan, previous.family, previous.births) if previous else (None, None, ())
     with stage("reading the documents"):
-        guided = bool(settings.topics or settings.labels_col or (previous and previous.guide))
+        guided = bool(
+            settings.topics or settings.labels_col or (previous and (previous.guide or previous.reviews.lessons))
+        )
         corpus = Corpus.to_cluster(documents, settings, strict, with_sentences=guided)
         corpus.records.check(max_rejected)
         guidance = guidance_of(corpus, settings, previous)
@@ -78,7 +83,7 @@ def cluster(
     with stage("cutting segments"), _releasing(corpus.cache):
         terms = _terms_to_cluster(corpus, settings)
         segmenter = fit_cuts(corpus, terms, settings, lsa_corpus, k)
-        seeds = None if guidance is None else Seeds.of(guidance.topics, terms.vocabulary)
+        seeds = Seeds.of(guidance.topics, terms.vocabulary) if guidance else NO_SEEDS if guided else None
         segments = corpus.parsed.map_with(terms.apply).map_with(segments_of, segmenter, seeds, settings).keep()
         frequencies = CorpusFrequencies(*segments.map_with(Segments.frequencies, settings.part_words).total(add_each))
 
@@ -99,8 +104,11 @@ def cluster(
 
     with stage("joining topics to documents"), _releasing(sets):
         model, results, contents = join(model, sets, merge_twins)
-        if previous and previous.edits:
-            model, results, contents = join(replace(model, edits=previous.edits_in(model)), sets, drop_empty_parts)
+        if previous and (previous.edits or previous.reviews.verdicts):
+            model = replace(model, edits=previous.edits_in(model), reviews=Reviews(previous.reviews.verdicts))
+            # The terms and the space are new, so the lessons are learnt again.
+            model, _ = taught(model, sets, model.reviews.verdicts.taught())
+            model, results, contents = join(model, sets, drop_empty_parts)
         model, examples = describe(model, contents, corpus.documents)
 
     found = diagnosis.of_fit(model, contents.sizes, corpus.documents, previous)
@@ -108,15 +116,17 @@ def cluster(
     return JobOutput(corpus.documents, corpus.records, results, _TOPIC_TABLES, found, model, table)
 
 
-def edit(documents: Blocks[Documents], model: FittedModel, corrections: Corrections) -> JobOutput:
-    """The fit of these documents, as it would be with the corrected model."""
+def edit(documents: Blocks[Documents], model: FittedModel, corrections: Corrections, verdicts: pa.Table) -> JobOutput:
+    """The fit of these documents, as it would be with the model that has learnt from the verdicts and is corrected."""
+    teaching = Verdicts(verdicts).taught()
     with documents.engine.stage("editing topics"):
-        sets = documents.map_with(_grouped, model).keep_and_add()
+        sets = documents.map_with(_grouped, model, bool(teaching)).keep_and_add()
         (records := sets.total or RecordCounts()).check(max_rejected=1)
         with _releasing(sets.cache):
+            model, changes = taught(model.with_verdicts(verdicts), sets.blocks, teaching)
             model, results, contents = join(corrections.applied(model, sets.blocks), sets.blocks, drop_empty_parts)
             model, examples = describe(model, contents, documents, afresh=False)
-    found = diagnosis.of_fit(model, contents.sizes, documents, None)
+    found = diagnosis.of_fit(model, contents.sizes, documents, None, changes)
     table = topic_table(model.shown, contents.sizes, examples)
     return JobOutput(documents, records, results, _TOPIC_TABLES, found, model, table)
 
@@ -218,8 +228,8 @@ def _with_discovered_topics(
     return replace(model, topics=topics, facts=facts)
 
 
-def _grouped(documents: Documents, model: FittedModel) -> tuple[SegmentSets, RecordCounts]:
-    return model.sets_of(documents), RecordCounts.of(documents)
+def _grouped(documents: Documents, model: FittedModel, with_sentences: bool) -> tuple[SegmentSets, RecordCounts]:
+    return model.sets_of(documents, with_sentences), RecordCounts.of(documents)
 
 
 def _assigned(documents: Documents, model: FittedModel) -> tuple[Tables, TopicSizes]:

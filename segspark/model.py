@@ -8,6 +8,7 @@ from operator import or_
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.documents import Documents
@@ -27,10 +28,12 @@ from segspark.topics.assignment import Assignment, Passages, Step
 from segspark.topics.centroids import Topic, Topics
 from segspark.topics.edits import Edits
 from segspark.topics.guided.classifier import Guide
-from segspark.topics.guided.seeds import Seeds
+from segspark.topics.guided.seeds import NO_SEEDS, Seeds
 from segspark.topics.guided.sentences import Sentences
 from segspark.topics.memberships import Members
 from segspark.topics.outliers import OutlierDetector
+from segspark.topics.review.lessons import apply_lessons
+from segspark.topics.review.reviews import Reviews, turn_of
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class FittedModel:
     topics: Topics = field(default_factory=Topics)
     guide: Guide | None = None
     edits: Edits = field(default_factory=Edits)
+    reviews: Reviews = field(default_factory=Reviews)
     quality: FitQuality = FitQuality()
     facts: dict[str, Any] = field(default_factory=dict)
     origin: str | None = None
@@ -70,8 +74,9 @@ class FittedModel:
         """The rows of `memberships`, `shares` and `passages` for one block."""
         return self.members_of(self.sets_of(documents)).tables()
 
-    def sets_of(self, documents: Documents) -> SegmentSets:
-        seeds = None if self.guide is None else self.guide.seeds
+    def sets_of(self, documents: Documents, with_sentences: bool = False) -> SegmentSets:
+        """They have their sentences if some topic is located in those, or if that is asked for."""
+        seeds = self.guide.seeds if self.guide else NO_SEEDS if with_sentences or self.reviews.lessons else None
         block = self.terms.read(documents, self.settings, with_sentences=seeds is not None)
         segments = segments_of(block, self.segmenter, seeds, self.settings)
         return group(segments, self.segment_idf, self.plan, self.settings)
@@ -83,27 +88,40 @@ class FittedModel:
         passages, ids = self.passages_of(sets), np.array([topic.id for topic in self.shown])
         return Members.of(passages, self.assigned(passages), ids, TopicMapping.of(self.settings))
 
-    def assigned(self, passages: Passages) -> Assignment:
+    def assigned(self, passages: Passages, turn: int | None = None) -> Assignment:
+        """With a `turn`, as it is after so many edits and before the lessons that come then."""
         assignment = Assignment.empty(passages, self.topics.next_id)
-        for step in self._steps():
+        for step in self._steps(turn):
             assignment = step(passages, assignment)
         return assignment
 
-    def _steps(self) -> list[Step]:
+    def _steps(self, until: int | None) -> list[Step]:
         mapping = TopicMapping.of(self.settings)
         steps: list[Step] = [partial(self.topics.assign_nearest, mapping)]
         if not mapping.forced:
             steps.append(partial(self.outliers.remove_outliers, self.topics.thresholds_by_id()))
         if self.guide is not None:
             steps.append(partial(self.guide.assign, self.topics.ids[: len(self.guide)], self.space))
-        return [*steps, *(edit.apply for edit in self.edits.steps)]
+        for turn, edit in enumerate([*self.edits.steps, None]):
+            if turn == until:
+                break
+            if due := [each for each in self.reviews.lessons if turn_of(each.topic, each.stage, self.edits) == turn]:
+                steps.append(partial(apply_lessons, due, self.reviews.verdicts, self.space, self.segment_idf))
+            steps += [edit.apply] if edit else []
+        return steps
 
     @cached_property
     def checksum(self) -> str:
-        """Of the centroids and the edits, so naming a topic or saving the model does not change it."""
-        sums = self.topics.stored().arrays["centroids.sums"].flatten().to_numpy()
+        """Of the centroids, the edits and what was taught, so naming a topic or saving the model does not change it."""
         steps = "".join(f"{step.sources}{[topic.id for topic in step.results]}" for step in self.edits.steps)
-        return hashlib.sha256(sums.astype("<f4").tobytes() + steps.encode()).hexdigest()[:16]
+        return hashlib.sha256(self._centroid_bytes() + (steps + self.reviews.digest()).encode()).hexdigest()[:16]
+
+    @cached_property
+    def centroid_digest(self) -> str:
+        return hashlib.sha256(self._centroid_bytes()).hexdigest()
+
+    def _centroid_bytes(self) -> bytes:
+        return self.topics.stored().arrays["centroids.sums"].flatten().to_numpy().astype("<f4").tobytes()
 
     @property
     def family(self) -> str:
@@ -125,8 +143,9 @@ class FittedModel:
 
     @cached_property
     def shown(self) -> tuple[Topic, ...]:
-        """The topics that the tables have: the fitted ones, as edited."""
-        return self.edits.shown(self.topics.each)
+        """The topics that the tables have: the fitted ones, as edited. One that verdicts have taught is guided."""
+        taught = {each.topic for each in self.reviews.lessons}
+        return tuple(replace(t, guided=t.guided or t.id in taught) for t in self.edits.shown(self.topics.each))
 
     def topic(self, wanted: Any) -> Topic:
         if found := [topic for topic in self.shown if topic.id == wanted]:
@@ -140,8 +159,13 @@ class FittedModel:
     def with_topics(self, topics: Iterable[Topic]) -> "FittedModel":
         """With other labels or names for some of the shown topics."""
         edits, rest = self.edits.with_topics({topic.id: topic for topic in topics})
-        fitted = tuple(rest.get(topic.id, topic) for topic in self.topics)
+        fitted = tuple(replace(rest.get(topic.id, topic), guided=topic.guided) for topic in self.topics)
         return replace(self, topics=replace(self.topics, each=fitted), edits=edits)
+
+    def with_verdicts(self, verdicts: pa.Table) -> "FittedModel":
+        """It has not learnt from them yet. Its ids keep their meanings."""
+        reviews = replace(self.reviews, verdicts=self.reviews.verdicts.then(verdicts))
+        return replace(self, reviews=reviews, origin=self.family, inherited=self.births) if len(verdicts) else self
 
     def named(self, names: Mapping[int, str | None]) -> "FittedModel":
         """None or "" brings a topic's own label back."""
@@ -174,7 +198,7 @@ class FittedModel:
         facts = {"settings": asdict(self.settings), "plan": asdict(self.plan), "origin": self.origin}
         facts |= {"fit": asdict(self.quality), "facts": self.facts}
         own = StoredForm({**facts, "inherited": self.inherited}, {"terms.segment_weight": self.segment_idf})
-        parts = self.terms, self.segmenter, self.space, self.outliers, self.topics, self.guide, self.edits
+        parts = self.terms, self.segmenter, self.space, self.outliers, self.topics, self.guide, self.edits, self.reviews
         return reduce(or_, (part.stored() for part in parts if part is not None), own)
 
     @classmethod
@@ -192,6 +216,7 @@ class FittedModel:
             Topics.restored(form, space),
             Guide.restored(form) if "guide" in form.facts else None,
             Edits.restored(form, space),
+            Reviews.restored(form),
             FitQuality(**form.facts["fit"]),
             form.facts["facts"],
             form.facts["origin"],

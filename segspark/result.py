@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from numbers import Integral
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from segspark import report
 from segspark.blocks.documents import REJECTED, Documents
 from segspark.blocks.join import of_documents
 from segspark.blocks.schemas import BATCH, FOUND, Tables, conformed
-from segspark.editing import Namer, corrections_of, edited, names_by
+from segspark.editing import Namer, as_tagged, corrections_of, edited, names_by
 from segspark.engine.base import BaseEngine, log
 from segspark.errors import InputError, SegsparkError, SettingsError
 from segspark.files.folders import PathLike
@@ -24,12 +26,15 @@ from segspark.queries.lookup import best_passages, rows_of
 from segspark.queries.questions import check_question, topic_ids
 from segspark.queries.similarity import Probe
 from segspark.queries.tables import ResultTables
-from segspark.queries.where import Where
+from segspark.queries.where import Where, documents_where
+from segspark.review.cycle import MOST_QUESTIONS, Review, ask_in_rounds
 from segspark.run_info import RunInfo
 from segspark.saving.destination import Destination
 from segspark.saving.in_place import save_named, warned
 from segspark.settings.reading import Reading
 from segspark.settings.running import Writing
+from segspark.topics.review.checks import accuracy_of
+from segspark.topics.review.verdicts import SHOWN
 
 _LAZY_TABLES = ("memberships", "passages", "segments", "documents", "rejected")
 
@@ -171,22 +176,96 @@ class Result:
         drop: Iterable[int] | None = None,
         split: Mapping[int, int] | None = None,
         rename: Mapping[int, str | None] | Namer | None = None,
+        verdicts: Any = None,
         group_col: str | None = None,
     ) -> "Result":
-        """A new result, with topics merged, dropped, split into so many parts, and named. This one stays as it is."""
+        """A new result, with topics merged, dropped, split into so many parts, and named. This one stays as it is.
+
+        `verdicts` is a queue from `review` with its answers: a frame, or the path of a file. It is learnt from first.
+        """
         tables, model, engine = self._open(), self._model_for("edit"), self.engine
         if callable(rename):
-            if merge or drop or split:
-                with self.edit(merge=merge, drop=drop, split=split) as first:
+            if merge or drop or split or verdicts is not None:
+                with self.edit(merge=merge, drop=drop, split=split, verdicts=verdicts) as first:
                     return first.edit(rename=rename, group_col=group_col)
             rename = names_by(rename, model, tables.topics)
         reading = Reading.pick(self.run["settings"])
         reading = reading if group_col is None else replace(reading, group_col=tables.column(group_col))
-        made, info = edited(tables, self.run, model, corrections_of(merge, drop, split, rename), reading, engine)
+        made, info = edited(
+            tables, self.run, model, corrections_of(merge, drop, split, rename), verdicts, reading, engine
+        )
         result = Result.of_job(made, info, made.model, engine, tables.schemas["documents"], tables.in_memory)
         result._sharing = self._sharing
         self._sharing.add(id(result))
         return result
+
+    def review(
+        self,
+        topics: Any = None,
+        limit: int = 10,
+        documents: bool = False,
+        check: bool = False,
+        *,
+        where: Where = None,
+        arrow: bool = False,
+    ) -> Any:
+        """A pandas frame of `limit` questions for each topic. Fill in its column `verdict`, and give it to `edit`.
+
+        They are the sentences, or the `documents`, whose verdicts would teach most. With `check` they are a random
+        sample, whose verdicts teach nothing and give the `accuracy`. Without `topics`, all guided ones are asked
+        about, or all if none is guided.
+        """
+        with self._review(topics, limit, documents, where) as review, self.engine.stage("choosing questions"):
+            if not check:
+                review.start()
+            queue = review.check(limit) if check else review.questions(limit)
+        return queue if arrow else queue.to_pandas()
+
+    def teach(
+        self,
+        judge: Callable[[Any], Any],
+        limit: int = 100,
+        topics: Any = None,
+        documents: bool = False,
+        *,
+        where: Where = None,
+    ) -> "Result":
+        """A new result that has learnt from `limit` verdicts for each topic, asked ten to a round.
+
+        `judge(row)` gets a row of `review`, and answers yes, no or None. If it fails, its answers so far are kept.
+        """
+        with self._review(topics, limit, documents, where) as review:
+            verdicts, warnings = ask_in_rounds(review, judge, limit)
+        result = self.edit(verdicts=verdicts)
+        for warning in warnings:
+            log.warning("%s", warning)
+        result.warnings.extend(warnings)
+        return result
+
+    @property
+    def verdicts(self) -> Any:
+        """All that were given so far, as a pandas frame."""
+        return self._model_for("verdicts").reviews.verdicts.table.select(SHOWN.names).to_pandas()
+
+    @property
+    def accuracy(self) -> Any:
+        """Each checked topic's precision, recall and corrected share with 95% intervals, as a pandas frame."""
+        return accuracy_of(self._model_for("accuracy")).to_pandas()
+
+    def _review(self, topics: Any, limit: Any, of_documents: bool, where: Where) -> Review:
+        tables = self._open()
+        documents, model = as_tagged(tables, self.run, self._model_for("review"))
+        ids = topic_ids(topics, {topic.id: topic.title for topic in model.shown}, model.former)
+        default = [topic.id for topic in model.shown if topic.guided] or [topic.id for topic in model.shown]
+        if not (isinstance(limit, Integral) and 1 <= limit <= MOST_QUESTIONS):
+            raise SettingsError(
+                f"'limit' cannot be {limit!r}; give from 1 to {MOST_QUESTIONS:,} questions for each topic"
+            )
+        if where:
+            documents = documents_where(documents.map(attrgetter("table")), tables.schemas["documents"], where).map(
+                Documents.of
+            )
+        return Review(documents, model, list(ids) or sorted(default), of_documents)
 
     def show_report(self) -> Html:
         """The report, for a notebook."""

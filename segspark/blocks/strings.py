@@ -1,5 +1,6 @@
 """Arrow string arrays as numpy sees them."""
 
+import hashlib
 import unicodedata
 from collections.abc import Iterator
 
@@ -52,3 +53,8 @@ def hash_strings(strings: pa.Array) -> Array:
     position = np.arange(len(data), dtype=np.int32) - np.repeat(bounds[:-1], np.diff(bounds))
     cells = position.astype(np.int64) * 256 + data
     return mix(reduce_runs(np.add, _MIXED[cells] if cells.max(initial=0) < len(_MIXED) else mix(cells), bounds))
+
+
+def text_keys(texts: list[str]) -> Array:
+    """(texts,): a number by which a model knows each whole text again."""
+    return np.frombuffer(b"".join(hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts), "<i8")

@@ -27,6 +27,7 @@ COMMANDS: dict[str, tuple[str, tuple[type[Settings], ...]]] = {
     "edit": ("merge, drop, split and name a result's topics, as a new result", (Writing, Running)),
     "find": ("find a result's passages on some topics, or like a text", (Running,)),
     "by": ("compare a result's topics among groups of documents", (Running,)),
+    "review": ("draw sentences or documents to say yes or no to, which teach a topic or check it", (Running,)),
     "report": ("write a result's report.html again, or a full report with every document", (Running,)),
     "name": ("name a model's topics, or list them", (Running,)),
     "delete": ("remove a batch from a result", (Running,)),
@@ -79,7 +80,7 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
     if name in ("cluster", "segment", "assign"):
         add("inputs", nargs="+", metavar="INPUT", help=_INPUT)
         add("-o", "--out", required=True, metavar="OUT", help="folder for the result")
-    if name in ("evaluate", "report", "edit", "find", "by", "delete"):
+    if name in ("evaluate", "report", "edit", "find", "by", "review", "delete"):
         add("out", metavar="OUT", help="folder of a finished result")
     if name == "report":
         add("--full", action="store_const", const=True, help=f"every document, up to {MOST_REPORTED:,}, in a folder")
@@ -107,20 +108,33 @@ def _command(choices: Any, name: str) -> argparse.ArgumentParser:
         add("--drop", action="append", metavar="ID,ID", help="leave the text of these topics without one")
         add("--split", action="append", metavar="ID:N", help="divide a topic into N parts; repeatable")
         add("--rename", action="append", metavar="ID=NAME", help="name a topic; repeatable")
+        add(
+            "--verdicts",
+            action="append",
+            metavar="FILE",
+            help="learn from a queue of review that has its answers; repeatable",
+        )
         add("--group-col", metavar="COL", help="a kept column by which to compare topics")
     if name == "find":
         add("--topic", action="append", metavar="ID|NAME", help="a topic; if repeated, documents must have them all")
         add("--like", metavar="TEXT", help="rank passages by their similarity to this phrase or passage")
         add("--min-share", type=float, metavar="X", help="take documents with this share of a topic, not its members")
         add("--limit", type=int, metavar="N", help="the most rows [default: 20]")
+    if name == "review":
+        add(
+            "--topic", action="append", metavar="ID|NAME", help="a topic; repeatable [default: the guided ones, or all]"
+        )
+        add("--limit", type=int, metavar="N", help="the rows for each topic [default: 10]")
+        add("--documents", action="store_const", const=True, help="ask about whole documents")
+        add("--check", action="store_const", const=True, help="draw a random sample, to measure precision and recall")
     if name == "by":
         add("column", metavar="COL[,COL]", help="one or two of the kept columns, decade, year, quarter, month and day")
         add("--topic", action="append", metavar="ID|NAME", help="compare only this topic; repeatable")
-    if name in ("find", "by"):
+    if name in ("find", "by", "review"):
         add("--where", action="append", metavar="COL=VALUE", help="only such documents, or time=2017..2021; repeatable")
         add("-o", "--out", dest="file", metavar="FILE", help="write the rows to this .xlsx, .csv or .jsonl file")
         add("--overwrite", action="store_const", const=True, help="replace that file if it exists")
-    if name in ("edit", "find", "by"):
+    if name in ("edit", "find", "by", "review"):
         add("--model", metavar="MODEL", help="the model that tagged OUT, if that is a result of assign")
     if name == "name":
         add("model", metavar="MODEL", help="a saved model, such as OUT/model")

@@ -15,6 +15,7 @@ from segspark.engine.spark.session import stopping_started
 from segspark.errors import OutputError, SettingsError, printable
 from segspark.files.layout import REPORT
 from segspark.read.sources import Paths
+from segspark.report.summary import accuracy_lines
 from segspark.saving.destination import Destination
 from segspark.saving.exports import file_kind, write_file
 from segspark.saving.in_place import rewrite_names, rewrite_report, write_full_report
@@ -40,17 +41,19 @@ def _job(job: Callable[..., api.Result], inputs: Any, out: str, batch: str | Non
     _say(told)
 
 
-def _edit(out: str, new: str, model: str | None = None, group_col: str | None = None, **settings: Any) -> None:
+def _edit(
+    out: str, new: str, model: str | None = None, group_col: str | None = None, verdicts: Any = None, **settings: Any
+) -> None:
     written = {name: settings.pop(name) for name in ("merge", "drop", "split", "rename") if name in settings}
     edits, place = notation.corrections(**written), _destination(new, settings)
-    if not (written or group_col or place.writing.export or place.writing.tables):
+    if not (written or verdicts or group_col or place.writing.export or place.writing.tables):
         raise SettingsError(
-            "there is nothing to change; give --merge, --drop, --split, --rename, --group-col or --export"
+            "there is nothing to change; give --merge, --drop, --split, --rename, --verdicts, --group-col or --export"
         )
     with place, api.open(out, model, destination=place, **settings) as opened:
         place.claim("cluster", [], None, opened.engine)
         opened.engine.prepare(place.output)
-        with opened.edit(**edits, group_col=group_col) as result:
+        with opened.edit(**edits, verdicts=verdicts, group_col=group_col) as result:
             told = _save(result, place)
     _say(told)
 
@@ -72,7 +75,27 @@ def _find(
 
 
 def _by(column: str, topic: Any = None, where: Any = None, **others: Any) -> None:
-    _answer(lambda result: result.by(column, topics=topic, where=where, arrow=True), "groups", answers.groups, **others)
+    checks: list[dict[str, Any]] = []
+
+    def ask(result: api.Result) -> pa.Table:
+        rows = result.by(column, topics=topic, where=where, arrow=True)
+        checks.extend(row for row in result.run.get("accuracy", ()) if row["topic"] in rows["topic"].to_pylist())
+        return rows
+
+    _answer(ask, "groups", answers.groups, **others)
+    for line in accuracy_lines(checks):
+        _say(printable(line))
+
+
+def _review(
+    topic: Any = None, limit: int = 10, documents: bool = False, check: bool = False, where: Any = None, **others: Any
+) -> None:
+    _answer(
+        lambda result: result.review(topic, limit, documents, check, where=where, arrow=True),
+        "review",
+        answers.questions,
+        **others,
+    )
 
 
 def _evaluate(out: str, truth: list[str] | None = None, **settings: Any) -> None:
@@ -149,6 +172,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "edit": _edit,
     "find": _find,
     "by": _by,
+    "review": _review,
     "report": _report,
     "name": _name,
     "delete": _delete,

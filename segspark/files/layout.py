@@ -18,10 +18,8 @@ PREVIOUS_MODEL = "previous-model"
 MANIFEST = "model.json"
 FILES = (
     MANIFEST,
-    *(
-        f"{name}.parquet"
-        for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "locator", "splits")
-    ),
+    *(f"{name}.parquet" for name in ("words", "terms", "repeats", "centroids", "segmenter", "guide", "locator")),
+    *(f"{name}.parquet" for name in ("splits", "verdicts", "sentence-lessons", "document-lessons")),
 )
 # A table's file without rows, which has the columns of all its batches. Readers take the columns from the first name.
 COLUMNS = "all-columns.parquet"
@@ -30,10 +28,10 @@ _WORK = "_segspark-"
 CLAIM, TURN, STAGING, COMMIT = (f"{_WORK}{name}" for name in ("claim-", "turn-", "staging-", "commit"))
 
 _TOPIC_TABLES = ("documents", "rejected", "memberships", "passages", "topics")
-# What each command always writes, exports and publishes. Beside memberships lie the shares, and perhaps the groups.
+# What each command always writes, exports and publishes. Beside memberships lie the shares, and perhaps more.
 TABLES = {"cluster": _TOPIC_TABLES, "assign": _TOPIC_TABLES, "segment": ("documents", "rejected", "segments")}
 
-_TABLE = f"(?:{'|'.join(sorted({'shares', 'groups'}.union(*TABLES.values())))})"
+_TABLE = f"(?:{'|'.join(sorted({'shares', 'groups', 'verdicts', 'accuracy'}.union(*TABLES.values())))})"
 _BATCH = r"batch-[\w-]+-[0-9a-f]{8}\."
 _PART = rf"{_TABLE}/({_BATCH})?part-[\w.-]+\.parquet"
 RESULT_FILES = (

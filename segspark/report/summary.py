@@ -1,6 +1,9 @@
 """A result in plain text, for a terminal or a log."""
 
 import shutil
+from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -28,11 +31,32 @@ def summary(run: dict[str, Any], topics: pa.Table | None) -> str:
             f"{what} {', '.join(words)}" for key, what in _GUIDANCE.items() if (words := (topic | {"hits": hits})[key])
         ]
         lines.append(f"guided topic {topic['topic']} ({topic['name']}): {'; '.join(told) or 'absent'}")
+    for topic in run.get("taught", ())[:_ROWS]:
+        changed = topic[
+            "changed"
+        ] and "; this round changed {text:.0%} of its text and {members:.0%} of its members".format(**topic["changed"])
+        lines.append(
+            f"taught topic {topic['topic']} ({topic['label']}): {topic['yes']} yes, {topic['no']} no{changed or ''}"
+        )
+    lines += accuracy_lines(run.get("accuracy", ()))
     if previous := run.get("previous"):
         ended = ", ".join(f"{topic['topic']} ({topic['label']})" for topic in previous["ended"])
         new = ", ".join(map(str, previous["new"]))
         lines.append(f"{len(previous['continued'])} topics continue; new: {new or 'none'}; ended: {ended or 'none'}")
     return "\n".join(map(printable, lines))
+
+
+def accuracy_lines(rows: Iterable[dict[str, Any]]) -> list[str]:
+    """A line for each check of a topic."""
+    lines = []
+    for (topic, unit), group in groupby(rows, itemgetter("topic", "unit")):
+        own = list(group)
+        figures = ", ".join("{measure} {estimate:.1%} ({low:.1%} to {high:.1%})".format(**row) for row in own)
+        stale = "; out of date, as the topic has changed since" * own[0]["out_of_date"]
+        lines.append(
+            f"checked topic {topic} ({own[0]['label']}), {own[0]['verdicts']} verdicts on {unit}: {figures}{stale}"
+        )
+    return lines
 
 
 def _table(topics: pa.Table) -> list[str]:

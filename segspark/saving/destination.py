@@ -24,6 +24,8 @@ from segspark.store.model_store import load_model, stage_model, stage_previous_m
 from segspark.store.output import open_output
 from segspark.store.tables import write_table
 from segspark.store.workbook import require_openpyxl
+from segspark.topics.review.checks import accuracy_of
+from segspark.topics.review.verdicts import SHOWN, Verdicts
 
 
 class Destination(ExitStack):
@@ -58,11 +60,14 @@ class Destination(ExitStack):
         engine, output = self._engine, self.output
         if not self.writing.force:
             _check_names_survive(run)
+            self._check_verdicts_survive(model if run["command"] == "cluster" else None)
         engine.start_over()
         small, warnings = _small_tables(tables, run["settings"].get("group_col"))
         run = {key: value for key, value in run.items() if key != "batch"}
         run |= {} if self.batch is None else {"batch": self.batch}
         model = model if run["command"] == "cluster" else None
+        if model and (verdicts := model.reviews.verdicts):
+            small |= {"verdicts": verdicts.table.select(SHOWN.names), "accuracy": accuracy_of(model)}
         with writing_to(output.folder.path):
             with engine.stage("writing the tables"):
                 for blocks, schemas in tables.groups:
@@ -117,6 +122,18 @@ class Destination(ExitStack):
                     raise OutputError(
                         f"'{self.path}' holds the model that assign reads, which would be lost; choose another folder"
                     )
+
+    def _check_verdicts_survive(self, model: FittedModel | None) -> None:
+        if self.batch is not None or self.output.folder.read(f"{MODEL}/verdicts.parquet") is None:
+            return
+        with suppress(ModelError):
+            held = load_model(self.output.folder.child(MODEL), "").reviews.verdicts
+            kept = model.reviews.verdicts if model else Verdicts()
+            if lost := len(kept.then(held.table)) - len(kept):
+                raise OutputError(
+                    f"'{self.path}' holds {lost:,} verdicts that the new result lacks; "
+                    f"refit with --previous {self.path}/{MODEL}, choose another folder, or add --force"
+                )
 
     def _with_stages(self, run: RunInfo) -> RunInfo:
         """Those of this saving take the place of an earlier one's."""

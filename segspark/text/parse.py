@@ -10,7 +10,7 @@ import pyarrow as pa
 from segspark.blocks.arrays import Array, mix, offsets, owners, places, ranges, reduce_runs
 from segspark.blocks.documents import Documents
 from segspark.blocks.intake import counts_in
-from segspark.blocks.strings import hash_strings
+from segspark.blocks.strings import hash_strings, text_keys
 from segspark.settings.method import BY_PARAGRAPH, WHOLE, Segmenting
 from segspark.text.boilerplate import BANDS, MinHash, min_hashes
 from segspark.text.sections import Outline, positions
@@ -78,12 +78,16 @@ class Pieces:
 
 
 class ParsedSentences(NamedTuple):
-    """A block's sentences, with their words and their texts, and for each whether it `opens_paragraph`."""
+    """A block's sentences, with their words and their texts, and for each whether it `opens_paragraph`.
+
+    text_keys: (documents,), a hash of each one's whole text.
+    """
 
     pieces: Pieces
     tokens: Tokens
     texts: pa.Array
     opens_paragraph: Array
+    text_keys: Array
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,9 @@ def parse(
     pieces, tokens = _tokenized(documents, Outline.of(texts, headings), own_texts, spans, settings)
     sentences = None
     if with_sentences and runs is not None:
-        sentences = ParsedSentences(pieces, tokens, pa.array(own_texts, pa.large_string()), places(runs) == 0)
+        sentences = ParsedSentences(
+            pieces, tokens, pa.array(own_texts, pa.large_string()), places(runs) == 0, text_keys(texts)
+        )
         if not by_sentence:  # the sentences' words are the paragraphs' too
             pieces, tokens, runs = pieces.joined(runs), tokens.joined(runs), None
     if runs is not None:  # each document is a stretch of sentences

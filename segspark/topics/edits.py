@@ -40,7 +40,8 @@ class EditStep:
             for place, topic in enumerate(self.results):
                 rows = np.flatnonzero(best == topic.id)
                 score[rows] = as_score(passages.vectors[rows] @ dense(self.centroids[[place]])[0])
-        edited = replace(assignment, best=best, score=score)
+        evidence = {topic: each for topic, each in assignment.evidence.items() if topic not in self.sources}
+        edited = replace(assignment, best=best, score=score, evidence=evidence)
         edited = replace(edited, degrees=self._moved(assignment.degrees, everyone, passages.vectors, np.add))
         if not assignment.located.nnz:
             return edited

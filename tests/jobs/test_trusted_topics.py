@@ -180,7 +180,9 @@ def test_the_default_finds_subjects_and_not_eras_where_each_document_covers_many
 
     assert speeches.run["space"]["weighting"] == "stf-issf"
     assert cluster(collection(60, 12, each=1, paragraphs=12), 12).run["space"]["weighting"] == "spread"
-    assert years_of_a_topic(speeches) > 1.1 * years_of_a_topic(cluster(addresses, 12, weighting="spread", within="none"))
+    assert years_of_a_topic(speeches) > 1.1 * years_of_a_topic(
+        cluster(addresses, 12, weighting="spread", within="none")
+    )
 
 
 def test_a_phrase_among_the_stop_words_draws_a_warning(records):

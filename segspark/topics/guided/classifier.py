@@ -6,18 +6,20 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from segspark.blocks.arrays import Array, Csr, first_best, owners, snap
+from segspark.blocks.arrays import Array, Csr, first_best, owners, reduce_runs, snap
 from segspark.blocks.matrices import SPARSE_BITS, inverse, norms, scale_rows, sparse, sum_rows, unit
 from segspark.blocks.neighbours import window
 from segspark.blocks.stored import StoredForm
 from segspark.segmentation.segments import Segments
 from segspark.space.vectors import Space
 from segspark.space.weights import log_tf, tf_idf
-from segspark.topics.assignment import Assignment, Passages
+from segspark.topics.assignment import Assignment, Evidence, Passages
 from segspark.topics.guided.ridge import Linear
 from segspark.topics.guided.seeds import Seed, Seeds
 from segspark.topics.guided.sentences import Sentences
 
+# A classifier reads so many of the commonest terms.
+FEATURE_TERMS = 20_000
 _LATENT_WEIGHT = 0.8
 # A sentence that is more clearly about another topic loses this part of that topic's score.
 _RIVALRY = 0.3
@@ -117,25 +119,34 @@ class Guide:
     def assign(self, ids: Array, space: Space, passages: Passages, assignment: Assignment) -> Assignment:
         """The step that locates the guided topics, which have these `ids`, and says who their members are."""
         segments, sentences = passages.sets.segments, passages.sentences
-        evidence, bounds = self.evidence(sentences, space), part_bounds(segments, sentences, self.part_words)
-        members = self.accepts(sum_rows(sentences.counts, bounds), sum_rows(sentences.hits, bounds), space)
-        located = (evidence > 1) | _best_of_members(evidence, bounds, members)
-        scores = located * np.maximum(evidence, _LEAST_SCORE)
+        alone = self.of_sentences.scores(sentences.counts, sentences.hits, space)
+        evidence, bounds = self.evidence(sentences, alone), part_bounds(segments, sentences, self.part_words)
+        of_parts = self.document_scores(sum_rows(sentences.counts, bounds), sum_rows(sentences.hits, bounds), space)
+        located = (evidence > 1) | best_of_members(evidence, bounds, of_parts > 0)
+        of_documents = 1 + reduce_runs(np.maximum, of_parts, np.searchsorted(bounds, sentences.bounds)) / self._spread
         return replace(
             assignment,
-            located=assignment.by_id(sparse(scores / (1 + scores)), ids),
-            binding=assignment.by_id(sparse(located & members[owners(bounds)]).astype(np.float64), ids),
+            located=assignment.by_id(sparse(located_scores(evidence, located)), ids),
+            binding=assignment.by_id(sparse(located & (of_parts > 0)[owners(bounds)]).astype(np.float64), ids),
+            evidence=dict(zip(ids.tolist(), map(Evidence, evidence.T, alone.T, of_documents.T), strict=True)),
         )
 
-    def evidence(self, sentences: Sentences, space: Space) -> Array:
-        """(sentences, topics): above 1 where a sentence is about a topic, and minus infinity where it cannot be."""
-        scores = window(sentences.links) @ self.of_sentences.scores(sentences.counts, sentences.hits, space)
-        barred = self.seeds.excluded(sentences.hits) | is_empty(sentences.counts, sentences.hits)[:, None]
-        return np.where(barred, -np.inf, less_rivals(scores) - self.thresholds + 1)
+    @property
+    def _spread(self) -> Array:
+        """How far ordinary documents lie below the threshold: in deviations, or in chances if labels taught it."""
+        return np.where(self.taught, 0.4, 1.2)
 
-    def accepts(self, counts: Csr, hits: Csr, space: Space) -> Array:
-        """(texts, topics) booleans: whether each text as a whole is about each topic."""
-        return (self.of_documents.scores(counts, hits, space) > 0) & ~is_empty(counts, hits)[:, None]
+    def evidence(self, sentences: Sentences, alone: Array) -> Array:
+        """(sentences, topics): above 1 where a sentence is about a topic, and minus infinity where it cannot be.
+
+        `alone` are the scores of `of_sentences`.
+        """
+        barred = self.seeds.excluded(sentences.hits) | is_empty(sentences.counts, sentences.hits)[:, None]
+        return np.where(barred, -np.inf, less_rivals(window(sentences.links) @ alone) - self.thresholds + 1)
+
+    def document_scores(self, counts: Csr, hits: Csr, space: Space) -> Array:
+        """(texts, topics): above 0 where a text as a whole is about a topic."""
+        return np.where(is_empty(counts, hits)[:, None], -np.inf, self.of_documents.scores(counts, hits, space))
 
     def stored(self) -> StoredForm:
         facts = {"part_words": self.part_words, "taught": self.taught.tolist(), "thresholds": self.thresholds.tolist()}
@@ -173,7 +184,13 @@ def less_rivals(scores: Array) -> Array:
     return scores - _RIVALRY * np.where(rivals[:, :-1] == first, second, first)
 
 
-def _best_of_members(evidence: Array, bounds: Array, members: Array) -> Array:
+def located_scores(evidence: Array, located: Array) -> Array:
+    """As the tables show them: between 0 and 1, with the threshold at a half; and 0 where nothing is located."""
+    scores = located * np.maximum(evidence, _LEAST_SCORE)
+    return scores / (1 + scores)
+
+
+def best_of_members(evidence: Array, bounds: Array, members: Array) -> Array:
     """(sentences, topics): true at each member's best sentence, so that every member has a passage to show."""
     best = np.zeros(evidence.shape, bool)
     for topic in np.flatnonzero(members.any(axis=0)):

@@ -116,7 +116,7 @@ def _recall(previous: FittedModel, terms: Terms, names: list[str]) -> Callable[[
 
     def recalled(counts: Csr) -> Array:
         renamed = rename_columns(counts, place, len(earlier))
-        return guide.accepts(renamed, guide.seeds.with_all_slots(renamed), previous.space)[:, columns]
+        return guide.document_scores(renamed, guide.seeds.with_all_slots(renamed), previous.space)[:, columns] > 0
 
     return recalled
 
@@ -130,7 +130,8 @@ def _placed(
     """
     sentences, vectors = sets.segments.sentences, space.embed_sets(sets)
     assert sentences is not None
-    located, rows = guide.evidence(sentences, space) > 1, np.flatnonzero(norms(vectors) > 0)
+    alone = guide.of_sentences.scores(sentences.counts, sentences.hits, space)
+    located, rows = guide.evidence(sentences, alone) > 1, np.flatnonzero(norms(vectors) > 0)
     words = scale_rows(sparse(np.column_stack([located, located.any(axis=1)])), sentences.words)
     by_segment = sum_rows(words, np.searchsorted(sentences.segment, np.arange(len(sets.segments.copies) + 1)))
     members = sets.members[rows]

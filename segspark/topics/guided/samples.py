@@ -77,13 +77,13 @@ def samples_of(
 
     documents, sentences = segments.map(draw).total(add_each)
     counts, hits, labels, checked, priority, duplicate_weights = documents.columns
-    weights = np.maximum(duplicate_weights, 1e-6) / _chances(priority, documents.ceiling)
+    weights = np.maximum(duplicate_weights, 1e-6) / chances(priority, documents.ceiling)
     sampled = SampledDocuments(counts, hits, weights, labels.toarray(), checked)
 
     # Copies have the same keys, and count once.
     keys, first = np.unique(sentences.keys, return_index=True)
     counts, hits, links, words, priority = (column[first] for column in sentences.columns)
-    weights = 1 / _chances(priority, sentences.ceiling and sentences.ceiling // _RUN)
+    weights = 1 / chances(priority, sentences.ceiling and sentences.ceiling // _RUN)
     return sampled, SampledSentences(counts, hits, weights, links * (keys % np.uint64(_RUN) > 0), words)
 
 
@@ -108,7 +108,7 @@ def _draw_documents(
     weights = segments.duplicate_weights(runs_as_rows(np.append(sentences.segment[bounds[:-1]], len(pieces.words))))
     costs, used = np.maximum(np.diff(counts.indptr), _SAMPLE_VALUES // _SAMPLE_ROWS), ~is_empty(counts, hits)
     columns = (column[used] for column in (counts, hits, labels, checked, priority, weights))
-    return Sample.of(_prioritised(keys, priority)[used], costs[used], _SAMPLE_VALUES, *columns)
+    return Sample.of(prioritised(keys, priority)[used], costs[used], _SAMPLE_VALUES, *columns)
 
 
 def _draw_sentences(segments: Segments, seed_rarity: Array, topics: int) -> Sample:
@@ -116,7 +116,7 @@ def _draw_sentences(segments: Segments, seed_rarity: Array, topics: int) -> Samp
     assert sentences is not None
     runs = run_bounds(places(sentences.bounds) // _RUN, sentences.bounds)
     priority = 1 + sum_rows(sentences.hits, runs).sign() @ seed_rarity / _RUN
-    run_keys = _prioritised(segments.pieces.part_keys(np.searchsorted(runs, sentences.bounds)), priority)
+    run_keys = prioritised(segments.pieces.part_keys(np.searchsorted(runs, sentences.bounds)), priority)
     keys = run_keys[owners(runs)] * np.uint64(_RUN) + places(runs).astype(np.uint64)
     rows = min(_SAMPLE_ROWS, _SAMPLE_SCORES // topics)
     costs = np.maximum(np.diff(sentences.counts.indptr), _SAMPLE_VALUES // rows)
@@ -124,10 +124,10 @@ def _draw_sentences(segments: Segments, seed_rarity: Array, topics: int) -> Samp
     return Sample.of(keys, costs, _SAMPLE_VALUES, *columns)
 
 
-def _prioritised(hashes: Array, priority: Array) -> Array:
+def prioritised(hashes: Array, priority: Array) -> Array:
     """The sample keeps the smallest keys, so a key that is divided by n is n times as likely to be kept."""
     return ((hashes >> np.uint64(64 - _KEY_BITS)) / priority).astype(np.uint64)
 
 
-def _chances(priority: Array, ceiling: int | None) -> Array:
+def chances(priority: Array, ceiling: int | None) -> Array:
     return np.minimum(priority * (ceiling or 2**_KEY_BITS) / 2**_KEY_BITS, 1)

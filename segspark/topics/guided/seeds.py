@@ -118,6 +118,10 @@ class Seeds:
         return found
 
 
+# For a model that reads sentences only for the sake of verdicts.
+NO_SEEDS = Seeds((), 0)
+
+
 def seed_phrases(topics: Mapping[str, SeedWords]) -> list[list[str]]:
     """The words of each entry that is not an example. One that ends in WILDCARD is a prefix."""
     entries = (entry for name, given in topics.items() for entry in (*[name] * given.named, *given.entries))

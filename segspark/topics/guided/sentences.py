@@ -20,6 +20,7 @@ class Sentences(WithCounts):
     segment: (sentences,), the segment in which each one starts. starts, ends, words: (sentences,) too.
     links: (sentences,), how closely each is tied to the one before it.
     counts: (sentences, terms). hits: (sentences, seeds). In both, boilerplate has empty rows.
+    text_keys: (documents,), by which verdicts know them.
     """
 
     bounds: Array
@@ -30,11 +31,12 @@ class Sentences(WithCounts):
     links: Array
     counts: Csr
     hits: Csr
+    text_keys: Array
 
     @classmethod
     def of(cls, block: TermCounts, segments: Segments, seeds: Seeds) -> "Sentences":
         assert block.parsed.sentences is not None
-        pieces, tokens, texts, opens_paragraph = block.parsed.sentences
+        pieces, tokens, texts, opens_paragraph, text_keys = block.parsed.sentences
         at = positions(pieces.documents(), pieces.starts)
         segment, piece = (
             np.searchsorted(each.positions(), at, "right") - 1 for each in (segments.pieces, block.parsed.pieces)
@@ -43,7 +45,7 @@ class Sentences(WithCounts):
         counts = tokens.counts_as(block.term_ids[: len(tokens.lexicon)], len(block.stems))
         counts, hits = (_only(rows, ~block.boilerplate[piece]) for rows in (counts, seeds.hits(counts, texts)))
         links = links_between(places(pieces.bounds) == 0, opens_paragraph)
-        return cls(pieces.bounds, segment, pieces.starts, pieces.ends, pieces.words, links, counts, hits)
+        return cls(pieces.bounds, segment, pieces.starts, pieces.ends, pieces.words, links, counts, hits, text_keys)
 
     def __len__(self) -> int:
         return len(self.segment)

@@ -20,14 +20,13 @@ from segspark.settings.files import SeedWords
 from segspark.space.vectors import Space
 from segspark.space.weights import CorpusFrequencies, Frequency
 from segspark.text.vocabulary import Vocabulary
-from segspark.topics.guided.classifier import Classifier, Features, Guide, Vectors, less_rivals
+from segspark.topics.guided.classifier import FEATURE_TERMS, Classifier, Features, Guide, Vectors, less_rivals
 from segspark.topics.guided.ridge import Linear, mean_of, ridge
 from segspark.topics.guided.samples import SampledDocuments, SampledSentences, Texts, samples_of, total_hits
 from segspark.topics.guided.seeds import Seeds
 from segspark.topics.guided.support import DOCUMENTS_A_HIT, DOUBTFUL, SENTENCES_A_HIT, most_texts, support_of
 from segspark.topics.guided.thresholds import keeping, ordinary_score, threshold
 
-_FEATURE_TERMS = 20_000
 _SENTENCES_PENALTY = 5.0
 _DOCUMENTS_PENALTY = 8.0
 _LABELS_PENALTY = 1.5
@@ -71,7 +70,7 @@ def learn(
     class_rarity = frequencies.documents.texts * inverse(guidance.labelled * np.count_nonzero(guidance.labelled))
     documents, sentences = samples_of(segments, list(guidance.topics), seed_rarity, class_rarity, part_words)
 
-    terms = np.union1d(np.arange(min(len(vocabulary), _FEATURE_TERMS)), seeds.terms()).astype(np.int32)
+    terms = np.union1d(np.arange(min(len(vocabulary), FEATURE_TERMS)), seeds.terms()).astype(np.int32)
     features = Features(terms, frequencies.segment_idf()[terms], by_density=False)
     vectors, around = features.of(sentences.counts, sentences.hits, space), window(sentences.links)
     contexts = vectors.latent if vectors.latent.shape[1] else vectors.words

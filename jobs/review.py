@@ -1,0 +1,5 @@
+"""`segspark review`, for spark-submit."""
+
+from segspark.cli import submitted
+
+submitted("review")

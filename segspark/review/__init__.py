@@ -1,0 +1,1 @@
+"""The cycle of review: ask for verdicts, and take the answers."""

@@ -1,0 +1,123 @@
+"""A review in progress: it draws its pools once, and then asks and learns on the driver, round after round."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from segspark.blocks.documents import Documents
+from segspark.blocks.excerpts import with_text
+from segspark.blocks.protocol import Blocks
+from segspark.engine.base import log
+from segspark.model import FittedModel
+from segspark.review.answers import answer_of
+from segspark.topics.review.candidates import pools_of
+from segspark.topics.review.checks import draw_checks
+from segspark.topics.review.querier import most_informative
+from segspark.topics.review.reviews import stage_of
+
+QUEUE = pa.schema(
+    [
+        *((name, pa.string()) for name in ("doc_id", "title")),
+        ("topic", pa.int32()),
+        ("label", pa.string()),
+        *((name, pa.int64()) for name in ("start", "end")),
+        *((name, pa.string()) for name in ("before", "text", "after", "verdict", "draw")),
+    ]
+)
+MOST_QUESTIONS = 2000
+ROUND = 10
+_MARKED_CHARACTERS = 1500
+_CONTEXT_CHARACTERS = 400
+
+
+class Review(ExitStack):
+    """Of these topics' sentences, or of their documents. It holds a cache of the texts until it is closed."""
+
+    def __init__(self, documents: Blocks[Documents], model: FittedModel, topics: list[int], of_documents: bool) -> None:
+        super().__init__()
+        self.model, self.topics, self.of_documents = model, topics, of_documents
+        self._sets = documents.map_with(_sets_of, model)
+        self._texts = documents.map(attrgetter("table")).keep()
+        self.callback(self._texts.release)
+
+    def check(self, count: int) -> pa.Table:
+        """A random sample for each topic."""
+        return self._queue(draw_checks(self._sets, self.model, self.topics, count, self.of_documents).to_pylist())
+
+    def start(self) -> None:
+        """The one pass over the collection that `questions` needs."""
+        wanted = [(topic, stage_of(topic, self.model.edits), self.of_documents) for topic in self.topics]
+        self._pools = dict(zip(self.topics, pools_of(self._sets, self.model, wanted), strict=True))
+        self._weights = {topic: pool.fit() for topic, pool in self._pools.items()}
+        self._offered = {topic: np.zeros(len(pool.rows), bool) for topic, pool in self._pools.items()}
+
+    def questions(self, count: int) -> pa.Table:
+        """For each topic, so many that were not asked before and whose verdicts would teach most."""
+        self._asked, rows = [], list[dict[str, Any]]()
+        for topic, pool in self._pools.items():
+            chosen = most_informative(pool, self._weights[topic], count, self._offered[topic], self.model.settings.seed)
+            self._offered[topic][chosen] = True
+            self._asked += [(topic, row) for row in chosen.tolist()]
+            rows += [row | {"topic": topic} for row in pool.rows.take(chosen).to_pylist()]
+        return self._queue(rows)
+
+    def learn(self, answers: list[bool | None]) -> dict[int, float]:
+        """From the answers to the last `questions`, in their order. Gives how much each topic changed."""
+        changes = {}
+        for topic, pool in self._pools.items():
+            pairs = zip(self._asked, answers, strict=True)
+            given = {row: 1 if yes else -1 for (own, row), yes in pairs if own == topic and yes is not None}
+            self._pools[topic] = pool = pool.answered(np.array(list(given), np.int64), np.array(list(given.values())))
+            before, self._weights[topic] = self._weights[topic], pool.fit()
+            changes[topic] = pool.change(before, self._weights[topic])
+        return changes
+
+    def _queue(self, rows: list[dict[str, Any]]) -> pa.Table:
+        """With each one's text, marked within its context. A document is shown by the text around its best sentence."""
+        if not rows:
+            return QUEUE.empty_table()
+        if self.of_documents:
+            rows = [row | {"start": max(row["start"] - _CONTEXT_CHARACTERS, 0), "end": 1 << 60} for row in rows]
+        rows = [row | {"end": min(row["end"], row["start"] + _MARKED_CHARACTERS)} for row in rows]
+        around = [
+            {
+                "doc_id": row["doc_id"],
+                "start": max(row["start"] - _CONTEXT_CHARACTERS, 0),
+                "end": row["end"] + _CONTEXT_CHARACTERS,
+            }
+            for row in rows
+        ]
+        titles, queue = {topic.id: topic.title for topic in self.model.shown}, []
+        for row, found in zip(rows, with_text(pa.Table.from_pylist(around), self._texts).to_pylist(), strict=True):
+            text, first, stop = found["text"], row["start"] - found["start"], row["end"] - found["start"]
+            shown = {"before": text[:first], "text": text[first:stop], "after": text[stop:], "title": found["title"]}
+            span = {"start": None, "end": None} if self.of_documents else {}
+            queue.append(row | shown | span | {"label": titles[row["topic"]]})
+        return pa.Table.from_pylist(queue, QUEUE)
+
+
+def ask_in_rounds(review: Review, judge: Callable[[Any], Any], limit: int) -> tuple[list[dict[str, Any]], list[str]]:
+    """Up to `limit` verdicts for each topic; and a warning if the judge failed, whose answers so far are kept."""
+    review.start()
+    verdicts: list[dict[str, Any]] = []
+    for asked in range(0, limit, ROUND):
+        queue, answers = review.questions(min(ROUND, limit - asked)), []
+        for row, fields in zip(queue.to_pandas().itertuples(), queue.to_pylist(), strict=True):
+            try:
+                answers.append(answer_of(judge(row)))
+            except (Exception, KeyboardInterrupt) as error:
+                if not verdicts:
+                    raise
+                return verdicts, [f"teaching stopped after {len(verdicts):,} verdicts, which are kept: {error!r}"]
+            verdicts += [] if answers[-1] is None else [fields | {"verdict": answers[-1]}]
+        for topic, change in review.learn(answers).items():
+            log.info("after %d questions, topic %d changed by %.0f%%", min(asked + ROUND, limit), topic, 100 * change)
+    return verdicts, []
+
+
+def _sets_of(documents: Documents, model: FittedModel) -> Any:
+    return model.sets_of(documents, with_sentences=True)

@@ -1,0 +1,1 @@
+"""What a model learns from verdicts, and how right a check finds it."""
