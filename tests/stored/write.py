@@ -19,7 +19,9 @@ if __name__ == "__main__":
     guided = segspark.cluster(documents("guided"), 10, topics=TOPICS, **SMALL)
     results = {
         "repeats": segspark.cluster(documents("repeats"), 10, **SMALL),
-        "edited": guided.edit(merge=[[4, 5]], drop=[6], split={3: 2}, rename={4: "Four"}),
+        "edited": guided.edit(merge=[[4, 5]], drop=[6], split={3: 2}, rename={4: "Four"}).teach(
+            lambda row: "oil" in row.text, 10, 1
+        ),
     }
     for name, result in results.items():
         result.save(out := STORED / f"format-{FORMAT}" / name)
