@@ -13,6 +13,7 @@ _REACH = 6
 # Between segments, the decay is for so many words. A smaller weight than the second number is not worth its cost.
 _SENTENCE_WORDS = 20
 _LEAST_WEIGHT = 0.15
+_MOST_BORROWED = 0.6
 _BITS = 12
 
 
@@ -34,11 +35,12 @@ def window(links: Array, reach: int = _REACH) -> Csr:
     return scale_rows(matrix, 1 / np.asarray(matrix.sum(axis=1)).ravel()).sorted_indices()
 
 
-def borrowed(words: Array, bounds: Array) -> Csr:
+def borrowed(words: Array, bounds: Array, freely: bool) -> Csr:
     """(segments, segments): how much of each neighbour's unit vector a segment adds to its own, by their `words`.
 
     Weights fall with the words on the way, the segment's own among them, so a long one borrows nothing. Document d has
-    the segments `bounds[d]:bounds[d + 1]`.
+    the segments `bounds[d]:bounds[d + 1]`. Unless it borrows `freely`, a segment outweighs all its neighbours, so
+    that a clear sentence keeps its subject among others.
     """
     count, document = len(words), owners(bounds)
     keeps, size = _DECAY ** (words / _SENTENCE_WORDS), np.sqrt(np.clip(words, 1, 2 * _SENTENCE_WORDS))
@@ -52,6 +54,8 @@ def borrowed(words: Array, bounds: Array) -> Csr:
             weights, own, other = weights[near], own[near], other[near]
             cells.append((snap(weights * size[other] / size[own], _BITS), own, other))
     values, rows, columns = map(np.concatenate, zip(*cells, strict=True))
+    if not freely:
+        values = snap(values * _MOST_BORROWED / np.maximum(np.bincount(rows, values), _MOST_BORROWED)[rows], _BITS)
     return Csr((values.astype(np.float32), (rows, columns)), shape=(count, count)).sorted_indices()
 
 

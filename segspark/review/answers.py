@@ -43,15 +43,17 @@ def read_verdicts(given: Any, model: FittedModel, documents: Blocks[Documents], 
             raise InputError(f"{where}: {error}") from None
         if len(rows) > MOST_VERDICTS:
             raise InputError(f"there are over {MOST_VERDICTS:,} verdicts, which is the most that a model takes")
-    # CSV for Excel puts an apostrophe before an id that would be read as a formula.
-    ids = pa.array({form for row in rows for form in (row["doc_id"], row["doc_id"].removeprefix("'"))}, pa.string())
-    known = documents.map_with(_described, ids).fold(dict.__or__) or {}
+    known = (
+        documents.map_with(_described, pa.array({_plain(row["doc_id"]) for row in rows}, pa.string())).fold(dict.__or__)
+        or {}
+    )
+    by_plain = {_plain(doc_id): doc_id for doc_id in sorted(known)}
     for row in rows:
-        row["doc_id"] = row["doc_id"] if row["doc_id"] in known else row["doc_id"].removeprefix("'")
-        if row["doc_id"] not in known:
+        if _plain(row["doc_id"]) not in by_plain:
             raise InputError(
                 f"{row['where']}: there is no document '{row['doc_id']}'; check that OUT is the one reviewed"
             )
+        row["doc_id"] = row["doc_id"] if row["doc_id"] in known else by_plain[_plain(row["doc_id"])]
         row["text_key"], length = known[row["doc_id"]]
         if row["start"] is not None and not 0 <= row["start"] < row["end"] <= length:
             span = f"{row['start']}-{row['end']}"
@@ -93,7 +95,13 @@ def _verdict(record: Mapping, model: FittedModel) -> dict[str, Any] | None:
         raise InputError(f"the draw '{draw}' is not as review wrote it; copy it from there")
     (topic,) = topic_ids(_cell(cells["topic"]), {each.id: each.title for each in model.shown}, model.former)
     span = {"start": int(start), "end": int(end)} if start else {"start": None, "end": None}
-    row = {"doc_id": _cell(cells[fold("doc_id")]), "topic": topic, "verdict": verdict, "draw": draw or None}
+    doc_id = cells[fold("doc_id")]
+    row = {
+        "doc_id": doc_id if isinstance(doc_id, str) else _cell(doc_id),
+        "topic": topic,
+        "verdict": verdict,
+        "draw": draw or None,
+    }
     return row | span | {"stage": stage_of(topic, model.edits)}
 
 
@@ -104,9 +112,15 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
+def _plain(doc_id: str) -> str:
+    """A spreadsheet may lose an id's padding, and CSV for Excel puts an apostrophe before one like a formula."""
+    return doc_id.strip().removeprefix("'")
+
+
 def _described(documents: Documents, ids: pa.Array) -> dict[str, tuple[int, int]]:
     """The text_key and the length of each of the block's documents that has one of the ids."""
-    own = documents.table.select(["doc_id", "text"]).filter(places_in(documents.table["doc_id"], ids) >= 0).to_pydict()
+    plain = pa.array(map(_plain, documents.table["doc_id"].to_pylist()), pa.string())
+    own = documents.table.select(["doc_id", "text"]).filter(places_in(plain, ids) >= 0).to_pydict()
     return dict(
         zip(own["doc_id"], zip(text_keys(own["text"]).tolist(), map(len, own["text"]), strict=True), strict=True)
     )

@@ -41,7 +41,7 @@ class Passages:
         """Alone a segment has too few words, so it is read with its `neighbours`, `in_set`, or both."""
         set_vectors, alone, pieces = space.embed_sets(sets), space.embed(sets.segments.counts), sets.segments.pieces
         if neighbours:
-            alone = with_neighbours(alone, borrowed(pieces.words, pieces.bounds))
+            alone = with_neighbours(alone, borrowed(pieces.words, pieces.bounds, freely=not in_set))
         segment, group = sets.members.T.tocsr().nonzero()
         directed = (norms(set_vectors) > 0)[group]
         segment, group = segment[directed], group[directed]

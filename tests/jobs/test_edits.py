@@ -59,7 +59,7 @@ def test_shares_add_up_before_the_threshold():
     records = collection(documents=40, topics=4)
     # Its largest subject has 4 of its 10 paragraphs, and two others have 3 each.
     text = "\n\n".join(paragraph(np.random.default_rng(i), part) for i, part in enumerate([0] * 4 + [1, 2] * 3))
-    result = cluster([*records, {"id": "uneven", "text": text}], 4, min_share=0.35)
+    result = cluster([*records, {"id": "uneven", "text": text}], 4, min_share=0.35, neighbours=False)
     largest, second, third = sorted(range(4), key=lambda topic: subject(result, topic))[:3]
     assert topics_by_document(result)["uneven"] == {largest}
     assert topics_by_document(result.edit(merge=[[second, third]]))["uneven"] == {largest, second}

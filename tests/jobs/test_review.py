@@ -203,6 +203,13 @@ def test_a_queue_comes_back_from_a_spreadsheet_and_no_overwrite_loses_it(guided,
     assert sum(run_of(new)["taught"][0][answer] for answer in ("yes", "no")) == 8
 
 
+def test_an_id_with_padding_is_known_again():
+    result = cluster([record | {"id": f" {record['id']} "} for record in RECORDS], 2, topics=TOPICS)
+    queue = result.review(0, limit=2).assign(verdict="yes")
+    for ids in (queue["doc_id"], queue["doc_id"].str.strip()):
+        assert result.edit(verdicts=queue.assign(doc_id=ids)).verdicts["doc_id"].tolist() == queue["doc_id"].tolist()
+
+
 def test_where_narrows_the_questions():
     result = cluster([record | {"half": n % 2} for n, record in enumerate(RECORDS)], 2, topics=TOPICS, keep="half")
     assert {int(doc_id[-1]) % 2 for doc_id in result.review(where={"half": "1"})["doc_id"]} == {1}

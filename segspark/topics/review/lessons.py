@@ -21,19 +21,17 @@ from segspark.topics.guided.ridge import Linear
 from segspark.topics.review.verdicts import Answers, Verdicts, answers_in
 
 # The log odds of a yes rise by so much from ordinary text, at an evidence of 0, to the threshold, at 1.
-_SLOPE = 3.0
+_SLOPE = 4.0
 _EVIDENCE_RANGE = (-1.0, 3.0)
 # The wide window's links are this power of the usual ones.
 _WIDE = 0.35
 _WIDE_REACH = 10
 # How freely each kind of weight may move: the deviation of its prior.
 _WORDS = 3.0
-_WIDE_WORDS = 3.0
-_WIDTHS = 1.0
-_BIAS = 0.7
-_DOCUMENT_WORDS = 3.0
-_PRIOR_YES = 1
-_BALANCE = 1.0
+_WIDE_WORDS = 6.0
+_WIDTHS = 1.3
+_BIAS = 0.5
+_DOCUMENT_WORDS = 4.0
 
 
 @dataclass(frozen=True)
@@ -124,7 +122,7 @@ def fit_weights(features: Csr, evidence: Array, answers: Array, weights: Array) 
 
     # Near the threshold of a rare topic nearly every answer is no, which alone would only shrink the topic.
     yes, no = weights[answers > 0].sum(), weights[answers < 0].sum()
-    weights = weights * np.where(answers < 0, min((yes + _PRIOR_YES) / max(no, 1), 1) ** _BALANCE, 1)
+    weights = weights * np.where(answers < 0, min((yes + 1) / max(no, 1), 1), 1)
     used = np.unique(features.indices)
     rows, offset = features[:, used].astype(np.float64), _SLOPE * (evidence.clip(*_EVIDENCE_RANGE) - 1)
 
