@@ -1,6 +1,7 @@
 """What the single file shows: its documents, most needed first, and the job that fetches as much of them as fits."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
@@ -26,6 +27,8 @@ LONGEST = 250_000
 _SPARE = 4
 # An example may be only the opening of its passage.
 _AFTER_EXAMPLE = 2000
+# How well text compresses shows only once it is packed. These parts of the picked documents' text are tried in turn.
+_SHRINKING = (0.85, 0.7, 0.55, 0.4, 0.25)
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,11 @@ def leaders_a_topic(topics: int) -> int:
     return int(np.clip(_MOST_LEADERS // max(topics, 1), 1, _MOST_A_TOPIC))
 
 
-def shortlisted(tables: Blocks[Tables], overview: Overview, topics: list[dict], run: dict) -> list[PageEntry]:
-    """One document for each topic, then a second and so on, then a random sample."""
+def shortlists(tables: Blocks[Tables], overview: Overview, topics: list[dict], run: dict) -> Iterator[list[PageEntry]]:
+    """One document for each topic, then a second and so on, then a random sample.
+
+    Each further list has less text of the picked documents, for a file that has no room for them all.
+    """
     sample = overview.sample
     all_seen = len(sample) >= run.get("counts", {}).get("documents", 0)
     longest = _PICKED_TEXT if all_seen and sample["bytes"].to_numpy().sum() <= _PICKED_TEXT else LONGEST
@@ -65,15 +71,20 @@ def shortlisted(tables: Blocks[Tables], overview: Overview, topics: list[dict], 
     wishes |= {doc_id: replace(wishes.get(doc_id, Wish(0)), room=longest) for doc_id in sampled}
 
     found = _fetch(tables, wishes, run.get("settings", {}).get("group_col"))
-    extra = [found[doc_id] for doc_id in anchors.keys() - sampled if doc_id in found]
-    room = _even_room([entry.held for entry in extra], budget, first)
-    for entry in extra:
-        found[entry.doc_id] = entry.cut(replace(wishes[entry.doc_id], room=room).excerpts(entry.length))
-    return [
-        replace(found[doc_id], listing=found[doc_id].listing | {"picked": wish.picked})
-        for doc_id, wish in wishes.items()
-        if doc_id in found
-    ]
+    for doc_id, entry in found.items():
+        found[doc_id] = replace(entry, listing=entry.listing | {"picked": wishes[doc_id].picked})
+
+    def fitted(ids: set[str], budget: int, most: int) -> list[PageEntry]:
+        """The list, in which the documents of these ids share a budget of characters."""
+        room = _even_room([found[doc_id].held for doc_id in ids], budget, most)
+        for doc_id in ids:
+            found[doc_id] = found[doc_id].cut(replace(wishes[doc_id], room=room).excerpts(found[doc_id].length))
+        return [found[doc_id] for doc_id in wishes if doc_id in found]
+
+    picked = anchors.keys() & found.keys()
+    yield fitted(picked.difference(sampled), budget, first)
+    held = sum(found[doc_id].held for doc_id in picked)
+    yield from (fitted(picked, int(part * held), longest) for part in _SHRINKING)
 
 
 def _picked(overview: Overview, topics: list[dict]) -> dict[str, list[Excerpt]]:

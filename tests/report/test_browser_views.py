@@ -180,7 +180,7 @@ def test_the_leading_groups_are_those_with_evidence_and_show_what_it_is(screen, 
     page.locator(".leading .action").first.press("Enter")
     assert page.locator(".document").count() == 30
     tab(page, "Groups")
-    assert texts(page, ".group .name") == ["North", "Isle", "Rock", "South"]
+    assert texts(page, ".group .name") == ["North", "Isle", "South", "Rock"]
     assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
     tab(page, "Topics")
     press(page, "All topics")

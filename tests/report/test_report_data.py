@@ -9,7 +9,7 @@ import pytest
 from report_tools import HOSTILE, Collection, data_of, held_text
 from segspark.blocks.schemas import TOPICS
 from segspark.engine.local import LocalEngine
-from segspark.report import overview, render_report, shortlist
+from segspark.report import overview, render_report, shortlist, single
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -195,6 +195,17 @@ def test_text_that_does_not_compress_stays_under_10_mb():
     data = data_of(page)
     assert 8_500_000 < len(page.encode()) < 10_000_000
     assert {document["topics"][0] for document in data["documents"]} == set(range(9))
+
+
+def test_every_best_passage_keeps_its_document_in_a_full_file(monkeypatch):
+    monkeypatch.setattr(single, "_MOST_PACKED", 400_000)
+    letters, collection = np.random.default_rng(0).integers(97, 123, (30, 20_000), np.uint8), Collection()
+    for i, row in enumerate(letters):
+        collection.add(f"d{i}", (None, row.tobytes().decode()), (i, f"The point of {i}."))
+    data = data_of(collection.page())
+    documents = {document["id"]: document for document in data["documents"]}
+    for (example,) in (topic["examples"] for topic in data["topics"]):
+        assert held_text(documents[example["doc_id"]], example["start"], example["end"]) == example["text"]
 
 
 def test_hostile_strings_stay_data():

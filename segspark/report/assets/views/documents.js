@@ -56,7 +56,7 @@ function documentRow(doc) {
     "button.document",
     { "aria-label": [nameOf(doc), ...about].join("; "), "data-key": `document ${doc.id}`, onclick: () => go({ doc }) },
     h(
-      "span.name",
+      hit ? "span.name.whole" : "span.name",
       { title: nameOf(doc), dir: "auto" },
       nameOf(doc),
       hit?.onlyInId && doc.title && h("bdi.aside", ` ${doc.id}`),

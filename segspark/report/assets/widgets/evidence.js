@@ -3,9 +3,12 @@
 import { outline } from "../data/data.js";
 import { count, percent, plural } from "./format.js";
 
-/** Those that most surely have more of the topic come first, and those without an interval last. @param {Topic} topic */
-export const byEvidence = (topic) =>
-  topic.byGroup.toSorted((a, b) => Number(!a.high) - Number(!b.high) || b.evidence - a.evidence || b.share - a.share);
+/** Those that are most surely above average, then the rest by share, and groups of one document last. @param {Topic} topic */
+export function byEvidence(topic) {
+  /** @param {InGroup} figures */
+  const lead = ({ group, evidence }) => (outline.groups?.documents[group] === 1 ? -1 : Math.max(evidence, 0));
+  return topic.byGroup.toSorted((a, b) => lead(b) - lead(a) || b.share - a.share);
+}
 
 /** @param {InGroup} figures */
 export const standsOut = ({ evidence }) => evidence > (outline.groups?.beyondChance ?? Infinity);
@@ -22,7 +25,7 @@ export function grounds({ group, share, low, high, members }) {
 /** @param {Topic} topic */
 export function chanceText(topic) {
   const verdict = topic.byGroup.some(standsOut)
-    ? "* More than chance would explain."
+    ? "*\u00a0More than chance would explain."
     : "No group stands out by more than chance.";
-  return `Ranges are 95% intervals. ${verdict}`;
+  return `Ranges are 95% intervals, and counts are of documents about the topic. ${verdict}`;
 }
