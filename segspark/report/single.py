@@ -30,7 +30,7 @@ def render_report(inputs: Blocks[Tables], results: Blocks[Tables], topics: pa.Ta
 
 def _packs_within(entries: list[PageEntry], room: int) -> tuple[dict[str, str], list[PageEntry]]:
     """Pairs of a text pack and its list, while they fit in so many characters, and the entries that are left."""
-    packs, held = {}, 0
+    packs, held = dict[str, str](), 0
     for number, (name, texts, lines) in enumerate(text_packs(entries, "text")):
         listed = packed(lines)
         if (room := room - len(texts) - len(listed)) < 0:
