@@ -73,9 +73,7 @@ def cluster(
     stage, k = documents.engine.stage, settings.given_k or (len(previous.topics) if previous else None)
     earlier_plan, origin, births = (previous.plan, previous.family, previous.births) if previous else (None, None, ())
     with stage("reading the documents"):
-        guided = bool(
-            settings.topics or settings.labels_col or (previous and (previous.guide or previous.reviews.lessons))
-        )
+        guided = bool(settings.topics or settings.labels_col or (previous and previous.reads_sentences))
         corpus = Corpus.to_cluster(documents, settings, strict, with_sentences=guided)
         corpus.records.check(max_rejected)
         guidance = guidance_of(corpus, settings, previous)

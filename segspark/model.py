@@ -76,10 +76,14 @@ class FittedModel:
 
     def sets_of(self, documents: Documents, with_sentences: bool = False) -> SegmentSets:
         """They have their sentences if some topic is located in those, or if that is asked for."""
-        seeds = self.guide.seeds if self.guide else NO_SEEDS if with_sentences or self.reviews.lessons else None
+        seeds = self.guide.seeds if self.guide else NO_SEEDS if with_sentences or self.reads_sentences else None
         block = self.terms.read(documents, self.settings, with_sentences=seeds is not None)
         segments = segments_of(block, self.segmenter, seeds, self.settings)
         return group(segments, self.segment_idf, self.plan, self.settings)
+
+    @property
+    def reads_sentences(self) -> bool:
+        return bool(self.guide or self.reviews.lessons)
 
     def passages_of(self, sets: SegmentSets) -> Passages:
         return Passages.of(sets, self.space, self.settings.neighbours, in_set=not self.plan.set_words)

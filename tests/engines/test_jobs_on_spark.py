@@ -213,3 +213,18 @@ def test_guided_topics_in_a_fit_and_in_a_pipeline(any_spark, records, tmp_path):
     stage = SegmentClustering(k=6, topics=topics, labelsCol="known", settings={"scratch": str(tmp_path)})
     tagged = stage.fit(frame).transform(frame.drop("known")).selectExpr("id", "inline(topics)")
     assert rows(tagged) == rows(local.memberships.rename(columns={"doc_id": "id"})[["id", "topic", "share"]])
+
+
+@pytest.mark.slow
+def test_a_fit_within_groups_and_its_review(any_spark, records, tmp_path):
+    def reviewed(documents, **running):
+        with segspark.cluster(documents, 4, topics={"Second": topic_words(2)[:3]}, within="half", **running) as result:
+            check = result.review(limit=8, check=True).assign(verdict="yes")
+            with (
+                result.teach(lambda row: len(row.text) % 2 == 0, limit=12) as taught,
+                taught.edit(verdicts=check) as last,
+            ):
+                return tables(last), rows(last.verdicts), rows(last.accuracy)
+
+    halved = [{"id": record["id"], "text": record["text"], "half": str(n % 2)} for n, record in enumerate(records)]
+    assert reviewed(any_spark.createDataFrame(halved).coalesce(2), scratch=tmp_path) == reviewed(halved, engine="local")

@@ -61,6 +61,28 @@ def test_odd_collections_give_a_whole_result_or_one_line(texts, method, k):
     assert tables(result.model.assign(texts, engine="local"), ["passages"]) == tables(result, ["passages"])
 
 
+@pytest.mark.slow
+@settings(deadline=None, max_examples=60)
+@given(
+    TEXTS, st.sampled_from([*METHODS, {"unit": "document"}, {"max_words": 20}]), st.sampled_from([2, 3]), st.booleans()
+)
+def test_odd_collections_can_be_guided_and_reviewed_and_keep_all_their_text(texts, method, k, documents):
+    texts = [*texts, "River fish swim. The bank lends money."]
+    try:
+        result = cluster(texts, k, topics={"River": ["fish", "bank water"], "Absent": {"words": ["C++"]}}, **method)
+    except segspark.InputError as error:
+        assert "\n" not in str(error)
+        return
+    taught = result.teach(lambda row: "Tax" in row.text, limit=3, documents=documents)
+    taught = taught.edit(verdicts=taught.review(limit=3, check=True, documents=documents).assign(verdict="no"))
+    for each in (result, taught):
+        for document in each.documents.itertuples():
+            own = each.passages[each.passages["doc_id"] == document.doc_id]
+            covered = {at for row in own.itertuples() for at in range(row.start, row.end)}
+            assert all(at in covered or letter.isspace() for at, letter in enumerate(document.text))
+        assert tables(each.model.assign(texts, engine="local"), ["passages"]) == tables(each, ["passages"])
+
+
 def test_the_seed_matters(records):
     assert tables(cluster(records, 9, seed=1)) != tables(cluster(records, 9, seed=2))
 

@@ -14,7 +14,7 @@ from segspark.segmentation.segments import Segments
 from segspark.space.vectors import Space
 from segspark.space.weights import log_tf, tf_idf
 from segspark.topics.assignment import Assignment, Evidence, Passages
-from segspark.topics.guided.ridge import Linear
+from segspark.topics.guided.ridge import Linear, mean_of
 from segspark.topics.guided.seeds import Seed, Seeds
 from segspark.topics.guided.sentences import Sentences
 
@@ -47,6 +47,19 @@ class Vectors(NamedTuple):
         # On a grid the dense product is exact, so that a row's score cannot depend on the rows beside it.
         exact = snap(self.latent.astype(np.float64), SPARSE_BITS) @ snap(latent.astype(np.float64), SPARSE_BITS)
         return self.words @ words + exact + self.seeds @ seeds + linear.bias
+
+    def linear_in(self, part: str, weights: Array) -> Linear:
+        """With these (rows, topics) weights from the first column of the named part on, and zeros elsewhere."""
+        firsts = np.cumsum([0, *(each.shape[1] for each in self)])
+        whole, first = np.zeros((firsts[-1], weights.shape[1])), firsts[self._fields.index(part)]
+        whole[first : first + len(weights)] = weights
+        return Linear(whole, np.zeros(weights.shape[1]))
+
+    def standardised(self, linear: Linear, weights: Array) -> Linear:
+        """So that its scores on these texts, which have these `weights`, have a mean of 0 and a deviation of 1."""
+        means = mean_of(scores := self.scores(linear), weights[:, None])
+        factors = inverse(np.sqrt(mean_of((scores - means) ** 2, weights[:, None])).round(12))
+        return linear.scaled(factors, -means * factors)
 
 
 @dataclass(frozen=True)

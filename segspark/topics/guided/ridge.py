@@ -20,6 +20,10 @@ class Linear:
     def __add__(self, other: "Linear") -> "Linear":
         return Linear(self.weights + other.weights, self.bias + other.bias)
 
+    def as_stored(self) -> "Linear":
+        """With the precision that a saved model has, so that it gives the rows of the fit."""
+        return Linear(self.weights.astype(np.float32), self.bias)
+
     def scaled(self, factors: Array | float, shifts: Array | float) -> "Linear":
         return Linear(self.weights * factors, self.bias * factors + shifts)
 
@@ -30,7 +34,7 @@ def mean_of(values: Array, weights: Array) -> Array:
 
 
 def ridge(features: Csr, targets: Array, weights: Array, penalty: float) -> Linear:
-    """By conjugate gradients. `targets` and `weights` are (rows, targets), and the bias has no penalty."""
+    """By conjugate gradients. targets: (rows, targets). weights: the same, or (rows, 1). The bias has no penalty."""
     used = weights.any(axis=1)
     features, targets, weights = features[used], targets[used].astype(np.float32), weights[used].astype(np.float32)
 

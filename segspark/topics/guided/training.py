@@ -1,7 +1,7 @@
 """How guided topics learn their two classifiers, from bounded samples of the collection.
 
 The user's seeds give each text a rough score. Regressing that on all of the text's words spreads it to the words that
-keep the seeds company. Labels then correct what is left.
+keep the seeds company. `documents.py` does the same for whole documents.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,28 +17,21 @@ from segspark.blocks.protocol import Blocks
 from segspark.model import FittedModel
 from segspark.segmentation.segments import Segments
 from segspark.settings.files import SeedWords
-from segspark.space.vectors import Space
 from segspark.space.weights import CorpusFrequencies, Frequency
 from segspark.text.vocabulary import Vocabulary
 from segspark.topics.guided.classifier import FEATURE_TERMS, Classifier, Features, Guide, Vectors, less_rivals
-from segspark.topics.guided.ridge import Linear, mean_of, ridge
+from segspark.topics.guided.documents import document_classifier
+from segspark.topics.guided.ridge import Linear, ridge
 from segspark.topics.guided.samples import SampledDocuments, SampledSentences, Texts, samples_of, total_hits
 from segspark.topics.guided.seeds import Seeds
 from segspark.topics.guided.support import DOCUMENTS_A_HIT, DOUBTFUL, SENTENCES_A_HIT, most_texts, support_of
 from segspark.topics.guided.thresholds import keeping, ordinary_score, threshold
 
-_SENTENCES_PENALTY = 5.0
-_DOCUMENTS_PENALTY = 8.0
-_LABELS_PENALTY = 1.5
-# The weights of a sentence's nearness to the seeds in the space, and of a document's own seeds, beside the regression.
+_PENALTY = 5.0
+# The weight of a sentence's nearness to the seeds in the space, beside its seeds and the regression.
 _LATENT_WEIGHT = 0.7
-_SEEDS_WEIGHT = 0.3
-_SUPPORT_POWER = 0.5
-_SENTENCES_POWER = 1.5
-_DOCUMENTS_POWER = 1.0
-# Before any label is seen, the words' score is taken to correlate so with the class, as firmly as so many labels say.
-_PRIOR_CORRELATION = 0.6
-_PRIOR_LABELS = 10
+# The chance that a sentence is on the subject grows with this power of its score.
+_POWER = 1.5
 _LEARNED_WORDS = 10
 
 
@@ -83,12 +76,12 @@ def learn(
         np.where(labelled, np.inf, most_texts(texts.hits, texts.weights, seeds, confidence, a_hit))
         for texts, a_hit in ((documents, DOCUMENTS_A_HIT), (sentences, SENTENCES_A_HIT))
     )
-    by_document = _document_classifier(documents, of_documents, space, seeds, support, answers, known, most_documents)
+    # In a whole document, one broad word does less harm.
+    seed_weights = _seed_weights(documents, seeds, np.sqrt(support))
+    by_document = document_classifier(documents, of_documents, space, seed_weights, answers, known, most_documents)
     linear = _from_seeds(sentences, vectors, around, _seed_weights(sentences, seeds, support))
-    if labelled.any():  # the words by which labels tell a document also tell its sentences
-        taught = Linear(by_document.linear.weights * labelled, np.zeros(len(labelled)))
-        taught.weights[len(taught.weights) - len(seeds) :] = 0
-        linear = _standardised(linear, vectors, sentences.weights) + _standardised(taught, vectors, sentences.weights)
+    if labelled.any():
+        linear = _with_labels(linear, by_document.linear.scaled(labelled, 0), vectors, sentences.weights)
     linear, thresholds = _calibrated(linear, sentences, vectors, around, most_sentences)
 
     guide = Guide(seeds, by_document, Classifier(features, linear), thresholds, part_words, guidance.taught)
@@ -110,16 +103,22 @@ def _seed_weights(texts: Texts, seeds: Seeds, support: Array) -> Array:
 def _from_seeds(sentences: SampledSentences, vectors: Vectors, around: Csr, seed_weights: Array) -> Linear:
     """The sum of three standardised scores: by the seeds, by the words near them, and by their place in the space."""
     rough, weights = vectors.seeds @ seed_weights, sentences.weights / sentences.weights.mean()
-    by_words = ridge(vectors.words, np.sqrt(around @ rough), _each(weights, rough), _SENTENCES_PENALTY).weights
-    pull = weights[:, None] * rough**2
-    centroids = (
-        vectors.latent.T @ (pull * inverse(pull.sum(axis=0)) - (weights / weights.sum())[:, None]) * pull.any(axis=0)
-    )
-    words, latent, seeds = (
-        _standardised(_placed(vectors, **part), vectors, weights)
-        for part in ({"words": by_words}, {"latent": centroids}, {"seeds": seed_weights})
-    )
+    by_words = ridge(vectors.words, np.sqrt(around @ rough), weights[:, None], _PENALTY).weights
+    parts = {"words": by_words, "latent": _centroids(vectors.latent, rough, weights), "seeds": seed_weights}
+    words, latent, seeds = (vectors.standardised(vectors.linear_in(*part), weights) for part in parts.items())
     return words + seeds + latent.scaled(_LATENT_WEIGHT, 0)
+
+
+def _centroids(latent: Array, rough: Array, weights: Array) -> Array:
+    """(d, topics): the mean of the sentences that have a `rough` score for each topic, less the mean of all."""
+    pull = weights[:, None] * rough**2
+    return latent.T @ (pull * inverse(pull.sum(axis=0)) - (weights / weights.sum())[:, None]) * pull.any(axis=0)
+
+
+def _with_labels(of_seeds: Linear, of_documents: Linear, vectors: Vectors, weights: Array) -> Linear:
+    """The words by which labels tell a document also tell its sentences."""
+    context = vectors.linear_in("words", of_documents.weights[: len(of_documents.weights) - vectors.seeds.shape[1]])
+    return vectors.standardised(of_seeds, weights) + vectors.standardised(context, weights)
 
 
 def _calibrated(
@@ -131,45 +130,14 @@ def _calibrated(
     def cuts(scores: Array) -> Array:
         pairs = zip(scores.T, most, strict=True)
         return np.array(
-            [max(threshold(each, lengths, _SENTENCES_POWER), keeping(each, sentences.weights, n)) for each, n in pairs]
+            [max(threshold(each, lengths, _POWER), keeping(each, sentences.weights, n)) for each, n in pairs]
         )
 
     scores = around @ vectors.scores(linear)
     ordinary = np.array([ordinary_score(each, lengths) for each in scores.T])
     factors = inverse(cuts(scores) - ordinary) * (most >= 1)
-    linear = _as_stored(linear.scaled(factors, -ordinary * factors))
+    linear = linear.scaled(factors, -ordinary * factors).as_stored()
     return linear, np.where(factors > 0, cuts(less_rivals(around @ vectors.scores(linear))), 1)
-
-
-def _document_classifier(
-    documents: SampledDocuments,
-    features: Features,
-    space: Space,
-    seeds: Seeds,
-    support: Array,
-    answers: Array,
-    known: Array,
-    most: Array,
-) -> Classifier:
-    vectors, weights = (
-        features.of(documents.counts, documents.hits, space),
-        documents.weights / documents.weights.mean(),
-    )
-    context, seed_weights = vectors.context(), _seed_weights(documents, seeds, support**_SUPPORT_POWER)
-    rough = vectors.seeds @ seed_weights
-    regressed = ridge(context, rough, _each(weights, rough), _DOCUMENTS_PENALTY).weights
-    by_context, by_seeds = (
-        _standardised(_placed(vectors, **part), vectors, weights)
-        for part in ({"words": regressed}, {"seeds": seed_weights})
-    )
-    linear = _standardised(by_context + by_seeds.scaled(_SEEDS_WEIGHT, 0), vectors, weights)
-    if known.any():
-        linear = _from_labels(linear, vectors, context, answers, known, weights)
-    scores = vectors.scores(linear).T
-    cuts = np.array([_cut(*each, weights) for each in zip(scores, answers.T, known.T, strict=True)])
-    cuts = np.maximum(cuts, [keeping(each, documents.weights, n) for each, n in zip(scores, most, strict=True)])
-    # The margin keeps a score that is at the cut below it, whatever rounding does.
-    return Classifier(features, _as_stored(linear.scaled(most >= 1, np.where(most >= 1, -cuts - 1e-4, -1))))
 
 
 def _answers(documents: SampledDocuments, guidance: Guidance) -> tuple[Array, Array]:
@@ -181,58 +149,6 @@ def _answers(documents: SampledDocuments, guidance: Guidance) -> tuple[Array, Ar
         answers = np.where(recall, guidance.recalled(documents.counts), answers)
         known = known | (recall & answers.any(axis=0))
     return answers, known
-
-
-def _from_labels(
-    of_words: Linear, vectors: Vectors, context: Csr, answers: Array, known: Array, weights: Array
-) -> Linear:
-    """The words' score, as far as the labels bear it out, and a regression on what it leaves unexplained."""
-    # A class that every labelled document has is told from the unlabelled ones.
-    known = known | (answers.any(axis=0) & (answers == known).all(axis=0))
-    weights = known * weights[:, None] * inverse(mean_of(weights[:, None], known))
-    scores, rate = vectors.scores(of_words), mean_of(answers, weights)
-    centred = scores - mean_of(scores, weights)
-    prior = _PRIOR_LABELS * _PRIOR_CORRELATION * np.sqrt(rate * (1 - rate))
-    slope = ((weights * centred * answers).sum(axis=0) + prior) / ((weights * centred**2).sum(axis=0) + _PRIOR_LABELS)
-    slope = np.where(prior > 0, np.maximum(slope, 0), 1)
-    rest = ridge(context, answers - slope * scores, weights, _LABELS_PENALTY)
-    return of_words.scaled(slope, 0) + _placed(vectors, words=rest.weights).scaled(1, rest.bias)
-
-
-def _cut(scores: Array, answers: Array, known: Array, weights: Array) -> float:
-    """Unlabelled documents are cut where their scores part, labelled ones halfway between the two answers' means."""
-    if answers.all():
-        return float(scores.min()) - 1
-    unlabelled = threshold(scores[~known], weights[~known], _DOCUMENTS_POWER) if not known.all() else 0
-    if answers[known].all():
-        return unlabelled
-    between = np.mean([np.average(scores[side], weights=weights[side]) for side in (answers, known & ~answers)])
-    share = weights[known].sum() / weights.sum()
-    return float(share * between + (1 - share) * unlabelled)
-
-
-def _placed(vectors: Vectors, **parts: Array) -> Linear:
-    """With these weights from the first row of the named part of the `vectors` on, and zeros elsewhere."""
-    firsts = np.cumsum([0, *(part.shape[1] for part in vectors)])
-    ((name, values),) = parts.items()
-    weights, first = np.zeros((firsts[-1], values.shape[1])), firsts[Vectors._fields.index(name)]
-    weights[first : first + len(values)] = values
-    return Linear(weights, np.zeros(values.shape[1]))
-
-
-def _standardised(linear: Linear, vectors: Vectors, weights: Array) -> Linear:
-    """So that its scores have a mean of 0 and a deviation of 1."""
-    means = mean_of(scores := vectors.scores(linear), weights[:, None])
-    factors = inverse(np.sqrt(mean_of((scores - means) ** 2, weights[:, None])).round(12))
-    return linear.scaled(factors, -means * factors)
-
-
-def _each(weights: Array, targets: Array) -> Array:
-    return np.broadcast_to(weights[:, None], targets.shape)
-
-
-def _as_stored(linear: Linear) -> Linear:
-    return Linear(linear.weights.astype(np.float32), linear.bias)
 
 
 def _entries(topic: int, seeds: Seeds, hits: Array, sought: bool) -> dict[str, Any]:
