@@ -257,7 +257,7 @@ class Result:
         documents, model = as_tagged(tables, self.run, self._model_for("review"))
         ids = topic_ids(topics, {topic.id: topic.title for topic in model.shown}, model.former)
         default = [topic.id for topic in model.shown if topic.guided] or [topic.id for topic in model.shown]
-        if not (isinstance(limit, Integral) and 1 <= limit <= MOST_QUESTIONS):
+        if not (isinstance(limit, Integral) and 1 <= int(limit) <= MOST_QUESTIONS):
             raise SettingsError(
                 f"'limit' cannot be {limit!r}; give from 1 to {MOST_QUESTIONS:,} questions for each topic"
             )

@@ -108,7 +108,7 @@ def estimates(sizes: Array, yes: Array, asked: Array) -> list[dict[str, Any]]:
     rows = []
     for name, estimate in measures(np.where(asked > 0, yes / np.maximum(asked, 1), 0.5)).items():
         low, high = np.percentile(simulated[name], [2.5, 97.5])
-        values = {"estimate": estimate, "low": min(low, estimate), "high": max(high, estimate)}
+        values = {"estimate": estimate, "low": np.minimum(low, estimate), "high": np.maximum(high, estimate)}
         if name != "precision" or sizes[0]:
             rows.append({"measure": name} | {key: round(float(value), 4) for key, value in values.items()})
     return rows

@@ -20,7 +20,7 @@ def most_informative(pool: Pool, weights: Csr, count: int, offered: Array, seed:
 
     offered: (rows,) booleans, for those that were asked about and skipped.
     """
-    random, scores = np.random.default_rng([seed, np.count_nonzero(pool.answers)]), pool.scores(weights)
+    random, scores = np.random.default_rng([seed, int(np.count_nonzero(pool.answers))]), pool.scores(weights)
     noisy = scores + _NOISE * random.standard_normal(len(scores))
     distances = np.abs(noisy - np.array([[1], [_LIKELY_EVIDENCE]]))
     distances[:, (pool.answers != 0) | offered] = np.inf
