@@ -36,7 +36,7 @@ def jobs_of(spark, group):
     return [store.job(job) for job in spark.sparkContext.statusTracker().getJobIdsForGroup(group)]
 
 
-def test_jobs_are_few_and_named_and_assign_does_not_shuffle(spark, corpus):
+def test_jobs_are_few_and_named_and_assign_shuffles_no_text(spark, corpus):
     before = held(spark)
     spark.sparkContext.setJobGroup("fit", "")
     with segspark.cluster(corpus, 4) as result:
@@ -51,7 +51,7 @@ def test_jobs_are_few_and_named_and_assign_does_not_shuffle(spark, corpus):
     assert {job.description().get() for job in jobs_of(spark, "fit")} == {
         f"segspark: {s['name']}" for s in result.run["stages"]
     }
-    assert [job.stageIds().size() for job in jobs_of(spark, "tag")] == [1]
+    assert [job.stageIds().size() for job in jobs_of(spark, "tag")] in ([2, 1], [1, 2])  # only the ids are shuffled
 
 
 def test_an_error_releases_everything(spark, records, tmp_path):
@@ -101,7 +101,7 @@ def test_files_that_spark_did_not_commit_are_never_adopted(spark, fitted, record
         shutil.copy(part, part.with_name("part-failed.parquet"))
 
     monkeypatch.setattr(DataFrameWriter, "parquet", with_a_failed_attempt)
-    with pytest.raises(segspark.OutputError, match="wrote 2 rows of documents in place of 1"):
+    with pytest.raises(segspark.OutputError, match="wrote 2 of 1 rows of documents"):
         fitted.model.assign(records[:1], partitions=1).save("viewfs://store/data/doubled")
     assert not (spark.store / "doubled" / "run.json").exists()
 
