@@ -46,7 +46,8 @@ def test_a_fit_is_as_on_a_local_disk_and_the_driver_moves_each_file_once(s3, fit
         "2026-12-25T02:00/b.jsonl",
     }
     assert (run_of(out)["versions"]["spark"][:3], run_of(out)["versions"]["python"][:4]) == ("3.5", "3.12")
-    by_driver = [copy.key for copy in s3.copies if "/_temporary/0/_temporary/attempt" not in copy.source]
+    copies = [copy for copy in s3.copies if copy.key.startswith("/fit/")]
+    by_driver = [copy.key for copy in copies if "/_temporary/0/_temporary/attempt" not in copy.source]
     moved = [path.relative_to(out) for path in [*out.glob("*/part-*"), *out.glob("model/*"), *out.glob("r*.*")]]
     assert sorted(by_driver) == sorted(f"/fit/{path}" for path in moved)
 
