@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, owners, snap
-from segspark.blocks.matrices import Matrix, canonical, norms, scale_rows, unit
+from segspark.blocks.matrices import Matrix, canonical, inverse, norms, scale_rows, unit, with_values
 
 # A neighbour's weight falls to this part with each sentence, and by the second factor more at a paragraph break.
 _DECAY = 0.55
@@ -61,5 +61,8 @@ def borrowed(words: Array, bounds: Array, freely: bool) -> Csr:
 
 def with_neighbours(vectors: Matrix, weights: Csr) -> Matrix:
     """Unit vectors, with what each has `borrowed`. A segment without a direction of its own stays without."""
-    added = scale_rows(weights, norms(vectors) > 0) @ vectors
+    lengths = norms(vectors)
+    # The weights are for unit vectors, and scaling them is less work than scaling the vectors.
+    weights = scale_rows(with_values(weights, weights.data * inverse(lengths)[weights.indices]), lengths)
+    added = weights.astype(np.float32) @ vectors
     return unit(vectors + (canonical(added) if sp.issparse(added) else added))

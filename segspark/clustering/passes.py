@@ -29,7 +29,7 @@ _SAMPLE_ROWS = 10_000
 _SAMPLE_ROWS_A_CLUSTER = 50
 # Passes end when the centroids turn by less than this on average (1 - cosine).
 _SETTLED = 2e-3
-_SAMPLE_SETTLED = 2e-5
+_SAMPLE_SETTLED = 1e-4
 
 Summer = Callable[[Any, Iterable[Points]], Iterator[Sums]]
 

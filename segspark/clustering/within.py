@@ -10,7 +10,7 @@ from segspark.blocks.arrays import Array, Csr, first_best, offsets, owners, rang
 from segspark.blocks.matrices import inverse, runs_as_rows
 from segspark.clustering.rules import Rule, members
 
-ITERATIONS = 10
+ITERATIONS = 6
 _CELLS = 1 << 23
 _SAME = 1 - 1e-4
 _MOSTLY = 0.8

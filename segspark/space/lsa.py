@@ -26,8 +26,10 @@ def fit_lsa(matrix: Csr, dimensions: int, seed: int, iterations: int = 4) -> tup
     columns = Csr((columns.data, columns.indices, distinct(columns.indptr)), shape=(len(used), matrix.shape[0]))
     width = min(dimensions + _OVERSAMPLING, *columns.shape)
     left = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
+    # The iterations only have to come near the subspace, and take half as long in single precision.
+    rough = columns.astype(np.float32)
     for _ in range(iterations):
-        left = _orthonormal(columns.T @ (columns @ left))
+        left = _orthonormal((rough.T @ (rough @ left.astype(np.float32))).astype(np.float64))
     right = columns @ left
     squares, rotation = np.linalg.eigh(right.T @ right)
     order = np.flatnonzero(squares > squares[-1] * 1e-9)[::-1][:dimensions]

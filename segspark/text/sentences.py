@@ -23,6 +23,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 # or the paragraph separator.
 _CANDIDATE = re.compile(
     rf"[{_MARKS}{_BREAKS}](?:"
+    # Most ends are plain: a full stop between a bracket or a word too long for an abbreviation, and a capital.
+    r"(?P<plain>(?:(?<=[a-z]{6}\.)|(?<=\)\.))(?= [A-Z]))|"
     rf"(?<=[{_MARKS}])[{_MARKS}{re.escape(_CLOSERS)}]*(?:[“«](?=\s)|\s»(?=\s)|(?:\[[\d,–-]{{1,12}}\])+)?"
     rf"|(?<=\u2029)|(?:(?<=\r)\n|(?<!\r)|(?!\n))[^\S{_BREAKS}]*[{_BREAKS}]\s*)"
 )
@@ -80,8 +82,9 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None, lines: boo
     if lines:
         spans = _lines(part, 0, len(part))
     else:
-        pieces = pairwise([0, *_ends(part), len(part)])
-        spans = [window for piece in pieces for span in trimmed(part, *piece) for window in _windows(part, *span)]
+        spans = [span for piece in pairwise([0, *_ends(part), len(part)]) for span in trimmed(part, *piece)]
+        if any(b - a > 2 * MAX_WORDS for a, b in spans):
+            spans = [window for span in spans for window in _windows(part, *span)]
     return [(start + a, start + b) for a, b in spans] if start else spans
 
 
@@ -104,7 +107,7 @@ def _ends(text: str) -> Iterator[int]:
     uncased, last = text.islower(), 0
     for match in _CANDIDATE.finditer(text):
         at, end = match.span()
-        if text[at] in _SPACED_MARKS:
+        if text[at] in _SPACED_MARKS and not match.lastgroup:
             following = _NEXT_WORD.match(text, end)
             if not following or not _separates(text, last, at, match[0], following[1], uncased):
                 continue

@@ -45,7 +45,7 @@ class Vectors(NamedTuple):
         """(texts, topics). The weights have a row for each column of the three parts, in their order."""
         words, latent, seeds = np.split(linear.weights, np.cumsum([self.words.shape[1], self.latent.shape[1]]))
         # On a grid the dense product is exact, so that a row's score cannot depend on the rows beside it.
-        exact = snap(self.latent.astype(np.float64), SPARSE_BITS) @ snap(latent.astype(np.float64), SPARSE_BITS)
+        exact = self.latent @ snap(latent.astype(np.float64), SPARSE_BITS)
         return self.words @ words + exact + self.seeds @ seeds + linear.bias
 
     def linear_in(self, part: str, weights: Array) -> Linear:
@@ -75,7 +75,8 @@ class Features:
         weighted, seeds = tf_idf(log_tf(counts[:, self.terms]), self.idf), hits.sign()
         if self.by_density:
             seeds = scale_rows(log_tf(hits), inverse(norms(weighted)))
-        return Vectors(unit(weighted), _LATENT_WEIGHT * space.latent_features(counts), seeds)
+        latent = snap(_LATENT_WEIGHT * space.latent_features(counts), SPARSE_BITS)
+        return Vectors(unit(weighted), latent, seeds)
 
 
 @dataclass(frozen=True)

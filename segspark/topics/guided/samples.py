@@ -20,6 +20,7 @@ from segspark.topics.guided.classifier import is_empty, part_bounds
 
 _SAMPLE_VALUES = 3_000_000
 _SAMPLE_ROWS = 50_000
+_SAMPLE_SENTENCES = 30_000
 # With many topics there are fewer sentences, so that there are at most so many scores.
 _SAMPLE_SCORES = 10_000_000
 _KEY_BITS = 52
@@ -118,7 +119,7 @@ def _draw_sentences(segments: Segments, seed_rarity: Array, topics: int) -> Samp
     priority = 1 + sum_rows(sentences.hits, runs).sign() @ seed_rarity / _RUN
     run_keys = prioritised(segments.pieces.part_keys(np.searchsorted(runs, sentences.bounds)), priority)
     keys = run_keys[owners(runs)] * np.uint64(_RUN) + places(runs).astype(np.uint64)
-    rows = min(_SAMPLE_ROWS, _SAMPLE_SCORES // topics)
+    rows = min(_SAMPLE_SENTENCES, _SAMPLE_SCORES // topics)
     costs = np.maximum(np.diff(sentences.counts.indptr), _SAMPLE_VALUES // rows)
     columns = sentences.counts, sentences.hits, sentences.links, sentences.words, priority[owners(runs)]
     return Sample.of(keys, costs, _SAMPLE_VALUES, *columns)
