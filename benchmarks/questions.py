@@ -101,7 +101,7 @@ def like(folder: Path) -> None:
         for j, kind in enumerate(KINDS)
         for who, found in scores.items()
     )
-    table("Likeness", ["Query", "Ranked by", *LABELLED, "Mean"], rows)
+    table("Similarity", ["Query", "Ranked by", *LABELLED, "Mean"], rows)
 
 
 def speed(folder: Path) -> None:
