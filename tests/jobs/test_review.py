@@ -123,6 +123,14 @@ def test_verdicts_bind_after_edits_in_assign_and_through_a_refit(bound):
     assert hold(refit) and refit.verdicts.equals(result.verdicts)
 
 
+def test_verdicts_that_no_rule_could_learn_bind_too():
+    """The twins differ only in a number, which is no word."""
+    twins = [{"id": f"twin{n}", "text": f"{RECORDS[0]['text']} {n}"} for n in (0, 1)]
+    verdicts = [{"doc_id": f"twin{n}", "topic": 0, "start": 0, "end": 9, "verdict": n} for n in (0, 1)]
+    result = cluster([*RECORDS, *twins], 2, topics=TOPICS).edit(verdicts=verdicts)
+    assert [has(result, f"twin{n}", 5) for n in (0, 1)] == [False, True]
+
+
 def test_a_merge_keeps_what_was_accepted_and_learnt(bound):
     merged = bound[0].edit(merge=[[1, 0]])
     assert members(merged, 1) == members(bound[0], 0) | members(bound[0], 1)
