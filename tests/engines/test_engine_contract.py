@@ -111,8 +111,8 @@ def test_a_long_job_shows_a_bar_on_a_terminal_only(engine, monkeypatch, caplog):
         return stream.getvalue()
 
     caplog.set_level(logging.INFO, "segspark")
-    # Spark's count of tasks moves ten times a second, and a Connect server sends it every two seconds.
-    pauses = engine.distribute([0, 0, 5 if engine.name == "connect" else 2.5]).keep()
+    # Spark renews its count when a task ends, at most ten times a second. A Connect server sends it every two seconds.
+    pauses = engine.distribute([0, 0.6, 6]).keep()
     pauses.total()
     assert shown(terminal=False) == ""
     assert re.search(r"counting .* (0/1|[12]/3) tasks", shown(terminal=True))
