@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import add, itemgetter
 from typing import Any
 
@@ -77,20 +78,21 @@ class Corpus:
         cls, documents: Blocks[Documents], settings: Clustering, strict: bool, with_sentences: bool
     ) -> "Corpus":
         """With distinct ids. They seldom repeat, so the pass only looks out for one that does, and then runs again."""
-        options: dict[str, Any] = {"labels_col": settings.labels_col, "seeds": seed_phrases(settings.seed_words)}
-        options["within_col"] = settings.within_col
-        corpus = cls.read(documents.keep(), settings, with_sentences=with_sentences, **options)
+        read = partial(
+            cls.read,
+            settings=settings,
+            with_sentences=with_sentences,
+            labels_col=settings.labels_col,
+            within_col=settings.within_col,
+            seeds=seed_phrases(settings.seed_words),
+        )
+        corpus = read(documents.keep())
         if not corpus.tallies or not (twice := corpus.tallies["ids"].keys.to_pylist()):
             return corpus
         if strict:
             raise repeated_id(twice[0])
         corpus.cache.release()
-        distinct = cls.read(
-            without_duplicate_ids(documents, corpus.records.text_bytes).keep(),
-            settings,
-            with_sentences=with_sentences,
-            **options,
-        )
+        distinct = read(without_duplicate_ids(documents, corpus.records.text_bytes).keep())
         documents.release()
         return distinct
 

@@ -29,7 +29,7 @@ def source_of(documents: Any, values: Mapping[str, Any]) -> Source:
     """With the `group_col` kept, and spelled as the documents table will have it."""
     reading = Reading.pick(values)
     if (wanted := reading.group_col) is not None:
-        column = next((name for name in (*reading.keep, *_ALWAYS_THERE) if name.lower() == wanted.lower()), None)
+        column = _held_as(wanted, reading)
         reading = replace(reading, group_col=column) if column else replace(reading, keep=(*reading.keep, wanted))
     return Source(list(documents) if isinstance(documents, Iterator) else documents, reading)  # it may be read twice
 
@@ -48,7 +48,12 @@ def with_metadata_read(source: Source, folder: Callable[[str], Folder]) -> Sourc
 
 def to_keep(column: str | None, source: Source) -> str | None:
     """The column, unless the documents table has it already, in any letter case."""
-    return None if (column or "").lower() in map(str.lower, (*source.reading.keep, *_ALWAYS_THERE)) else column
+    return None if column is None or _held_as(column, source.reading) else column
+
+
+def _held_as(column: str, reading: Reading) -> str | None:
+    """The name under which the documents table has this column already, if it does."""
+    return next((name for name in (*reading.keep, *_ALWAYS_THERE) if name.lower() == column.lower()), None)
 
 
 def keeping(source: Source, *columns: str | None) -> Source:

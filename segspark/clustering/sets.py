@@ -62,8 +62,11 @@ def group(segments: Segments, segment_idf: Array, plan: Plan, settings: Clusteri
         sets = sets.clip(settings.min_sets, MOST_SETS)
         if not automatic:
             sets = pieces.given[settings.sets_col] if settings.sets_col else np.full(len(sets), settings.sets)
-        vectors, weights = tf_idf(counts, segment_idf), borrowed(pieces.words, pieces.bounds, freely=plan.set_words > 0)
-        vectors = with_neighbours(vectors, weights) if settings.neighbours else unit(vectors)
+        vectors = tf_idf(counts, segment_idf)
+        if settings.neighbours:
+            vectors = with_neighbours(vectors, borrowed(pieces.words, pieces.bounds, freely=plan.set_words > 0))
+        else:
+            vectors = unit(vectors)
         vectors = vectors if filled.all() else vectors[rows]
         evenness = TopicMapping.of(settings).evenness
         held, set_bounds = cluster_within(vectors, bounds, sets, rule_of_sets(settings), evenness)

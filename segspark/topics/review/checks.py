@@ -118,23 +118,31 @@ def _draw(sets: SegmentSets, model: FittedModel, topics: list[int], count: int, 
     """For each topic, the sizes of its strata, and then a sample of each."""
     passages = model.passages_of(sets)
     assignment, drawn = model.assigned(passages), list[Any]()
-    members = Members.of(passages, assignment, np.array(topics), TopicMapping.of(model.settings))
+    mapping = TopicMapping.of(model.settings)
+    members = Members.of(passages, assignment, np.array(topics), mapping).memberships if documents else None
     for place, topic in enumerate(topics):
         evidence, found = assignment.evidence_for(topic, passages).sentences, assignment.has(topic, passages)
-        strata = np.where(found, 0, np.where(evidence > _NEARLY, 1, 2))
-        if documents:
+        if members is None:
+            strata = _strata(found, evidence > _NEARLY)
+        else:
             mentions = reduce_runs(np.logical_or, found, passages.sentences.bounds)
-            strata = np.where(members.memberships[:, place].toarray().ravel() > 0, 0, np.where(mentions, 1, 2))
+            strata = _strata(members[:, place].toarray().ravel() > 0, mentions)
         rows, hashes, lengths = places_of(passages, evidence, documents)
-        # Of random waiting times at these rates, the shortest are a sample in proportion to length.
-        waits = -np.log1p(-(mix(hashes, topic + 1) >> np.uint64(11)).astype(np.float64) / 2**53) / np.maximum(
-            lengths, 1
-        )
-        keys, fresh = waits.view(np.uint64), _not_checked(rows, model, topic, documents)
+        keys, fresh = _keys_by_length(mix(hashes, topic + 1), lengths), _not_checked(rows, model, topic, documents)
         drawn.append(np.bincount(strata, lengths, 3).astype(np.int64))
         for own in (np.flatnonzero((strata == stratum) & fresh) for stratum in range(3)):
             drawn.append(Sample.of(keys[own], np.ones(len(own)), count, rows.take(own)))
     return tuple(drawn)
+
+
+def _strata(has: Array, nearly_has: Array) -> Array:
+    return np.where(has, 0, np.where(nearly_has, 1, 2))
+
+
+def _keys_by_length(hashes: Array, lengths: Array) -> Array:
+    """The smallest are a sample in proportion to length: exponential waiting times, with the lengths as rates."""
+    uniform = (hashes >> np.uint64(11)).astype(np.float64) / 2**53
+    return (-np.log1p(-uniform) / np.maximum(lengths, 1)).view(np.uint64)
 
 
 def _not_checked(rows: pa.Table, model: FittedModel, topic: int, documents: bool) -> Array:
