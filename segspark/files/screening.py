@@ -25,16 +25,16 @@ _IN_TRANSACTION = re.compile(
 )
 _IN_RESULT = re.compile(rf"(.*?)/(?:{RESULT_FILES})")
 # What operating systems, Office and Hadoop leave beside the data. Other names with a leading _ are documents.
-_HIDDEN = re.compile(
-    r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
-    r"|_(SUCCESS|segspark-.*|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+)",
-    re.DOTALL,
+# Spark is given this pattern too, so Java must read it alike.
+HIDDEN = re.compile(
+    r"(?s)^(?:\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|.*_\$folder\$"
+    r"|_(SUCCESS|segspark-.*|temporary|metadata|common_metadata|spark_metadata|started_\d+|committed_\w+))$"
 )
 
 
 def is_hidden(path: str) -> bool:
     """Whether a relative path, with slashes, is or lies in something that holds no documents."""
-    return any(_HIDDEN.fullmatch(name) for name in path.split("/") if name not in (".", ".."))
+    return any(HIDDEN.fullmatch(name) for name in path.split("/") if name not in (".", ".."))
 
 
 def screened(root: str, paths: Iterable[str], holds: Holds) -> list[str]:

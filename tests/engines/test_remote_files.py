@@ -11,6 +11,7 @@ import pytest
 from segspark.engine.choice import engine_on
 from segspark.engine.local import LocalEngine
 from segspark.engine.spark import remote
+from segspark.engine.spark.base import SparkEngine
 from segspark.engine.spark.connect import ConnectEngine
 from segspark.errors import InputError
 from segspark.files.folders import ArrowFolder, Unreachable
@@ -66,10 +67,59 @@ def test_remote_files_give_what_local_ones_do(session, folder, monkeypatch, spli
     whole = {"a.jsonl.xz": lzma.compress(LINES.encode()), "wide.jsonl": LINES[:300].encode("utf-16")}
     whole |= {"packed.jsonl": gzip.compress(LINES.encode()), "data.json": json.dumps({"data": RECORDS[:3]})}
     others = {"sub [1]/c d%.txt": "A text.", "empty.txt": "", "x.bin": "?", "_SUCCESS": ""}
-    if engine_on(session, Running()).name == "rdd":  # a Connect client cannot see these
-        others |= {"_notes.txt": "Notes.", "_old/a.txt": "Old notes."}
+    if (engine := engine_on(session, Running())).name == "rdd" or engine.reads_underscores:  # or they are refused
+        others |= {"_notes.txt": "Notes.", "_old/a.txt": "Old notes.", "_a=b.txt": "Equal."}
     put(folder, lines | whole | others | {"b%41.parquet": texts, "c.parquet": texts | {"id": range(len(RECORDS))}})
     assert fetch(session, folder) == read(LocalEngine(), folder)
+
+
+@slow
+def test_a_name_like_that_of_a_parquet_summary_is_read_or_refused(session, folder):
+    put(folder, {"a.txt": "A.", "_metadata.txt": "Facts.", "_common_metadata": "?"})
+    if engine_on(session, Running()).name == "rdd":
+        assert fetch(session, folder) == read(LocalEngine(), folder)
+    else:
+        with pytest.raises(InputError, match=r"_metadata\.txt' has a name that starts with _"):
+            fetch(session, folder)
+
+
+@pytest.fixture
+def older_spark(monkeypatch):
+    """Without the option that names what to skip, today's Spark skips what the older ones do."""
+    monkeypatch.setattr(SparkEngine, "reads_underscores", False)
+
+
+@slow
+def test_an_older_spark_on_rdds_reads_names_with_an_underscore(spark, folder, older_spark):
+    put(folder, {"a.txt": "A.", "_notes.txt": "Notes.", "_metadata.txt": "Facts.", "_a=b.txt": "Equal."})
+    assert fetch(spark, folder) == read(LocalEngine(), folder)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("name", "below"),
+    [
+        *((name, "") for name in ("_notes.txt", "_temp/a.txt", "_metadata.txt", "_y=1/_a.txt", "new/er/still/_a.txt")),
+        ("_temp.txt", "*.txt"),
+        ("_b.txt", "{a,_b}.txt"),
+        ("2024/_a.txt", "20*"),
+        ("_a.txt", "_a.txt"),
+    ],
+)
+def test_an_older_connect_server_refuses_what_it_would_leave_out(connect, folder, older_spark, name, below):
+    put(folder, {"a.txt": "A.", "2024/a.txt": "B.", "_y=1/a.txt": "C.", name: "Notes."})
+    with pytest.raises(InputError, match=r"starts with _.*rename"):
+        fetch(connect, folder, below)
+
+
+@slow
+def test_an_older_connect_server_passes_markers_and_what_was_not_asked_for(connect, folder, older_spark):
+    markers = ["_SUCCESS", "_started_1", "_committed_1", "_segspark-a", "_temporary/_a.txt", ".git/_a", "_$folder$"]
+    put(folder, {"a.txt": "A.", "_y=1/a.txt": "B.", "2024/a.txt": "C."} | dict.fromkeys(markers, "?"))
+    assert fetch(connect, folder) == read(LocalEngine(), folder)
+    put(folder, {"_notes.md": "Notes."})
+    for below in ("*.txt", "{2023,2024}", "a.txt"):
+        assert len(fetch(connect, folder, below)) == 1
 
 
 @slow

@@ -5,7 +5,7 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add, itemgetter, or_
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -36,6 +36,7 @@ from segspark.files.folders import (
 )
 from segspark.files.layout import batch_prefix
 from segspark.files.listing import GLOB_SIGNS, Lister
+from segspark.files.screening import HIDDEN
 from segspark.model import FittedModel
 from segspark.read.objects import read_batches
 from segspark.read.sources import Source, plan
@@ -69,6 +70,11 @@ class SparkEngine(BaseEngine):
     def versions(self) -> dict[str, str]:
         return {"spark": self.spark.version}
 
+    @cached_property
+    def reads_underscores(self) -> bool:
+        """Whether `load` can tell this Spark which names to skip. An older one skips all that start with _."""
+        return tuple(map(int, re.findall(r"\d+", self.spark.version)[:2])) >= (4, 3)
+
     @abstractmethod
     def from_frame(self, frame: "DataFrame", function: Callable[[Iterator[pa.RecordBatch]], Iterable[T]]) -> Blocks[T]:
         """The blocks that `function` makes of each partition's rows."""
@@ -93,6 +99,8 @@ class SparkEngine(BaseEngine):
     def load(self, kind: str, paths: list[str], glob: str = "", schema: Any = None, **options: str) -> "DataFrame":
         """The files at `paths` as they are written, or at `glob` below them. No session's setting skips any."""
         options |= {"recursiveFileLookup": "true", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
+        if self.reads_underscores:
+            options["ignoredPathSegmentRegex"] = HIDDEN.pattern
         if not glob and any(GLOB_SIGNS.search(path) and ":" in path.split("/", 3)[-1] for path in paths):
             options["__globPaths__"] = "false"  # Hadoop's globs fail at a colon, so escaping would not do
         else:

@@ -7,14 +7,12 @@ import shutil
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark import cloudpickle
-from pyspark.errors import PySparkException
 from pyspark.sql import functions as f
 
 from segspark.blocks.protocol import Blocks
@@ -22,11 +20,12 @@ from segspark.engine.base import log, merged
 from segspark.engine.progress import TaskCounter
 from segspark.engine.spark import transport
 from segspark.engine.spark.base import SparkEngine
+from segspark.engine.spark.server_lister import ServerLister
 from segspark.engine.spark.session import ship_to_server
 from segspark.engine.spark.transport import FAN_IN, PICKLED
 from segspark.files.folders import Folder, PathLike, absolute, is_remote, unreachable
 from segspark.files.layout import RUN
-from segspark.files.listing import FileTree, Lister
+from segspark.files.listing import Lister
 from segspark.store.output import Output
 
 if TYPE_CHECKING:
@@ -40,7 +39,6 @@ BlockStep = Callable[[Iterator[Any]], Iterable[Any]]
 DEFAULT_PARTITIONS = 8
 # A partition is then missed with a chance of e⁻⁴⁰.
 _TRIES_A_BUCKET = 40
-_SCHEME_AND_HOST = re.compile(r"[^:]+:(?://[^/]*)?")
 
 
 class ConnectBlocks(Blocks[T]):
@@ -141,7 +139,7 @@ class ConnectEngine(SparkEngine):
         return folder
 
     def lister(self, path: str) -> Lister:
-        return _ServerLister(self)
+        return ServerLister(self)
 
     @contextmanager
     def _counting_tasks(self) -> Iterator[TaskCounter]:
@@ -182,39 +180,6 @@ class ConnectEngine(SparkEngine):
         with self.job():
             frame.write.parquet(path)
         return self.load("parquet", [path], schema=PICKLED), folder.release
-
-
-class _ServerLister:
-    """A client has no file system but Spark's reader of whole files."""
-
-    def __init__(self, engine: ConnectEngine) -> None:
-        self._engine = engine
-
-    def qualified(self, name: str) -> str:
-        return name.rstrip("/")
-
-    def exists(self, path: str) -> bool:
-        return self.holds(path, "")
-
-    def holds(self, folder: str, pattern: str) -> bool:
-        with suppress(PySparkException):
-            return self._engine.load("binaryFile", [f"{folder}/"], pattern).inputFiles() is not None
-        return False
-
-    def files(self, root: str, pattern: str) -> FileTree:
-        try:
-            files = self._engine.load("binaryFile", [f"{root}/"], pattern)
-            # An empty file is listed, but has no row.
-            sizes = dict.fromkeys(map(unquote, files.inputFiles()), 0)
-            sizes |= {row.path: row.length for row in files.select("path", "length").collect()}
-        except PySparkException as error:
-            if "PATH_NOT_FOUND" not in str(error):
-                raise OSError(str(error).partition("\n")[0]) from None
-            sizes = {}
-        # Spark may spell the scheme and the host otherwise.
-        if sizes and (spelled := _SCHEME_AND_HOST.match(next(iter(sizes)))):
-            root = spelled[0] + _SCHEME_AND_HOST.sub("", root, count=1)
-        return FileTree(root, sizes)
 
 
 class _Scratch:

@@ -15,6 +15,7 @@ from segspark.blocks.documents import Documents
 from segspark.blocks.protocol import Blocks
 from segspark.engine.spark.large_files import split_lines, split_parquet
 from segspark.files.listing import Listing, list_input
+from segspark.files.screening import is_hidden
 from segspark.read.formats import format_of
 from segspark.read.reader import read_bytes, refusal
 from segspark.settings.reading import Reading
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 SPLIT_ABOVE = 64 << 20
 _WHOLE_LIMIT = 2_000_000_000
 
-_SKIPPED_BY_SPARK = re.compile(r"(?:^|/)(?:\.|_(?![^/]*=.*/))|\._COPYING_$")
+SKIPPED_BY_ANY_SPARK = re.compile(r"(?:^|/)_(?:common_)?metadata[^/]*$|\._COPYING_$")
+_SKIPPED_BY_OLDER_SPARK = re.compile(r"(?:^|/)(?:\.|_(?![^/]*=))")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> t
             here[path] = read_bytes(source_of(path), b"", reading)
         elif kinds[path] is None:
             here[path] = read_bytes(source_of(path), b"?", reading)  # refused by its name alone
-        elif _SKIPPED_BY_SPARK.search(path.rpartition("/")[2]):
+        elif _is_skipped(path.rpartition("/")[2], engine):
             here[path] = list(read_bytes(source_of(path), engine.folder(path).read("") or b"", reading))
 
     parts, whole = [], sizes.keys() - here.keys()
@@ -73,20 +75,26 @@ def read_remote(inputs: list[str], reading: Reading, engine: "SparkEngine") -> t
         here[path] = [refusal(source_of(path), sizes[path], reading)]
         whole.remove(path)
     if whole:
-        frame = engine.load("binaryFile", _shortest(whole, listings)).select("path", "content")
+        frame = engine.load("binaryFile", _shortest(whole, listings, engine)).select("path", "content")
         parts.append(engine.from_frame(frame, partial(_parsed, source_of, reading)))
     if unread := list(Documents.gathered(block for blocks in here.values() for block in blocks)):
         parts.append(engine.distribute(unread))
     return parts or [engine.distribute([])], sum(sizes.values())
 
 
-def _shortest(paths: set[str], listings: list[Listing]) -> list[str]:
+def _is_skipped(path: str, engine: "SparkEngine") -> bool:
+    """Whether Spark's readers pass over this relative path."""
+    skipped = is_hidden(path) if engine.reads_underscores else _SKIPPED_BY_OLDER_SPARK.search(path)
+    return bool(skipped or SKIPPED_BY_ANY_SPARK.search(path))
+
+
+def _shortest(paths: set[str], listings: list[Listing], engine: "SparkEngine") -> list[str]:
     """The input folders, if Spark would take just these files from them. Spark checks each path that it is given."""
     taken = [
         path
         for root, sizes in (listing.found for listing in listings)
         for path, size in sizes.items()
-        if size and not _SKIPPED_BY_SPARK.search(path[len(root) :])
+        if size and not _is_skipped(path[len(root) :], engine)
     ]
     same = len(taken) == len(paths) and set(taken) == paths and not any(listing.is_glob for listing in listings)
     return [f"{listing.found.root}/" for listing in listings] if same else sorted(paths)
