@@ -29,6 +29,13 @@ _SENT_BY = re.compile(r"@|\d{4}.*\d:\d\d")
 _MARK = r"(?:[ \t]*>|\|(?![-:]|.*\w.*\|))"  # a row of a table has more bars
 _QUOTED = re.compile(rf"^{_MARK}.*", re.MULTILINE)
 _QUOTE_FOLLOWS = re.compile(rf"\s*\n{_MARK}")
+# How authors say that they have typed their answers into the earlier message.
+_POINTS_BELOW = re.compile(
+    r"(?i)\b(?:below|in[- ]?line|interspersed|embedded|in (?:the text|red|blue|green|purple|bold|italics|cap(?:ital)?s)"
+    r"|unten\w*|im Text|in (?:rot|blau|grün)|ci-(?:dessous|après)|plus bas|dans le texte|en (?:rouge|bleu|vert)"
+    r"|abajo|entre líneas|en (?:rojo|azul|verde)|abaixo|em (?:vermelho|azul|verde)|sotto|di seguito|in (?:rosso|blu)"
+    r"|hieronder|in het (?:rood|blauw)|nedan|nedenfor|poniżej|ниже|по тексту)\b|インライン|下記|以下|见下|如下"
+)
 
 
 class Kind(Enum):
@@ -48,8 +55,8 @@ def kind_of(subject: str, has_parent: bool) -> Kind:
     return _KINDS.get(prefix[1], Kind.OPENING)
 
 
-def without_quoted(text: str, kind: Kind) -> str:
-    """Answers between and below marked lines stay, and so does what is forwarded."""
+def without_quoted(text: str, kind: Kind, author: str) -> str:
+    """Answers between and below marked lines stay, and so does what is forwarded. `author` is the sender's name."""
     if kind is Kind.FORWARD:
         return text
     own = text[: _start_of_forward(text, kind)]
@@ -65,8 +72,9 @@ def without_quoted(text: str, kind: Kind) -> str:
         if _QUOTE_FOLLOWS.match(own, end):
             kept.append(own[at:start])
             at = end
-        elif _quotes_the_rest(introduction, above=own[at:start]):
-            own, forwarded = own[:start], ""
+        elif _quotes_the_rest(introduction):
+            if not _holds_answers(own[start:], own[at:start], author):
+                own, forwarded = own[:start], ""
             break
     return re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", _QUOTED.sub("", "".join([*kept, own[at:]]))) + forwarded
 
@@ -82,9 +90,22 @@ def _start_of_forward(text: str, kind: Kind) -> int:
     return min((sign.start() for sign in signs if sign), default=len(text))
 
 
-def _quotes_the_rest(introduction: re.Match[str], above: str) -> bool:
-    """Whether the earlier message follows without marks. Under nothing or a greeting, the answer is still to come."""
-    if above.rstrip()[-1:] in ("", ","):
-        return False
+def _quotes_the_rest(introduction: re.Match[str]) -> bool:
+    """Whether the earlier message follows without marks."""
     text, end = introduction.string, introduction.end()
     return introduction.re is _HEADER or bool(_SENT_BY.search(introduction[0]) and not _QUOTED.search(text, end))
+
+
+def _holds_answers(copy: str, above: str, author: str) -> bool:
+    """Whether an unmarked copy may have been typed into. Under nothing or a greeting, the answer is still to come."""
+    return above.rstrip()[-1:] in ("", ",") or bool(_POINTS_BELOW.search(above)) or _is_signed(copy, author)
+
+
+def _is_signed(text: str, author: str) -> bool:
+    """Whether some lines are tagged as the author's, as by "[Ada Finch] Yes", "Ada: yes" or "AF> yes"."""
+    if not (names := re.findall(r"\w+", author)):
+        return False
+    initials = "".join(name[0] for name in names)
+    name = f"(?:{'|'.join(sorted({*names, initials, initials[::-1]} if len(names) > 1 else names))})"
+    tag = rf"{name}(?:[ ,.-]+{name}){{0,3}}"
+    return bool(re.search(rf"(?im)\[{tag}[]:]|^[^\w\n]*{tag} ?[:>]+ *\S", text))

@@ -157,6 +157,42 @@ def test_quotations_and_the_notes_of_a_list_go(subject, headers, text):
     assert body(subject, text, headers) == "Yes."
 
 
+@pytest.mark.parametrize(
+    ("above", "answer"),
+    [
+        ("My answers are below.", "Slates."),
+        ("Comments inline.\n\nAda", "Slates."),
+        ("Antworten in Rot.", "Schiefer."),
+        ("Thanks.", "[Ada Finch] Slates."),
+        ("Thanks.", "Which tiles? [AF] Slates."),
+        ("Thanks.", "Ada: slates."),
+        ("Thanks.", "AF> Slates."),
+    ],
+)
+@pytest.mark.parametrize("copy", [OUTLOOK, f"{WROTE}\n\nOld words."])
+@pytest.mark.parametrize("sender", ["Ada Finch", '"Finch, Ada"', "=?utf-8?q?Ada_Finch?="])
+def test_answers_typed_into_an_unmarked_copy_stay(above, answer, copy, sender):
+    text = f"{above}\n\n{copy}\n{answer}"
+    assert body("RE: Roof", text, f"From: {sender} <ada@example.org>\n") == text
+
+
+@pytest.mark.parametrize("sender", [b"Jos\xe9 <j@example.org>", b"(" * 2000], ids=["cp1252", "nested"])
+def test_a_sender_that_cannot_be_read_does_not_cost_the_message(sender):
+    assert from_bytes("a.eml", b"From: %s\nSubject: Re: Roof\n\nYes." % sender, encoding="utf-8")["text"] == ["Yes."]
+
+
+def test_a_copy_goes_that_only_greets_the_author_or_itself_points_below():
+    text = f"Yes.\n\n{OUTLOOK}\nAda:\nSee my [Bo] notes below, Ada."
+    assert body("RE: Roof", text, "From: Ada Finch <ada@example.org>\n") == "Yes."
+
+
+@pytest.mark.parametrize(("above", "stays"), [("Answers in red.", True), ("Yes.", False)])
+def test_yahoos_copy_in_html_is_unmarked_too(above, stays):
+    page = f"<p>{above}<div class='yahoo_quoted'><div>{WROTE.replace('<', '&lt;')}</div><p>Tiles? <font>Slates.</font>"
+    found = body("Re: Roof", page, "Content-Type: text/html\n")
+    assert found.endswith("Tiles? Slates.") if stays else found == above
+
+
 def test_an_answer_among_quotations_stays():
     found = body("Re: Roof", f"Thanks.\n\n{WROTE}\n[snip]\n> Old\nWhat you wrote here is wrong:\n> Old\nYes.")
     assert found.endswith("What you wrote here is wrong:\n\nYes.")

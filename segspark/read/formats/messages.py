@@ -10,7 +10,7 @@ from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
-from email.utils import parsedate_to_datetime
+from email.utils import parseaddr, parsedate_to_datetime
 from itertools import chain, pairwise
 from typing import Any
 
@@ -42,7 +42,6 @@ _LIST_NOTES = re.compile(
 )
 _QUOTES = (
     "//blockquote[@type='cite' or contains(@class, 'gmail_quote')] | //div[contains(@class, 'gmail_quote')]/blockquote"
-    " | //div[contains(@class, 'yahoo_quoted')]"
 )
 # Plain text this short may only say that the message is in HTML.
 _STUB = 300
@@ -103,7 +102,7 @@ def _message(data: bytes, reading: Reading, boxed: bool = False) -> Article:
         raise Refused("nested too deeply", "the parts of the message") from None
     if message.get_content_type() in ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"):
         raise Refused("encrypted message", "save it decrypted")
-    subject = _subject(message, reading.encoding)
+    subject = _decoded_header(message, "subject", reading.encoding)
     text = _body(message, reading.encoding, boxed, forwarded=False)
     return Article(text, subject, time=_time(_header(message, "date")))
 
@@ -113,14 +112,21 @@ def _header(message: Message, name: str) -> str:
     return next((" ".join(value.split()) for key, value in message.raw_items() if key.lower() == name), "")
 
 
-def _subject(message: Message, encoding: str) -> str:
+def _decoded_header(message: Message, name: str, encoding: str) -> str:
     def decoded(words: re.Match[str]) -> str:
         with suppress(HeaderParseError):
             return "".join(_in_charset(data, charset or "", encoding) for data, charset in decode_header(words[0]))
         return words[0]
 
-    raw = _header(message, "subject")
+    raw = _header(message, name)
     return _ENCODED_WORDS.sub(decoded, raw if raw.isascii() else decode(raw.encode(errors="surrogateescape"), encoding))
+
+
+def _author(message: Message, encoding: str) -> str:
+    """The sender's name. It is not stored, so one that cannot be read must not cost the message."""
+    with suppress(Refused, RecursionError):
+        return parseaddr(_decoded_header(message, "from", encoding))[0]
+    return ""
 
 
 def _time(header: str) -> datetime | str:
@@ -134,10 +140,11 @@ def _time(header: str) -> datetime | str:
 def _body(message: Message, encoding: str, boxed: bool, forwarded: bool) -> str:
     """Its own text, and then that of the messages inside it. All that is forwarded is new to its reader."""
     has_parent = "in-reply-to" in message or "references" in message
-    kind = Kind.FORWARD if forwarded else kind_of(_subject(message, encoding), has_parent)
+    kind = Kind.FORWARD if forwarded else kind_of(_decoded_header(message, "subject", encoding), has_parent)
     inner: list[Message] = []
     text = _LIST_NOTES.sub("", "\n\n".join(_texts(message, encoding, kind, inner)))
-    texts = [without_quoted(_ESCAPED_FROM.sub(r"\1", text) if boxed else text, kind).strip()]
+    text = _ESCAPED_FROM.sub(r"\1", text) if boxed else text
+    texts = [without_quoted(text, kind, _author(message, encoding)).strip()]
     texts += (_body(each, encoding, boxed, kind is Kind.FORWARD) for each in inner)
     return "\n\n".join(filter(None, texts))
 
