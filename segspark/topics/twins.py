@@ -78,7 +78,7 @@ def merge_twins(model: FittedModel, totals: Totals) -> FittedModel:
     for first, second in sorted(twins | totals.of_passages.correlated(_SAME_PASSAGES)):
         stays, goes = (second, first) if pinned[second] else (first, second)
         if first >= guided and not pinned[goes] and into[first] == first and into[second] == second:
-            into[goes] = stays
+            into[into == goes] = stays
     into[(np.bincount(into, totals.contents.sizes.passages)[into] == 0) & (into >= guided) & ~pinned[into]] = -1
     return model if (into < 0).all() else replace(model, topics=model.topics.merged(into))
 
