@@ -1,6 +1,7 @@
 """Guided topics beside their peers: from names, words and labels, and for a rare subject."""
 
 import argparse
+import re
 import time
 from dataclasses import dataclass
 from functools import cache, partial
@@ -12,6 +13,7 @@ import numpy as np
 import peers
 import segspark
 from common import LABELLED, Records, load, table, true_classes
+from rare_subjects import RARE
 from segspark.evaluation.overlap import Overlap
 from segspark.settings.files import read_topics
 
@@ -155,7 +157,26 @@ def absent(data: Path) -> None:
     table(f"What {len(ABSENT)} subjects take in that are not there", header, map(row, ABSENT_FROM))
 
 
-OTHERS = {"speed": speed, "absent": absent}
+def rare(data: Path) -> None:
+    rows, scores, ratios, surplus = [], [], [], []
+    for (folder, name), subjects in RARE.items():
+        corpus = load(data / folder, name)
+        titles = [document.get("title") or document["id"] for document in corpus]
+        truth = np.array([[bool(re.search(f"(?i){each}", title)) for each, _ in subjects.values()] for title in titles])
+        topics = {subject: words for subject, (_, words) in subjects.items()}
+        found = Case(corpus, topics, truth).ours(topics=topics)
+        own = Overlap.of(truth, found).mcc().diagonal()
+        for subject, true, members, score in zip(subjects, truth.sum(axis=0), found.sum(axis=0), own, strict=True):
+            rows.append([name, subject, true, members, f"{score:.2f}"])
+            scores.append(score)
+            ratios.append(members / true)
+            surplus.append((members - true) / len(corpus))
+    table("Rare subjects", ["Corpus", "Subject", "Titles", "Members", "mcc"], rows)
+    summary = f"{np.mean(scores):.3f}", f"{np.median(ratios):.1f}", f"{max(surplus):.1%}"
+    table("Over all of them", ["mcc", "Members for each title, median", "Largest surplus, of all documents"], [summary])
+
+
+OTHERS = {"speed": speed, "absent": absent, "rare": rare}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

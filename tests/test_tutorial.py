@@ -10,8 +10,8 @@ from openpyxl import load_workbook
 
 from tools import ROOT
 
-# Builds for other processors round otherwise, which can move a share a little.
-NUMBERS = re.compile(r"[\d.]+%|\b0\.\d+")
+# Builds for other processors round otherwise, which can move a share, and the count of documents after it, a little.
+NUMBERS = re.compile(r"[\d.]+%(?: +\d+\b)?|\b0\.\d+")
 
 
 def words(text):

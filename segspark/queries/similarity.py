@@ -11,7 +11,6 @@ from segspark.blocks.matrices import dense, sum_rows, with_values
 from segspark.blocks.strings import places_in
 from segspark.errors import SettingsError
 from segspark.model import FittedModel
-from segspark.space.encoder import Thesaurus
 from segspark.space.vectors import Space
 from segspark.space.weights import bm25_idf, bm25_tf
 from segspark.text.language import function_words, numbers_in
@@ -100,10 +99,9 @@ class Probe:
 
 def _keys_of_translations(terms: Array, model: FittedModel) -> Array:
     """(terms of the model,): which of these `terms` each one translates, or -1. That takes an encoder's vectors."""
-    vocabulary, encodings = model.terms.vocabulary, model.space.encodings
+    vocabulary = model.terms.vocabulary
     keys, language = np.full(len(vocabulary), -1), vocabulary.term_languages
-    if encodings is not None and len(vocabulary.languages) > 1:
-        thesaurus = Thesaurus(encodings, vocabulary, model.segment_idf > 0)
+    if thesaurus := model.space.thesaurus(vocabulary, model.segment_idf > 0):
         found = [(near, key) for key, term in enumerate(terms) for near in thesaurus.of_term(term)]
         for near, key in sorted(found, key=lambda each: each[0].cosine):  # the nearest has the last word
             if language[near.terms[0]] != language[terms[key]]:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from segspark.blocks.arrays import Array, Csr, offsets, snap
-from segspark.blocks.matrices import DENSE_BITS, SPARSE_BITS, Matrix, dense, norms, scale_rows, unit
+from segspark.blocks.matrices import DENSE_BITS, SPARSE_BITS, Matrix, dense, norms, rename_columns, scale_rows, unit
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.stored import StoredForm
@@ -14,7 +14,7 @@ from segspark.clustering.sets import SegmentSets
 from segspark.plan import SHARED_TOPICS, Plan
 from segspark.segmentation.shared_topics import term_vectors
 from segspark.settings.method import Clustering
-from segspark.space.encoder import Encodings
+from segspark.space.encoder import Encodings, Thesaurus
 from segspark.space.lsa import fit_lsa, least_counts, principal_axes, projected, without_common_direction
 from segspark.space.weights import (
     CorpusFrequencies,
@@ -121,6 +121,19 @@ class Space:
     def latent_features(self, counts: Csr) -> Array:
         """(texts, d): what the space knows of texts beyond their terms, for a classifier. Without a basis, d is 0."""
         return np.zeros((counts.shape[0], 0), np.float32) if self._basis is None else self._vectors(log_tf(counts))
+
+    def company(self, counts: Csr, latent: Array, terms: Array) -> Array:
+        """(texts, d) vectors that show what company these `terms` keep. `latent` are the texts' latent features."""
+        if self.encodings is None:
+            return latent
+        # An encoder puts related words close together whatever stands around them, so they are left out.
+        others = np.arange(len(self._weights))
+        others[terms] = -1
+        return self.latent_features(rename_columns(counts, others, len(others)))
+
+    def thesaurus(self, vocabulary: Vocabulary, usable: Array) -> Thesaurus | None:
+        """Of the `usable` terms, if the space crosses languages."""
+        return Thesaurus(self.encodings, vocabulary, usable) if self.encodings and self.languages > 1 else None
 
     def _vectors(self, frequencies: Csr) -> Matrix:
         rows = tf_idf(frequencies, self._weights).astype(np.float32, copy=True)

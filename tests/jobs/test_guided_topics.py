@@ -116,6 +116,30 @@ def test_a_topic_with_half_its_words_missing_draws_a_warning_unless_it_is_large(
     assert not large.warnings and agreement(large, 0, 1, records) > 0.9
 
 
+def test_a_topic_that_seems_absent_takes_a_hundredth_at_most_however_common_its_other_words_are():
+    records = collection(300, 5, each=1, weights=[0.12, 1, 1, 1, 1])
+    result = cluster(records, 5, topics={"Ballet": ["dancer", "choreography", "tutu", *topic_words(0)[:2]]})
+    assert "(Ballet) seems absent" in result.warnings[0]
+    assert 1 <= result.topics.loc[0, "documents"] <= 3 and result.topics.loc[0, "share"] <= 0.011
+
+
+def test_poor_entries_do_not_empty_a_subject_that_documents_call_by_its_name():
+    records = collection(300, 5, each=1, weights=[0.06, 1, 1, 1, 1])
+    result = cluster(records, 5, topics={topic_words(0)[0]: ["paddy", "husk", topic_words(3)[59]]})
+    true = {record["id"] for record in records if 0 in record["labels"]}
+    assert len(members(result, 0) & true) >= 2 and members(result, 0) <= true
+
+
+def test_a_rare_subject_does_not_take_in_the_documents_that_touch_on_it():
+    records, random = collection(600, 4, each=1, paragraphs=6, first=1), np.random.default_rng(0)
+    for number, record in enumerate(records[:45]):
+        own = [paragraph(random, 0) for _ in range(40)] if number < 5 else [paragraph(random, 0, sentences=2)]
+        record["text"] = "\n\n".join([record["text"], *own])
+    result = cluster(records, 5, topics={"Rare": topic_words(0)[:3]})
+    assert members(result, 0) == {record["id"] for record in records[:5]}
+    assert result.passages.query("topic == 0")["doc_id"].nunique() >= 25
+
+
 def test_a_name_alone_is_there_if_most_of_its_words_are():
     names = [f"{topic_words(0)[40]} and {topic_words(4)[40]}", f"{topic_words(0)[40]} zebra crossing"]
     told = cluster(RECORDS, 2, topics={name: [] for name in names}).run["guided"]

@@ -220,10 +220,12 @@ def is_empty(counts: Csr, hits: Csr) -> Array:
 
 def less_rivals(scores: Array) -> Array:
     """(sentences, topics) scores, each less a part of the highest score that another topic has there."""
-    rivals = np.pad(scores.clip(0, _STRONGEST_RIVAL), ((0, 0), (0, 1)))
-    highest = np.partition(rivals, -2, axis=1)
-    second, first = highest[:, [-2]], highest[:, [-1]]
-    return scores - _RIVALRY * np.where(rivals[:, :-1] == first, second, first)
+    rivals, rows = scores.clip(0, _STRONGEST_RIVAL), np.arange(len(scores))
+    best = rivals.argmax(axis=1)
+    lessened = scores - _RIVALRY * rivals[rows, best, None]
+    rivals[rows, best] = 0  # the best topic's rival is the second best
+    lessened[rows, best] = scores[rows, best] - _RIVALRY * rivals[rows, rivals.argmax(axis=1)]
+    return lessened
 
 
 def located_scores(evidence: Array, located: Array) -> Array:

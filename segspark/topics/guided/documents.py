@@ -3,17 +3,19 @@
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
-from segspark.blocks.matrices import inverse, one_hot, sparse
+from segspark.blocks.matrices import inverse, one_hot, scale_rows, sparse
 from segspark.space.vectors import Space
 from segspark.topics.guided.classifier import MOST_LIFT, Classifier, Features, Levels, Vectors
 from segspark.topics.guided.ridge import Linear, mean_of, ridge
 from segspark.topics.guided.samples import SampledDocuments
-from segspark.topics.guided.thresholds import keeping, ordinary_score, threshold
+from segspark.topics.guided.thresholds import capped, ordinary_score, peak_threshold, power_threshold
 
 _WORDS_PENALTY = 8.0
 _LABELS_PENALTY = 1.5
 # The weight of a document's own seeds, beside the regression.
-_SEEDS_WEIGHT = 0.3
+_SEEDS_WEIGHT = 0.15
+# A shorter document is taken to have so many words.
+_LEAST_WORDS = 100
 # Before any label is seen, the words' score is taken to correlate so with the class, as firmly as so many labels say.
 _PRIOR_CORRELATION = 0.6
 _PRIOR_LABELS = 10
@@ -33,7 +35,8 @@ def document_classifier(
     """
     vectors = features.of(documents.counts, documents.hits, space)
     weights, context = documents.weights / documents.weights.mean(), vectors.context()
-    rough = vectors.seeds @ seed_weights
+    density = scale_rows(documents.hits, 1 / np.maximum(documents.words, _LEAST_WORDS))
+    rough = density.sqrt() @ seed_weights
     regressed = ridge(context, rough, weights[:, None], _WORDS_PENALTY).weights
     by_context = vectors.standardised(vectors.linear_in("words", regressed), weights)
     by_seeds = vectors.standardised(vectors.linear_in("seeds", seed_weights), weights)
@@ -43,8 +46,8 @@ def document_classifier(
     scores, language = vectors.scores(linear), space.languages_of(documents.counts)
     levels = _levels(scores, weights, language, known, space.languages)
     scores = levels.applied(scores, language).T
-    cuts = np.array([_cut(*each, weights) for each in zip(scores, answers.T, known.T, strict=True)])
-    cuts = np.maximum(cuts, [keeping(each, documents.weights, n) for each, n in zip(scores, most, strict=True)])
+    found = [_cut(*each, weights) for each in zip(scores, answers.T, known.T, strict=True)]
+    cuts = np.array([capped(cut, each, documents.weights, n) for cut, each, n in zip(found, scores, most, strict=True)])
     # The margin keeps a score that is at the cut below it, whatever rounding does.
     shifts = np.where(most >= 1, levels.shifts - cuts - 1e-4, -1)
     return Classifier.levelled(features, linear, Levels(levels.factors * (most >= 1), shifts))
@@ -91,7 +94,9 @@ def _cut(scores: Array, answers: Array, known: Array, weights: Array) -> float:
     """Unlabelled documents are cut where their scores part, labelled ones halfway between the two answers' means."""
     if answers.all():
         return float(scores.min()) - 1
-    unlabelled = threshold(scores[~known], weights[~known], power=1) if not known.all() else 0
+    unlabelled = power_threshold(scores[~known], weights[~known], power=1) if not known.all() else 0
+    if not known.any():  # no label says how rare the subject is
+        return max(unlabelled, peak_threshold(scores, weights))
     if answers[known].all():
         return unlabelled
     between = np.mean([np.average(scores[side], weights=weights[side]) for side in (answers, known & ~answers)])

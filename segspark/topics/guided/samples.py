@@ -10,11 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from segspark.blocks.arrays import Array, Csr, mix, owners, places, reduce_runs, run_bounds
-from segspark.blocks.matrices import inverse, runs_as_rows, sparse, sum_rows
+from segspark.blocks.matrices import inverse, one_hot, runs_as_rows, sparse, sum_rows
+from segspark.blocks.neighbours import window
 from segspark.blocks.protocol import Blocks, add_each
 from segspark.blocks.sample import Sample
 from segspark.blocks.strings import hash_strings
 from segspark.segmentation.segments import Segments
+from segspark.space.vectors import Space
 from segspark.topics.guided.classes import label_matrix
 from segspark.topics.guided.classifier import is_empty, part_bounds
 
@@ -52,9 +54,14 @@ class SampledDocuments(Texts):
 
 @dataclass(frozen=True)
 class SampledSentences(Texts):
-    """links: (texts,), as `Sentences` has them."""
+    """around: (texts, texts), each one's window of neighbours.
 
-    links: Array
+    language: (texts,), the number of each one's language. languages: the same as (languages, texts) ones.
+    """
+
+    around: Csr
+    language: Array
+    languages: Csr
 
 
 def total_hits(segments: Blocks[Segments]) -> tuple[Array, Array, int]:
@@ -69,7 +76,7 @@ def total_hits(segments: Blocks[Segments]) -> tuple[Array, Array, int]:
 
 
 def samples_of(
-    segments: Blocks[Segments], names: list[str], seed_rarity: Array, class_rarity: Array, part_words: int
+    segments: Blocks[Segments], names: list[str], seed_rarity: Array, class_rarity: Array, part_words: int, space: Space
 ) -> tuple[SampledDocuments, SampledSentences]:
     """A rarity is what a seed, or a class, adds to a text's priority of 1."""
 
@@ -86,7 +93,9 @@ def samples_of(
     keys, first = np.unique(sentences.keys, return_index=True)
     counts, hits, links, words, priority = (column[first] for column in sentences.columns)
     weights = 1 / chances(priority, sentences.ceiling and sentences.ceiling // _RUN)
-    return sampled, SampledSentences(counts, hits, weights, words, links * (keys % np.uint64(_RUN) > 0))
+    around, language = window(links * (keys % np.uint64(_RUN) > 0)), space.languages_of(counts)
+    languages = one_hot(language, space.languages).T.tocsr()
+    return sampled, SampledSentences(counts, hits, weights, words, around, language, languages)
 
 
 def _draw_documents(

@@ -38,6 +38,7 @@ class Seed(NamedTuple):
     kind: what the seed is of its `entry`. It is the "word" or phrase itself, a word of an "example", the topic's
     "name", a "part" of that or a "relative" of a part, or an "exclusion".
     source: for a seed of the terms that an encoder finds near another seed, in one language, the number of that one.
+    is_name: whether it is the topic's name, which may also be listed as a word.
     """
 
     topic: int
@@ -47,6 +48,7 @@ class Seed(NamedTuple):
     forms: tuple[tuple[str, ...], ...] = ()
     weight: float = 1
     source: int | None = None
+    is_name: bool = False
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Seed":
@@ -74,6 +76,8 @@ class Seeds:
                 key = topic, (seed.slots, seed.forms) if all(seed.slots) else (seed.entry, seed.kind)
                 if key not in each or each[key].weight < seed.weight:
                     each[key] = seed
+                if seed.kind == "name":
+                    each[key] = each[key]._replace(is_name=True)
         seeds = list(each.values())
         if len(vocabulary.languages) > 1:
             seeds = [seed._replace(slots=tuple(map(vocabulary.spelt_alike, seed.slots))) for seed in seeds]
@@ -100,6 +104,11 @@ class Seeds:
     def translated(self) -> Array:
         """(seeds,) booleans."""
         return self.sources != np.arange(len(self))
+
+    @cached_property
+    def names(self) -> Array:
+        """(seeds,) booleans: which are a topic's whole name, as it was typed."""
+        return np.array([seed.is_name for seed in self.each], bool) & ~self.translated
 
     def hits(self, counts: Csr, texts: pa.Array) -> Csr:
         """(sentences, seeds): how often each sentence has each seed, from its (sentences, terms) counts and its text.

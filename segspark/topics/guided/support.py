@@ -6,12 +6,13 @@ seeds. It weighs the seed, and it bounds how much text the topic may take.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from segspark.blocks.arrays import Array, Csr
 from segspark.blocks.matrices import Matrix, dense, inverse, one_hot, scale_rows, unit
-from segspark.topics.guided.samples import Texts
+from segspark.topics.guided.samples import SampledSentences, Texts
 from segspark.topics.guided.seeds import Seed, Seeds
 from segspark.topics.guided.thresholds import quantile
 
@@ -29,7 +30,7 @@ _FAITHFUL = 0.6
 # A topic may take so many sentences for each that has a seed, and so many members for each document that dwells on its
 # seeds. Below this confidence, both numbers fall with its cube.
 _SENTENCES_A_HIT = 10
-_MEMBERS_A_DOCUMENT = 3
+_MEMBERS_A_DOCUMENT = 5
 _CONFIDENT = 0.15
 # A document dwells on the seeds if it has one in every so many words, where a hit counts as much as its support. A
 # shorter text than the second number is taken to be that long.
@@ -40,6 +41,21 @@ _SHORT_WORDS = 300
 _DOUBTFUL = 0.06
 _HALF_COVERED = 0.55
 _FEW_DOCUMENTS = 0.1
+# It then takes at most this part of the documents, and of the sentences.
+_NEXT_TO_NOTHING = 0.01
+
+
+class Limits(NamedTuple):
+    """How many members (topics,) and sentences (languages, topics) each topic may take, and whether it is `present`."""
+
+    members: Array
+    sentences: Array
+    present: Array
+
+    def lifted(self, topics: Array) -> "Limits":
+        """With none for these (topics,) booleans."""
+        members, sentences = (np.where(topics, np.inf, most) for most in (self.members, self.sentences))
+        return Limits(members, sentences, self.present | topics)
 
 
 @dataclass(frozen=True)
@@ -54,28 +70,50 @@ class Support:
     coverage: Array
     confidence: Array
 
-    def most_sentences(self, sentences: Texts, languages: Csr) -> Array:
-        """(languages, topics): how many each may take, by how many have a seed. languages: (languages, sentences)."""
-        with_seed = languages @ (sentences.weights[:, None] * (dense(sentences.hits @ self._counted) > 0))
-        return _SENTENCES_A_HIT * with_seed * self._trust
+    def limits(self, documents: Texts, sentences: SampledSentences) -> Limits:
+        """What the seeds' hits allow, kept between a floor for the topic's name and a ceiling if it seems absent."""
+        trust, total = _trust(self.confidence), documents.weights.sum()
+        members = trust * self._most_members(documents)
+        text = _SENTENCES_A_HIT * trust * _sentences_with(self._counted, sentences)
+        present = self._present(members, total)
 
-    def most_members(self, documents: Texts) -> Array:
-        """(topics,). A passing mention counts for next to nothing, or any common word would make a subject."""
-        hits = dense(documents.hits @ scale_rows(self._counted, self.of_seeds))
-        density = hits * (_DWELLING_WORDS / np.maximum(documents.words, _SHORT_WORDS))[:, None]
-        # A name alone is exempt, as articles on oncology seldom say "oncology".
-        dwelling = np.where(self._listed, np.minimum(density, 1) ** 2, hits > 0)
-        most = _MEMBERS_A_DOCUMENT * (documents.weights @ dwelling) * self._trust
-        return np.maximum(most, self.confidence >= _DOUBTFUL)
+        # Poor entries must not empty a subject that the documents call by its name.
+        names = scale_rows(self.seeds.weights, self.seeds.names)
+        named = _dwelling(_UNCHECKED * dense(documents.hits @ names), documents)
+        few_members = max(_NEXT_TO_NOTHING * total, 1)
+        by_language = sentences.languages @ sentences.weights
+        few_sentences = np.maximum(_NEXT_TO_NOTHING * by_language, _SENTENCES_A_HIT)[:, None]
+        return Limits(
+            _bounded(members, np.maximum(named, self._credible), few_members, present),
+            _bounded(text, _sentences_with(names, sentences), few_sentences, present),
+            present,
+        )
 
-    def present(self, documents: Texts) -> Array:
-        """(topics,): false for each that seems absent."""
-        small = self.most_members(documents) <= max(_FEW_DOCUMENTS * documents.weights.sum(), 1)
-        return (self.confidence >= _DOUBTFUL) & ~(small & (self.coverage < _HALF_COVERED))
+    def _present(self, members: Array, documents: float) -> Array:
+        """(topics,): false for each that seems absent, if it may have so many `members` among the `documents`."""
+        large = members > max(_FEW_DOCUMENTS * documents, 1)
+        return self._credible & (large | (self.coverage >= _HALF_COVERED))
 
     @property
-    def _trust(self) -> Array:
-        return np.minimum(self.confidence / _CONFIDENT, 1) ** 3
+    def _credible(self) -> Array:
+        return self.confidence >= _DOUBTFUL
+
+    def _most_members(self, documents: Texts) -> Array:
+        """(topics,), for topics that are fully trusted."""
+        hits = dense(documents.hits @ scale_rows(self._counted, self.of_seeds))
+        narrow = dense(documents.hits @ scale_rows(self._counted, self.of_seeds * ~self._broadest(documents)))
+        # One broad word, as "motor" is for Parkinson's disease, must not multiply a subject's size.
+        most = np.maximum(_MEMBERS_A_DOCUMENT * _dwelling(narrow, documents), _dwelling(hits, documents))
+        # A name alone need not be dwelt on, as articles on oncology seldom say "oncology".
+        return np.where(self._listed, most, _MEMBERS_A_DOCUMENT * (documents.weights @ (hits > 0)))
+
+    def _broadest(self, documents: Texts) -> Array:
+        """(seeds,) booleans: of each topic, the entry with the most supported hits, and its translations."""
+        seeds = self.seeds
+        entries = np.array([seed.kind == "word" and not seed.is_name for seed in seeds.each], bool)
+        hits = np.bincount(seeds.sources, entries * self.of_seeds * (documents.weights @ documents.hits), len(seeds))
+        by_topic = dense(scale_rows(seeds.weights, hits))
+        return np.isin(seeds.sources, by_topic.argmax(axis=0)[by_topic.any(axis=0)] if len(seeds) else [])
 
     @property
     def _listed(self) -> Array:
@@ -91,9 +129,33 @@ class Support:
         return scale_rows(self.seeds.weights, np.array(counted, bool))
 
 
-def support_of(seeds: Seeds, hits: Csr, vectors: Matrix, window: Csr, weights: Array) -> Support:
-    """hits: (sentences, seeds). vectors: (sentences, d). window: (sentences, sentences). weights: (sentences,)."""
-    by_seed, support = hits.sign().T.tocsr(), np.full(len(seeds), _UNCHECKED)
+def _trust(confidence: Array) -> Array:
+    return np.minimum(confidence / _CONFIDENT, 1) ** 3
+
+
+def _sentences_with(seeds: Csr, sentences: SampledSentences) -> Array:
+    """(languages, topics): how many have one of these (seeds, topics)."""
+    return sentences.languages @ (sentences.weights[:, None] * (dense(sentences.hits @ seeds) > 0))
+
+
+def _dwelling(hits: Array, documents: Texts) -> Array:
+    """(topics,): how many documents dwell on these (documents, topics) hits.
+
+    A passing mention counts for little, or any common word would be a subject.
+    """
+    density = hits * (_DWELLING_WORDS / np.maximum(documents.words, _SHORT_WORDS))[:, None]
+    return documents.weights @ np.minimum(density, 1) ** 2
+
+
+def _bounded(most: Array, sure: Array, few: Array | float, present: Array) -> Array:
+    """At least what is `sure`, though that vouches only for a `few`. A topic that seems absent gets no more."""
+    return np.clip(most, np.minimum(sure, few), np.where(present, np.inf, few))
+
+
+def support_of(seeds: Seeds, sentences: SampledSentences, vectors: Matrix) -> Support:
+    """vectors: (sentences, d)."""
+    window, weights = sentences.around, sentences.weights
+    by_seed, support = sentences.hits.sign().T.tocsr(), np.full(len(seeds), _UNCHECKED)
     coverage, confidence = np.zeros(seeds.topics), np.zeros(seeds.topics)
     # A seed judges, and counts as found, together with its translations.
     by_source = (one_hot(seeds.sources, len(seeds)).T.tocsr() @ by_seed).sign()
@@ -115,6 +177,8 @@ def support_of(seeds: Seeds, hits: Csr, vectors: Matrix, window: Csr, weights: A
         asked, heard = found[speakers], [j for j in own if seeds.sources[j] in judges and by_seed[j].nnz]
         coverage[topic] = np.mean(faithful[speakers] * asked / (asked + _HALF_FOUND * asked.max()))
         confidence[topic] = coverage[topic] ** 2 * np.average(support[heard], weights=(by_seed[heard] @ weights) ** 0.5)
+    # Where the seeds do not bear one another out, the name is the surest of them.
+    support = np.maximum(support, seeds.names * (seeds.weights.sign() @ (1 - _trust(confidence))))
     return Support(seeds, support, coverage, confidence)
 
 

@@ -1,12 +1,18 @@
-"""Where to cut a topic's scores, between the texts that are about it and the rest, when there are no labels."""
+"""Where to cut a topic's scores, between the texts that are about it and the rest, when there are no labels.
+
+Otsu's method, on chances in place of scores, gives the cut with the highest expected Matthews correlation.
+"""
 
 import numpy as np
 
 from segspark.blocks.arrays import Array
 from segspark.blocks.matrices import inverse
 
-# The chance that a text is on the subject is taken to grow with a power of its score above the ordinary one. The very
-# highest scores are no surer than those at this quantile.
+# So many standard deviations above the mean, a document counts double. It takes so many documents to make a peak, so
+# that a few odd ones cannot set the standard for a common subject.
+_FAR_OUT = 7.5
+_PEAK_DOCUMENTS = 4
+# The very highest scores are no surer than those at this quantile.
 _SURE = 0.999
 # For a rare subject, the best split may lie among the ordinary scores. It must be this part of the way to the top.
 _LEAST_RISE = 0.28
@@ -19,8 +25,8 @@ def ordinary_score(scores: Array, weights: Array) -> float:
     return min(quantile(scores, weights, 0.5), float(np.average(scores[low], weights=weights[low])))
 
 
-def threshold(scores: Array, weights: Array, power: float) -> float:
-    """The cut with the highest expected Matthews correlation. This is Otsu's method, on chances in place of scores."""
+def power_threshold(scores: Array, weights: Array, power: float) -> float:
+    """If the chance of being on the subject grows with this power of the score above the ordinary one."""
     # Sorting what is sorted already costs next to nothing.
     order = np.argsort(scores, kind="stable")
     scores, weights = scores[order], weights[order]
@@ -30,11 +36,26 @@ def threshold(scores: Array, weights: Array, power: float) -> float:
     return max(best_split(scores, excess**power, weights), least) if excess.any() else float(scores.max())
 
 
-def keeping(scores: Array, weights: Array, most: float) -> float:
-    """The lowest cut that leaves a weight of at most `most` above it."""
+def peak_threshold(scores: Array, weights: Array) -> float:
+    """If the chance grows evenly with the score, and then steeply where documents stand far out.
+
+    Only a rare subject's documents can lie many deviations above the mean. They outweigh the many that touch on it.
+    """
+    centred = scores - np.average(scores, weights=weights)
+    deviations = centred * inverse(np.sqrt(np.average(centred**2, weights=weights)))
+    sure = quantile(deviations, weights, _SURE)
+    deviations = deviations.clip(max=sure if sure > deviations.min() else None)
+    peak = np.minimum(deviations, np.sort(deviations)[-_PEAK_DOCUMENTS:][0]).clip(0)
+    return best_split(scores, deviations + peak * (peak / _FAR_OUT) ** 3, weights)
+
+
+def capped(cut: float, scores: Array, weights: Array, most: float) -> float:
+    """The `cut`, raised as far as it takes to leave a weight of at most `most` above it."""
+    if weights[scores > cut].sum() <= most:
+        return cut
     order = np.argsort(-scores, kind="stable")
     kept = np.searchsorted(np.cumsum(weights[order]), most, "right")
-    return float(scores[order[kept]]) if kept < len(order) else -np.inf
+    return max(cut, float(scores[order[kept]])) if kept < len(order) else cut
 
 
 def best_split(scores: Array, values: Array, weights: Array) -> float:
