@@ -26,6 +26,30 @@ def test_a_message_gives_its_subject_date_and_text_without_attachments(options):
     found = from_bytes("a.eml", bytes(made).replace(b"\n", b"\r\n"))
     assert (found["title"], found["time"]) == (["Re: Café hours"], [datetime(2024, 3, 15, 10, 30)])
     assert (found["doc_id"], found["text"]) == (["a.eml"], ["Łódź is shut."])
+    assert found.lost == ["attachment not read"]
+
+
+@pytest.mark.parametrize("forwarded", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "options", "told"),
+    [
+        ("application/pdf", {"filename": "a.pdf"}, True),
+        ("application/pdf", {"filename": "a.pdf", "disposition": "inline"}, True),
+        ("application/msword", {}, True),
+        ("image/png", {"filename": "logo.png"}, False),
+        ("application/pgp-signature", {"filename": "signature.asc"}, False),
+        ("text/calendar", {"filename": "invite.ics"}, False),
+        ("text/x-amp-html", {"disposition": "inline"}, False),
+    ],
+)
+def test_an_attached_document_is_reported_and_a_picture_is_not(kind, options, told, forwarded):
+    made = message("Signed.")
+    made.add_attachment(b"words", *kind.split("/"), **options)
+    if forwarded:
+        inner, made = made, message(subject="Fwd: Lease")
+        made.add_attachment(inner)
+    found = from_bytes("a.eml", bytes(made))
+    assert (found["text"], found.lost) == (["Signed."], ["attachment not read"] * told)
 
 
 HEADER = "From: Bob\nSent: Friday, March 15, 2024\nTo: Ann\nSubject: Hours\n\nOld words."

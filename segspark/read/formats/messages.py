@@ -14,6 +14,7 @@ from email.utils import parseaddr, parsedate_to_datetime
 from itertools import chain, pairwise
 from typing import Any
 
+from segspark.blocks.rejections import Rejection
 from segspark.read import limits
 from segspark.read.encodings import decode
 from segspark.read.formats.elements import parse_html
@@ -45,6 +46,9 @@ _QUOTES = (
 )
 # Plain text this short may only say that the message is in HTML.
 _STUB = 300
+# The types of attachments that may be documents, unlike pictures, signatures, cards and invitations.
+_DOCUMENT = re.compile(r"message/rfc822|(?:application|text)/(?!.*(?:signature|pgp|vcard|calendar|headers|\bics$))")
+_UNREAD = Rejection("attachment not read", "save it as a file, and give that too")
 
 
 def read_eml(file: File, reading: Reading) -> Article:
@@ -103,8 +107,8 @@ def _message(data: bytes, reading: Reading, boxed: bool = False) -> Article:
     if message.get_content_type() in ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"):
         raise Refused("encrypted message", "save it decrypted")
     subject = _decoded_header(message, "subject", reading.encoding)
-    text = _body(message, reading.encoding, boxed, forwarded=False)
-    return Article(text, subject, time=_time(_header(message, "date")))
+    body = _body(message, reading.encoding, boxed, forwarded=False)
+    return body._replace(title=subject, time=_time(_header(message, "date")))
 
 
 def _header(message: Message, name: str) -> str:
@@ -137,35 +141,42 @@ def _time(header: str) -> datetime | str:
     return header
 
 
-def _body(message: Message, encoding: str, boxed: bool, forwarded: bool) -> str:
+def _body(message: Message, encoding: str, boxed: bool, forwarded: bool) -> Article:
     """Its own text, and then that of the messages inside it. All that is forwarded is new to its reader."""
     has_parent = "in-reply-to" in message or "references" in message
     kind = Kind.FORWARD if forwarded else kind_of(_decoded_header(message, "subject", encoding), has_parent)
-    inner: list[Message] = []
-    text = _LIST_NOTES.sub("", "\n\n".join(_texts(message, encoding, kind, inner)))
+    others: list[Message] = []
+    text = _LIST_NOTES.sub("", "\n\n".join(_texts(message, encoding, kind, others)))
     text = _ESCAPED_FROM.sub(r"\1", text) if boxed else text
-    texts = [without_quoted(text, kind, _author(message, encoding)).strip()]
-    texts += (_body(each, encoding, boxed, kind is Kind.FORWARD) for each in inner)
-    return "\n\n".join(filter(None, texts))
+    found = [Article(without_quoted(text, kind, _author(message, encoding)).strip())]
+    for part in others:
+        if part.get_content_type() == "message/rfc822" and (kind is Kind.FORWARD or not _is_attached(part)):
+            found += (_body(each, encoding, boxed, kind is Kind.FORWARD) for each in _parts(part))
+        elif (_is_attached(part) or part.get_filename()) and _DOCUMENT.match(part.get_content_type()):
+            found.append(Article("", losses=[_UNREAD]))
+    losses = [loss for each in found for loss in each.losses]
+    return Article("\n\n".join(each.text for each in found if each.text), losses=losses[:1])
 
 
-def _texts(part: Message, encoding: str, kind: Kind, inner: list[Message]) -> Iterator[str]:
-    """The messages that it holds are added to `inner`."""
-    content, disposition = part.get_content_type(), part.get_content_disposition()
-    attached = disposition == "attachment" or (disposition != "inline" and part.get_filename())
-    if content == "message/rfc822" and (kind is Kind.FORWARD or not attached):
-        inner += _parts(part)
-    elif attached or content.startswith("message/"):
-        return
+def _is_attached(part: Message) -> bool:
+    disposition = part.get_content_disposition()
+    return disposition == "attachment" or (disposition != "inline" and bool(part.get_filename()))
+
+
+def _texts(part: Message, encoding: str, kind: Kind, others: list[Message]) -> Iterator[str]:
+    """The parts that are not its own text, such as attachments and messages, are added to `others`."""
+    content = part.get_content_type()
+    if _is_attached(part) or not (content in ("text/plain", "text/html") or content.startswith("multipart/")):
+        others.append(part)
     elif content == "multipart/alternative" and part.is_multipart():
         best = ""
         for version in sorted(_parts(part), key=lambda each: each.get_content_type() != "text/plain"):
-            if len(best) < _STUB and len(text := "\n\n".join(_texts(version, encoding, kind, inner))) > 3 * len(best):
+            if len(best) < _STUB and len(text := "\n\n".join(_texts(version, encoding, kind, others))) > 3 * len(best):
                 best = text.strip()
         yield best
     elif part.is_multipart():
         for each in _parts(part):
-            yield from _texts(each, encoding, kind, inner)
+            yield from _texts(each, encoding, kind, others)
     elif content == "text/html":
         page = parse_html(_decoded(part, encoding))
         text = article_of(shown_paragraphs(page)).text
@@ -175,7 +186,7 @@ def _texts(part: Message, encoding: str, kind: Kind, inner: list[Message]) -> It
                 quote.text = ">"
             text = article_of(shown_paragraphs(page)).text
         yield text
-    elif content == "text/plain" or content.startswith("multipart/"):  # the latter has lost its boundaries
+    else:  # plain text, or parts that have lost their boundaries
         text = _decoded(part, encoding)
         flowed = str(part.get_param("delsp")).lower() == "yes"  # lines are wrapped even inside words
         yield re.sub(r"(?m)^(?!>|-- $)(.*) \n(?!>)", r"\1", text) if flowed else text
