@@ -71,7 +71,7 @@ def test_no_wrapper_hides_an_article(layout):
     ("name", "layout"),
     [
         ("a.html", "<main>{banner}</main><aside>{story}{story}</aside>"),
-        ("a.xml", "<article><front/><body><p>See below.</p></body><back><app>{story}</app></back></article>"),
+        ("a.xml", "<article><front/><body><p>See below.</p><table-wrap>{story}</table-wrap></body></article>"),
     ],
 )
 def test_a_file_that_gives_little_of_its_text_says_so(name, layout):
@@ -126,6 +126,35 @@ def test_jats_gives_its_abstract_and_body():
         <title>Methods</title><p>H<sub>2</sub>O<fig><caption><p>Legend</p></caption></fig> flows.</p></sec></body>
         <back><ref-list>References</ref-list></back></article>"""
     assert article("a.xml", text) == ("On mice", ["Summary—short.", "Methods", "H2O flows."])
+
+
+def test_jats_gives_the_notes_that_its_prose_cites_and_its_appendices():
+    text = """<article><front><article-meta><contrib><xref rid="c"/></contrib></article-meta></front><body>
+        <table-wrap><caption><p>Rents<xref rid="a"/></p></caption></table-wrap>
+        <p>Rent<sup><xref ref-type="fn" rid="a b">1</xref></sup>, due<fn><label>*</label><p>In May.</p></fn> now.</p>
+        <p>Paid<xref rid="d">3</xref>.</p></body><back><app-group><app><title>Proofs</title><p>By induction.</p></app>
+        </app-group><fn-group><fn id="a"><label>1</label><p>Monthly.</p></fn><fn id="b"><p>In cash.</p></fn>
+        <fn id="c"><p>No competing interests.</p></fn><fn id="d"><p>Late.</p></fn></fn-group></back>
+        <floats-group><boxed-text><p>A box.</p></boxed-text></floats-group></article>"""
+    (found,) = from_bytes("a.xml", text).documents
+    body = ["Rent, due now.", "In May.", "Monthly.", "In cash.", "Paid.", "Late."]
+    assert found["text"].split("\n\n") == [*body, "Proofs", "By induction.", "A box."]
+    assert outline(found) == [("Proofs", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Rent[^1] is due.\n\nEnd.[^1]\n\n[^1]: Ibid.", ["Rent is due.", "Ibid.", "End."]),
+        ("# Law[^a]\n\nEnd.\n\n[^a]: One.\n\n    *Two.*", ["Law", "One.", "Two.", "End."]),
+        ('1. Pay[^"><nav>]\n2. Go\n\n[^"><nav>]: Cash', ["1. Pay", "Cash", "2. Go"]),
+        ("Match [^a-z].\n\n[^1]: Uncited", ["Match [^a-z].", "Uncited"]),
+        ("End.\n\n[^1]: One[^1][^2]\n\n[^2]: Two[^1]", ["End.", "One", "Two"]),
+        ("Rent[^1]\n\nEnd.\n\n[^1]: One\n\n[^1]: Again", ["Rent", "Again", "End.", "One"]),
+    ],
+)
+def test_no_markdown_footnote_is_lost(text, expected):
+    assert article("a.md", text)[1] == expected
 
 
 def test_jats_keeps_headings_and_parts_citations_from_words():

@@ -26,6 +26,8 @@ NEWS = '<meta property="og:type" content="article">'
         ("<table><caption>Fees</caption><tr>Stray<td>a<tr hidden><td>b</table>", ["Fees", "Stray", "a"]),
         ("<ol start=4><li><p>a<p>b<li value=9>c<ol type=a><li>d</ol></ol>", ["4. a", "b", "9. c", "a. d"]),
         ("<blockquote>Said<footer>Ada</footer></blockquote>", ["Said", "Ada"]),
+        ("<p>Said<footer class=footnotes>Ibid.</footer><footer>Legal</footer>", ["Said", "Ibid."]),
+        ("<p>Said<footer role=doc-endnotes>Ibid.</footer>", ["Said", "Ibid."]),
         ("<nav>Home</nav><article><p>Teaser</article>", ["Teaser"]),
         ("<table><tr><td>1<td><pre>a\n b</pre></table>", ["1", "a\n b"]),
         ("<ol reversed><li>a<li>b</ol>", ["2. a", "1. b"]),

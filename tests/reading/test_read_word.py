@@ -92,3 +92,45 @@ def test_embedded_parts_are_read_in_their_place(tag, name, data):
 def test_an_embedded_part_that_cannot_be_read_is_reported(data):
     found = from_bytes("a.docx", docx(paragraph("Before"), '<w:altChunk r:id="a_rtf"/>', a_rtf=data))
     assert (found["text"], found.lost) == (["Before"], ["embedded part not read"])
+
+
+def cite(number, kind="footnote"):
+    return f'<w:r><w:{kind}Reference w:id="{number}"/></w:r>'
+
+
+def words(text):
+    return f"<w:r><w:t>{text}</w:t></w:r>"
+
+
+def notes(*bodies, kind="footnote"):
+    each = (f'<w:{kind} w:id="{number}">{body}</w:{kind}>' for number, body in enumerate(bodies, 1))
+    return f'<w:{kind}s xmlns:w="w" xmlns:r="r">{"".join(each)}</w:{kind}s>'
+
+
+def test_notes_follow_the_paragraph_that_cites_them():
+    heading = f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{words("Law")}{cite(1, "endnote")}</w:p>'
+    body = f"<w:p>{words('Rent')}{cite(2)}{words(' is due.')}{cite(1)}{cite(2)}</w:p>"
+    field = "<w:p><w:r><w:instrText>REF x</w:instrText><w:t>Ibid.</w:t></w:r></w:p>"
+    parts = {"footnotes_xml": notes(field, paragraph("Monthly.") + paragraph("In cash."))}
+    parts["endnotes_xml"] = notes(paragraph("As amended."), kind="endnote")
+    (found,) = from_bytes("a.docx", docx(heading, body, paragraph("End"), **parts)).documents
+    assert found["text"].split("\n\n") == ["Law", "As amended.", "Rent is due.", "Monthly.", "In cash.", "Ibid.", "End"]
+    assert outline(found) == [("Law", 1)]
+
+
+def test_a_note_goes_with_its_deleted_mark_and_moves_with_a_moved_one():
+    old = f"<w:p>{words('Old')}<w:del>{cite(1)}</w:del><w:moveFrom>{cite(2)}</w:moveFrom></w:p>"
+    new = f"<w:p>{words('New')}<w:moveTo>{cite(2)}</w:moveTo></w:p>"
+    file = docx(old, new, footnotes_xml=notes(paragraph("Deleted"), paragraph("Moved"), paragraph("Never cited")))
+    assert article("a.docx", file)[1] == ["Old", "New", "Moved"]
+
+
+def test_notes_that_are_cut_short_damage_the_file():
+    file = docx(f"<w:p>{words('Rent')}{cite(1)}</w:p>", footnotes_xml=notes(paragraph("Monthly."))[:-30])
+    assert from_bytes("a.docx", file).kinds == ["invalid XML"]
+
+
+def test_smartart_gives_its_words():
+    drawing = f'<w:p>{words("Steps")}<w:r><w:drawing><w:relIds r:dm="data_xml"/></w:drawing></w:r></w:p>'
+    data = "<dataModel><pt><t><p><r><t>Plan</t></r></p></t></pt><pt><t><p><r><t>Build</t></r></p></t></pt></dataModel>"
+    assert article("a.docx", docx(drawing, paragraph("End"), data_xml=data))[1] == ["Steps", "Plan", "Build", "End"]

@@ -1,4 +1,4 @@
-"""Word documents: the body, with its tables, text boxes and embedded documents, as it reads with changes accepted."""
+"""Word documents: the body with its notes, tables, boxes and embedded documents, as it reads with changes accepted."""
 
 import io
 import posixpath
@@ -15,7 +15,7 @@ from segspark.blocks.rejections import Rejection
 from segspark.read import limits
 from segspark.read.encodings import decode
 from segspark.read.formats import archive
-from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_xml
+from segspark.read.formats.elements import Display, Element, move_notes, one_line, paragraphs, parse_xml
 from segspark.read.formats.messages import page_in
 from segspark.read.formats.web import html_paragraphs
 from segspark.read.marks import Paragraph, article_of
@@ -45,33 +45,58 @@ def _document(file: File, losses: list[Rejection], depth: int = 0) -> tuple[list
     package = archive.open_zip(file, "docx")
     parts = _links(package, "")
     path = parts.get("officeDocument", "word/document.xml")
-    document, links = _part(package, path), _links(package, path)
-    if document.find("body") is None:
-        raise Damaged("damaged docx file", "it has no body, or is of another format")
-    for element in document.iter():
-        element.tail = None
-        if element.tag != "t":  # field codes and the positions of drawings are stored as text too
-            element.text = "-" if element.tag == "noBreakHyphen" else None
-    _join_drop_caps(document)
-    styles, embedded = Styles(_part(package, links.get("styles", "word/styles.xml"))), {}
-    for element in document.iter("altChunk", "OLEObject"):
-        name = links.get(_attribute(element, "id") or "", "")
-        if element.tag == "altChunk" or name.lower().endswith(_WORD):  # other objects are formulas, sheets and such
+    links, embedded = _links(package, path), dict[Element, list[Paragraph]]()
+    styles = Styles(_part(package, links.get("styles", "word/styles.xml")))
+
+    def story(path: str) -> Element:
+        """A part that holds text. What it embeds is added to `embedded`."""
+        part = _text_part(package, path)
+        for element, name in _embedded_parts(part, _links(package, path)):
             try:
                 embedded[element] = _embedded(file, name, _bytes(package, name), losses, depth)
             except Refused as reason:
                 detail = f"{brief(name)} ({reason}); save the file again in Word"
                 losses.append(Rejection("embedded part not read", detail))
+        return part
 
     def role(element: Element) -> Display | None:
         return Display.SKIPPED if element.tag == "r" and styles.hide(element) else _ROLES.get(element.tag)
 
+    document = story(path)
+    if document.find("body") is None:
+        raise Damaged("damaged docx file", "it has no body, or is of another format")
+    _join_drop_caps(document)
+    for kind in ("footnote", "endnote"):
+        if marks := [(mark, _attribute(mark, "id")) for mark in document.iter(f"{kind}Reference")]:
+            notes = story(links.get(f"{kind}s", f"word/{kind}s.xml"))
+            move_notes(marks, {_attribute(note, "id"): note for note in notes}, role)
+    # SmartArt keeps its words in a part of its own, like a note.
+    diagrams = [(mark, links.get(_attribute(mark, "dm"), "")) for mark in document.iter("relIds")]
+    move_notes(diagrams, {name: _text_part(package, name) for name in {name for _, name in diagrams}}, role)
     for table in document.iter("tbl"):
         embedded[table] = [each._replace(listing=table) for each in paragraphs([table], role, styles.level, embedded)]
     # The title among the properties is often left over from a template.
     styled = paragraphs(filter(styles.is_title, document.iter("p")), role)
     title = styled[0].text if styled else one_line(_part(package, parts.get("core-properties", "")).find("title"))
     return paragraphs([document], role, styles.level, embedded), title
+
+
+def _text_part(package: zipfile.ZipFile, path: str) -> Element:
+    """With only the words as its text. Field codes and the positions of drawings are stored as text too."""
+    part = _part(package, path)
+    for element in part.iter():
+        element.tail = None
+        if element.tag != "t":
+            element.text = "-" if element.tag == "noBreakHyphen" else None
+    return part
+
+
+def _embedded_parts(part: Element, links: dict[str, str]) -> Iterator[tuple[Element, str]]:
+    """The elements that stand for other documents, with their paths. Other objects are formulas, sheets and such."""
+    for element in part.iter("altChunk", "OLEObject"):
+        name = links.get(_attribute(element, "id"), "")
+        if element.tag == "altChunk" or name.lower().endswith(_WORD):
+            yield element, name
 
 
 def _embedded(file: File, name: str, data: bytes, losses: list[Rejection], depth: int) -> list[Paragraph]:
@@ -144,11 +169,11 @@ def _value(element: Element, path: str) -> str | None:
     for tag in path.split("/"):
         if (element := next(element.iterchildren(tag), None)) is None:
             return None
-    return _attribute(element, "val") or ""
+    return _attribute(element, "val")
 
 
-def _attribute(element: Element, name: str) -> str | None:
-    return next((value for key, value in element.items() if key.endswith((f"}}{name}", f":{name}"))), None)
+def _attribute(element: Element, name: str) -> str:
+    return next((value for key, value in element.items() if key.endswith((f"}}{name}", f":{name}"))), "")
 
 
 def _links(package: zipfile.ZipFile, path: str) -> dict[str, str]:

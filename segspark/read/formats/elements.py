@@ -127,6 +127,23 @@ def paragraphs(
     return [paragraph for paragraph in found if paragraph.text]
 
 
+def move_notes(
+    references: Iterable[tuple[Element, str]],
+    notes: Mapping[str, Element],
+    role_of: Callable[[Element], Display | None],
+) -> None:
+    """Puts each note at the end of the first paragraph that shows a reference to its key, and takes that mark out."""
+    waiting, own, moves = dict(notes), set(notes.values()), []
+    for reference, key in references:
+        around = list(reference.iterancestors()) if key in waiting else []
+        blocks = [each for each in around if role_of(each) is Display.BLOCK]
+        if blocks and own.isdisjoint(around) and Display.SKIPPED not in map(role_of, around):
+            moves.append((reference, blocks[0], waiting.pop(key)))
+    for reference, paragraph, note in moves:
+        reference.clear(keep_tail=True)
+        paragraph.append(note)
+
+
 def with_little_text(article: Article, root: Element, apart: Iterable[str], advice: str) -> Article:
     """With a loss, if its text is short and its file has far more outside the tags set `apart`, which this removes."""
     if (kept := len(article.text)) >= _LITTLE_TEXT:

@@ -11,8 +11,8 @@ import regex
 
 from segspark.read import limits
 from segspark.read.encodings import decode
-from segspark.read.formats.elements import serialized
-from segspark.read.formats.web import LEFT_OUT, html_paragraphs
+from segspark.read.formats.elements import move_notes, parse_html, serialized
+from segspark.read.formats.web import LEFT_OUT, html_role, shown_paragraphs
 from segspark.read.marks import article_of
 from segspark.read.records import Article, Refused
 from segspark.read.streams import File
@@ -44,6 +44,11 @@ _MDX = (
 )
 _BARE_TAG = re.compile(r"<(/?)([\w-]+)\s*>")
 _NEVER_CLOSED = {"br", "hr", "wbr", "p", "li"}
+_FOOTNOTE_TAGS = {
+    "footnote_ref": '<span data-cites="{}"></span>',
+    "footnote_reference_open": '<div data-note="{}">',
+    "footnote_reference_close": "</div>",
+}
 
 
 def read_text(file: File, reading: Reading) -> Article:
@@ -60,7 +65,10 @@ def read_markdown(file: File, reading: Reading) -> Article:
     tokens = parser.parse(generated.sub(_rewritten, text))
     if any(token.level >= limits.MARKDOWN_DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
         raise Refused("nested too deeply", f"{limits.MARKDOWN_DEPTH} levels of Markdown quotes or lists")
-    found = html_paragraphs(parser.renderer.render(tokens, parser.options, {}))
+    page = parse_html(parser.renderer.render(tokens, parser.options, {}))
+    marks = ((mark, mark.get("data-cites")) for mark in page.iterfind(".//span[@data-cites]"))
+    move_notes(marks, {note.get("data-note"): note for note in page.iterfind(".//div[@data-note]")}, html_role)
+    found = shown_paragraphs(page)
     return article_of(found, title or next((each.text for each in found if each.level == 1), None))
 
 
@@ -90,11 +98,19 @@ def _parser(mdx: bool) -> tuple[Any, regex.Pattern[str]]:
     from markdown_it import MarkdownIt
     from mdit_py_plugins.admon import admon_plugin
     from mdit_py_plugins.attrs import attrs_plugin
+    from mdit_py_plugins.footnote import footnote_plugin
 
     parser = MarkdownIt("commonmark", {"maxNesting": limits.MARKDOWN_DEPTH}).enable(["table", "strikethrough"])
     parser.use(admon_plugin).use(attrs_plugin).disable(["code"] if mdx else [])
+    parser.use(footnote_plugin, inline=False, move_to_end=False)  # moving would drop the notes that nothing cites
+    for name in _FOOTNOTE_TAGS:
+        parser.add_render_rule(name, _footnote_tag)
     parser.core.ruler.push("own_text", _own_text)
     return parser, regex.compile("|".join([_CODE, *_GENERATED, *(_MDX if mdx else ())]), regex.MULTILINE)
+
+
+def _footnote_tag(_renderer: Any, tokens: list[Any], at: int, *_: Any) -> str:
+    return _FOOTNOTE_TAGS[tokens[at].type].format(escape(tokens[at].meta.get("label", "")))
 
 
 def _own_text(state: Any) -> None:

@@ -31,6 +31,7 @@ _PUBLISHED = "//meta[starts-with(@property, 'og:')] | //script[contains(., 'date
 _MANUAL_MAKERS = re.compile(r"doc|sphinx|book|starlight|vitepress|vuepress|antora", re.IGNORECASE)
 _ITEM = re.compile(r"(part [IV]+|item \d\d?(?:\.\d\d|[A-D])?)\b(?![,(]|.*[ .]\d{1,3}$).{0,200}", re.IGNORECASE)
 _BOLD = re.compile(r"font(?:-weight)?\s*:[^;]*\b(?:bold|[6-9]00\b)", re.IGNORECASE)
+_NOTES = re.compile(r"(?:foot|end)notes", re.IGNORECASE)
 _SHORT = 200
 _WIDEST_SPAN = 30
 
@@ -60,7 +61,7 @@ def shown_paragraphs(page: Element, parts: list[Element] | None = None) -> list[
     ready: dict[Element, list[Paragraph]] = {}
 
     def read(elements: list[Element]) -> list[Paragraph]:
-        return paragraphs(elements, _role, lambda element: _LEVELS.get(element.tag, 0), ready)
+        return paragraphs(elements, html_role, lambda element: _LEVELS.get(element.tag, 0), ready)
 
     for whole in reversed(list(page.iter("table", "ol"))):  # inner ones first
         if whole.tag == "ol":
@@ -73,10 +74,10 @@ def shown_paragraphs(page: Element, parts: list[Element] | None = None) -> list[
     return read(parts or [page])
 
 
-def _role(element: Element) -> Display | None:
+def html_role(element: Element) -> Display | None:
     role, purpose = _ROLES.get(element.tag), element.get("role")
     on_request = purpose == "tabpanel" or element.get("hidden") == "until-found" or element.tag == "body"
-    if on_request or (element.tag == "footer" and element.getparent().tag in ("blockquote", "figure", "section")):
+    if on_request or (element.tag == "footer" and _is_own_footer(element)):
         return Display.BLOCK
     is_anchor = element.tag == "a" and "#" in element.get("href", "") and one_line(element) in ("#", "¶", "§", "🔗")
     if is_anchor or "hidden" in element.attrib or purpose in ("navigation", "search", "contentinfo"):
@@ -84,6 +85,12 @@ def _role(element: Element) -> Display | None:
     if element.tag not in (*_LEVELS, *LEFT_OUT, "pre") and (display := _DISPLAY.search(element.get("style", ""))):
         return _DISPLAYS.get(display[1].lower(), role)
     return role
+
+
+def _is_own_footer(footer: Element) -> bool:
+    """Whether it is the document's, as the source of a quotation or the footnotes are, and not the site's."""
+    holds_notes = _NOTES.search(f"{footer.get('class')} {footer.get('role')}")
+    return bool(holds_notes) or footer.getparent().tag in ("blockquote", "figure", "section")
 
 
 def _number(element: Element, name: str, default: int) -> int:
@@ -134,9 +141,9 @@ def _mark_items(page: Element) -> None:
         if any(each.tag in ("b", "strong") or _BOLD.search(each.get("style", "")) for each in around):
             row = next((each for each in around if each.tag == "tr"), None)
             short = row is not None and len(row.text_content()) < _SHORT
-            blocks.append(row if short else next((each for each in around if _role(each) is Display.BLOCK), page))
+            blocks.append(row if short else next((each for each in around if html_role(each) is Display.BLOCK), page))
     for block in dict.fromkeys(blocks):
-        line = " ".join(each.text for each in paragraphs([block], _role))
+        line = " ".join(each.text for each in paragraphs([block], html_role))
         if _ITEM.fullmatch(line) and block.tag not in _LEVELS and not block.xpath(".//a[@href]"):
             block.tag = "h2" if line[0] in "pP" else "h3"
             for inner in block.iterdescendants("td", "th", "p", "div"):

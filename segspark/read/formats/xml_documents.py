@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from segspark.read.encodings import decode
-from segspark.read.formats.elements import Display, Element, one_line, paragraphs, parse_xml, with_little_text
+from segspark.read.formats.elements import (
+    Display,
+    Element,
+    move_notes,
+    one_line,
+    paragraphs,
+    parse_xml,
+    with_little_text,
+)
 from segspark.read.formats.web import html_paragraphs, web_page
 from segspark.read.marks import Paragraph, article_of
 from segspark.read.records import Article, Refused
@@ -18,9 +26,11 @@ _JATS = {
     **dict.fromkeys(["break", "term", "speaker", "verse-line", "attrib"], Display.SPACED),
     **dict.fromkeys(["fig", "fig-group", "table-wrap", "table-wrap-group", "array", "media"], Display.SKIPPED),
     **dict.fromkeys(["supplementary-material", "disp-formula", "tex-math", "annotation"], Display.SKIPPED),
-    **dict.fromkeys(["label", "object-id", "ref-list", "fn", "graphic"], Display.SKIPPED),
+    **dict.fromkeys(["label", "object-id", "ref-list", "graphic"], Display.SKIPPED),
+    "fn": Display.NOTE,
 }
-_SECTIONS = ("sec", "abstract")
+_PROSE = "front/article-meta/abstract | body | back//app | floats-group/boxed-text"
+_SECTIONS = ("sec", "abstract", "app")
 _INLINE = {"a", "b", "i", "u", "em", "strong", "span", "sub", "sup", "hi", "emphasis", "italic", "bold", "ref", "link"}
 _LISTINGS = {"code", "codeblock", "eg", "literal", "literallayout", "pre", "programlisting", "screen"}
 _PARAGRAPHS = {"p", "para", "l", "item", "head", "li"}
@@ -46,12 +56,15 @@ def read_xml(file: File, reading: Reading) -> Article:
 
 
 def _jats(root: Element) -> Article:
-    parts = [*root.iterfind("front/article-meta/abstract"), *root.iterfind("body")]
+    parts = root.xpath(_PROSE)
     raised = set(_raised_citations(root))
     for citation in root.iter("xref"):
         before = citation.getprevious()
         if ((citation.getparent().text if before is None else before.tail) or "")[-1:].isalnum():
             citation.text = " " + (citation.text or "")
+    marks = ((mark, key) for part in parts for mark in part.iter("xref") for key in mark.get("rid", "").split())
+    notes = {note.get("id"): note for note in root.iterfind(".//fn-group/fn")}
+    move_notes(marks, notes, lambda element: _JATS.get(element.tag))
 
     def level(element: Element) -> int:
         heads = element.tag == "title" and element.getparent().tag in _SECTIONS
