@@ -69,6 +69,14 @@ def test_kept_blocks_are_computed_once(engine, tmp_path):
 
 
 @also_uncached
+def test_a_kept_union_is_computed_once(engine, tmp_path):
+    side = engine.distribute([1, 2, 3]).map(lambda n: (tmp_path / uuid.uuid4().hex).touch() or n)
+    kept = side.union(engine.distribute([4])).keep()
+    assert (kept.map(lambda n: 2 * n).total(), kept.total()) == (20, 10)
+    assert sum(path.is_file() for path in tmp_path.iterdir()) == 3
+
+
+@also_uncached
 def test_second_parts_are_added_while_first_parts_are_kept(engine, tmp_path):
     pairs = engine.distribute(list(range(7))).map(lambda n: (tmp_path / uuid.uuid4().hex).touch() or (n, {n: 1}))
     kept = pairs.keep_and_add(dict.__or__)

@@ -35,6 +35,11 @@ def jobs_of(spark, group):
     return [store.job(job) for job in spark.sparkContext.statusTracker().getJobIdsForGroup(group)]
 
 
+def test_a_step_after_a_union_needs_no_second_worker(spark):
+    before = engine_on(spark, Running()).distribute([1, 2]).map(lambda _: os.getpid())
+    assert before.union(before).map(lambda worker: int(worker == os.getpid())).total() == 4
+
+
 def test_jobs_are_few_and_named_and_assign_shuffles_no_text(spark, corpus):
     before = held(spark)
     spark.sparkContext.setJobGroup("fit", "")

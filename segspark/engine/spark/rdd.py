@@ -6,7 +6,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import partial
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -43,13 +43,23 @@ _unless_gone = suppress(Exception)
 
 
 class RddBlocks(Blocks[T]):
+    """The sides of a union stay apart until a job needs them.
+
+    A step after Spark's own union would take a second Python worker a core, and pass every block through the JVM.
+    """
+
     engine: "RddEngine"
 
-    def __init__(self, engine: "RddEngine", rdd: RDD) -> None:
-        self.engine, self.rdd = engine, rdd
+    def __init__(self, engine: "RddEngine", *sides: RDD) -> None:
+        self.engine, self._sides = engine, sides
+
+    @cached_property
+    def rdd(self) -> RDD:
+        return reduce(RDD.union, self._sides)
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "RddBlocks[U]":
-        return RddBlocks(self.engine, self.rdd.mapPartitions(lambda blocks: function(iter(blocks))))
+        piped = (side.mapPartitions(lambda blocks: function(iter(blocks))) for side in self._sides)
+        return RddBlocks(self.engine, *piped)
 
     def fold(self, merge: Callable[[T, T], T]) -> T | None:
         parts = self.pipe(partial(merged, merge)).rdd
@@ -65,14 +75,14 @@ class RddBlocks(Blocks[T]):
 
     def union(self, other: Blocks[T]) -> "RddBlocks[T]":
         assert isinstance(other, RddBlocks)
-        return RddBlocks(self.engine, self.rdd.union(other.rdd))
+        return RddBlocks(self.engine, *self._sides, *other._sides)
 
     def partition_count(self) -> int:
         return self.rdd.getNumPartitions()
 
     def keep(self) -> "RddBlocks[T]":
         # The system's page cache holds what fits. In the JVM's heap, blocks this big waste half of it and can end it.
-        self.rdd.persist(StorageLevel.DISK_ONLY)
+        self._sides = (self.rdd.persist(StorageLevel.DISK_ONLY),)
         self.engine.held.append(self)
         return self
 
