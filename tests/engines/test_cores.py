@@ -54,6 +54,7 @@ def test_several_cores_give_the_tables_of_one_and_leave_nothing(fitted, records,
     assert workers() == list(temporary.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_result_that_is_dropped_takes_its_files_along(temporary):
     engine = PoolEngine(2)
     assert engine.distribute([1, 2]).keep().total() == 3
@@ -81,6 +82,7 @@ def test_a_worker_of_another_pool_starts_no_processes(monkeypatch):
     assert isinstance(choice.engine_for(Running(engine="local", cores=2)), LocalEngine)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_gives_one_line_and_the_next_job_runs():
     engine = PoolEngine(2)
     with pytest.raises(TemporaryError, match="lower --cores"):

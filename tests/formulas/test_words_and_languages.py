@@ -41,6 +41,7 @@ def test_tokens_of_a_large_lexicon_are_pickled_whole():
     assert spelt(pickle.loads(pickle.dumps(tokenize([" ".join(many)])))) == [many]
 
 
+@pytest.mark.slow
 @given(st.lists(st.text() | TRICKY, max_size=5))
 def test_the_fast_path_gives_the_words_of_the_definition(texts):
     tokens = tokenize(texts)

@@ -112,6 +112,7 @@ def test_boilerplate_makes_no_topic(records):
     assert cluster(marked, 4, boilerplate=False).passages["topic"].notna().all()
 
 
+@pytest.mark.slow
 def test_near_duplicates_do_not_take_over(records):
     original = collection(1, 4, seed=5)[0]
     copies = [original | {"id": f"copy{n}", "text": f"{original['text']} Sent to desk{n}x."} for n in range(300)]

@@ -101,6 +101,7 @@ def long_with_asides(count):
     return records
 
 
+@pytest.mark.slow
 def test_words_that_long_documents_mention_in_passing_have_passages_but_few_members():
     result = cluster(long_with_asides(30), 5, topics={"Trials": ["score", "stage"]})
     assert result.topics.loc[0, "passages"] >= 30 and not result.warnings
@@ -108,6 +109,7 @@ def test_words_that_long_documents_mention_in_passing_have_passages_but_few_memb
     assert cluster(long_with_asides(30), 5, topics={"Score": []}).topics.loc[0, "documents"] >= 15
 
 
+@pytest.mark.slow
 def test_a_topic_with_half_its_words_missing_draws_a_warning_unless_it_is_large():
     records = long_with_asides(8)
     (warning,) = cluster(records, 5, topics={"Opera": ["soprano", "aria", "score", "stage"]}).warnings
@@ -169,6 +171,7 @@ def test_labels_teach_topics_only_when_asked():
     assert not cluster(labelled(30), 6).topics["guided"].any()
 
 
+@pytest.mark.slow
 def test_labels_may_be_spelled_in_any_form():
     def joined(labels):
         return "; ".join(f"class {label}" for label in labels)
@@ -195,6 +198,7 @@ def test_one_class_is_told_from_the_unlabelled():
     assert agreement(cluster(records, labels_col="known"), 0, 2) > 0.8
 
 
+@pytest.mark.slow
 def test_a_rare_class_reaches_the_sample_on_any_partitioning(monkeypatch):
     monkeypatch.setattr(samples, "_SAMPLE_VALUES", 4000)
     records = collection(600, 5, each=1, weights=[0.04, 1, 1, 1, 1])

@@ -162,6 +162,7 @@ def test_the_blank_end_of_a_check_is_not_skipped_but_drawn_again(guided):
     assert checked.review(1, limit=20, check=True).equals(guided.review(1, limit=20, check=True))
 
 
+@pytest.mark.slow
 def test_what_was_taught_outlasts_the_documents_that_taught_it(guided, monkeypatch):
     taught, others = guided.teach(judge, limit=40, topics=0), collection(120, 5, seed=1)
     for record in others:
@@ -172,6 +173,7 @@ def test_what_was_taught_outlasts_the_documents_that_taught_it(guided, monkeypat
     assert precision(taught.model.assign(others, engine="local").teach(judge, limit=1, topics=0)) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("topics", [None, {"Other": topic_words(2)[:3]}])
 def test_a_refit_never_ends_a_topic_that_was_discovered_and_then_taught(topics):
     plain = cluster(RECORDS, 5, topics=topics)
@@ -225,6 +227,7 @@ def test_a_check_measures_and_changes_no_row(guided):
     assert checked.teach(judge, limit=1, topics=0).accuracy["out_of_date"].all()
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_truth_also_where_no_answer_is_yes():
     random, sizes, asked, held = np.random.default_rng(0), np.array([1.0, 3, 96]), np.array([50, 25, 25]), []
     for _ in range(60):

@@ -183,6 +183,7 @@ def test_small_subjects_are_parted_before_a_dominant_one_is_halved():
     assert cluster(texts, 3).topics["documents"].tolist() == [170, 15, 15]
 
 
+@pytest.mark.slow
 def test_one_book_has_about_the_topics_of_its_chapters(addresses):
     chapters, book = cluster(addresses), cluster(["\n\n".join(address["text"] for address in addresses)])
     assert len(chapters.topics) >= 6

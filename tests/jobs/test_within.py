@@ -78,6 +78,7 @@ def test_what_cannot_work_is_refused():
         cluster(RECORDS, 2, within="partie")
 
 
+@pytest.mark.slow
 def test_a_short_segment_is_read_with_its_neighbours():
     """Two words in five are on the subject, so one sentence alone often misleads."""
     random, records = np.random.default_rng(0), []
