@@ -9,6 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from corpora import topic_words
 from processes import children, living
 from stacks import python_of, source_copy
 from tools import ROOT, run_of, spark_home, submit, submitting, tables, wait_for
@@ -261,6 +262,10 @@ def test_the_wheel_runs_without_pyspark_and_on_the_oldest_stack(corpus, fitted, 
     subprocess.run(
         [tools / "segspark", "cluster", corpus, "-k", "4", "-o", "local"], cwd=tmp_path, env=plain, check=True
     )
+    (tmp_path / "topics.toml").write_text(f'Present = {topic_words(0)[:3]}\nAbsent = ["telescope"]')
+    guided = [tools / "segspark", "cluster", corpus, "--topics", "topics.toml", "-o", "guided"]
+    subprocess.run(guided, cwd=tmp_path, env=plain, check=True)
+    assert [each["present"] for each in run_of(tmp_path / "guided")["guided"]] == [True, False]
 
     subprocess.run([tools / "pip", "install", "--quiet", "pyspark==3.5.*"], check=True)
     done = submit("cluster", corpus, "-k", 4, "-o", tmp_path / "spark", python=tools / "python")

@@ -44,7 +44,7 @@ def peak_threshold(scores: Array, weights: Array) -> float:
     centred = scores - np.average(scores, weights=weights)
     deviations = centred * inverse(np.sqrt(np.average(centred**2, weights=weights)))
     sure = quantile(deviations, weights, _SURE)
-    deviations = deviations.clip(max=sure if sure > deviations.min() else None)
+    deviations = deviations.clip(max=sure if sure > deviations.min() else np.inf)
     peak = np.minimum(deviations, np.sort(deviations)[-_PEAK_DOCUMENTS:][0]).clip(0)
     return best_split(scores, deviations + peak * (peak / _FAR_OUT) ** 3, weights)
 
