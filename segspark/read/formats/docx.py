@@ -45,40 +45,37 @@ def _document(file: File, losses: list[Rejection], depth: int = 0) -> tuple[list
     package = archive.open_zip(file, "docx")
     parts = _links(package, "")
     path = parts.get("officeDocument", "word/document.xml")
-    links, embedded = _links(package, path), dict[Element, list[Paragraph]]()
-    styles = Styles(_part(package, links.get("styles", "word/styles.xml")))
-
-    def story(path: str) -> Element:
-        """A part that holds text. What it embeds is added to `embedded`."""
-        part = _text_part(package, path)
-        for element, name in _embedded_parts(part, _links(package, path)):
-            try:
-                embedded[element] = _embedded(file, name, _bytes(package, name), losses, depth)
-            except Refused as reason:
-                detail = f"{brief(name)} ({reason}); save the file again in Word"
-                losses.append(Rejection("embedded part not read", detail))
-        return part
-
-    def role(element: Element) -> Display | None:
-        return Display.SKIPPED if element.tag == "r" and styles.hide(element) else _ROLES.get(element.tag)
-
-    document = story(path)
+    document, links = _text_part(package, path), _links(package, path)
     if document.find("body") is None:
         raise Damaged("damaged docx file", "it has no body, or is of another format")
+    styles = Styles(_part(package, links.get("styles", "word/styles.xml")))
     _join_drop_caps(document)
+    embedded = dict(_embedded_parts(file, package, document, links, losses, depth))
+    for marks, notes_path in _cited_notes(document, links):
+        notes = _text_part(package, notes_path)
+        embedded.update(_embedded_parts(file, package, notes, _links(package, notes_path), losses, depth))
+        move_notes(marks, {_attribute(note, "id"): note for note in notes}, styles.role)
+    _move_smartart(package, document, links, styles)
+    for table in document.iter("tbl"):
+        cells = paragraphs([table], styles.role, styles.level, embedded)
+        embedded[table] = [each._replace(listing=table) for each in cells]
+    # The title among the properties is often left over from a template.
+    styled = paragraphs(filter(styles.is_title, document.iter("p")), styles.role)
+    title = styled[0].text if styled else one_line(_part(package, parts.get("core-properties", "")).find("title"))
+    return paragraphs([document], styles.role, styles.level, embedded), title
+
+
+def _cited_notes(document: Element, links: dict[str, str]) -> Iterator[tuple[list[tuple[Element, str]], str]]:
+    """For footnotes and then endnotes, if there are any: their marks with the ids, and the path of their part."""
     for kind in ("footnote", "endnote"):
         if marks := [(mark, _attribute(mark, "id")) for mark in document.iter(f"{kind}Reference")]:
-            notes = story(links.get(f"{kind}s", f"word/{kind}s.xml"))
-            move_notes(marks, {_attribute(note, "id"): note for note in notes}, role)
-    # SmartArt keeps its words in a part of its own, like a note.
-    diagrams = [(mark, links.get(_attribute(mark, "dm"), "")) for mark in document.iter("relIds")]
-    move_notes(diagrams, {name: _text_part(package, name) for name in {name for _, name in diagrams}}, role)
-    for table in document.iter("tbl"):
-        embedded[table] = [each._replace(listing=table) for each in paragraphs([table], role, styles.level, embedded)]
-    # The title among the properties is often left over from a template.
-    styled = paragraphs(filter(styles.is_title, document.iter("p")), role)
-    title = styled[0].text if styled else one_line(_part(package, parts.get("core-properties", "")).find("title"))
-    return paragraphs([document], role, styles.level, embedded), title
+            yield marks, links.get(f"{kind}s", f"word/{kind}s.xml")
+
+
+def _move_smartart(package: zipfile.ZipFile, document: Element, links: dict[str, str], styles: "Styles") -> None:
+    """A diagram keeps its words in a part of its own, and they follow its paragraph like a note."""
+    marks = [(mark, links.get(_attribute(mark, "dm"), "")) for mark in document.iter("relIds")]
+    move_notes(marks, {path: _text_part(package, path) for path in {path for _, path in marks}}, styles.role)
 
 
 def _text_part(package: zipfile.ZipFile, path: str) -> Element:
@@ -91,12 +88,18 @@ def _text_part(package: zipfile.ZipFile, path: str) -> Element:
     return part
 
 
-def _embedded_parts(part: Element, links: dict[str, str]) -> Iterator[tuple[Element, str]]:
-    """The elements that stand for other documents, with their paths. Other objects are formulas, sheets and such."""
+def _embedded_parts(
+    file: File, package: zipfile.ZipFile, part: Element, links: dict[str, str], losses: list[Rejection], depth: int
+) -> Iterator[tuple[Element, list[Paragraph]]]:
+    """The elements that stand for other documents, with their text. Other objects are formulas, sheets and such."""
     for element in part.iter("altChunk", "OLEObject"):
         name = links.get(_attribute(element, "id"), "")
         if element.tag == "altChunk" or name.lower().endswith(_WORD):
-            yield element, name
+            try:
+                yield element, _embedded(file, name, _bytes(package, name), losses, depth)
+            except Refused as reason:
+                detail = f"{brief(name)} ({reason}); save the file again in Word"
+                losses.append(Rejection("embedded part not read", detail))
 
 
 def _embedded(file: File, name: str, data: bytes, losses: list[Rejection], depth: int) -> list[Paragraph]:
@@ -123,7 +126,10 @@ class Styles:
         self._inherited = cache(self._inherited)  # type: ignore[method-assign]
         self._names = cache(self._names)  # type: ignore[method-assign]
 
-    def hide(self, run: Element) -> bool:
+    def role(self, element: Element) -> Display | None:
+        return Display.SKIPPED if element.tag == "r" and self._hide(element) else _ROLES.get(element.tag)
+
+    def _hide(self, run: Element) -> bool:
         if (own := _value(run, "rPr/vanish")) is None:
             own = self._inherited(_value(run, "rPr/rStyle"), "rPr/vanish")
         if own is None and (paragraph := next(run.iterancestors("p"), None)) is not None:
